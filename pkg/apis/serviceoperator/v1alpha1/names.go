@@ -1,0 +1,53 @@
+package v1alpha1
+
+// The API group and version of every kind.
+const (
+	GroupName = "service-operator.aws"
+	Version   = "v1alpha1"
+)
+
+// Finalizer keeps an object until its stack is gone or left behind on purpose.
+const Finalizer = GroupName + "/stack"
+
+// Annotations on objects.
+const (
+	// AnnotationApprove holds the ID of the plan to run.
+	AnnotationApprove = GroupName + "/approve"
+	// AnnotationRetry, given any new value, tries again now and applies an outdated template.
+	AnnotationRetry = GroupName + "/retry"
+	// AnnotationSkipResources lists, comma-separated, the logical IDs that a failed rollback may skip.
+	AnnotationSkipResources = GroupName + "/skip-resources"
+	// AnnotationRetainResources lists, comma-separated, the logical IDs that a failed delete may leave behind.
+	AnnotationRetainResources = GroupName + "/retain-resources"
+)
+
+// Annotations on namespaces.
+const (
+	// AnnotationRoleARN is the role that the operator assumes for the namespace's objects.
+	AnnotationRoleARN = GroupName + "/role-arn"
+	// AnnotationStackRoleARN is the service role that CloudFormation uses for the namespace's stacks.
+	AnnotationStackRoleARN = GroupName + "/stack-role-arn"
+	// AnnotationRegion is the namespace's default region.
+	AnnotationRegion = GroupName + "/region"
+	// AnnotationAllowAdoption, set to "true", lets the namespace's objects set spec.stack.adopt.
+	AnnotationAllowAdoption = GroupName + "/allow-adoption"
+)
+
+// Labels.
+const (
+	// LabelInput, set to "true" on a Secret, lets secretKeyRef read it.
+	LabelInput = GroupName + "/input"
+	// LabelShard gives an object to the instance started with that --shard.
+	LabelShard = GroupName + "/shard"
+	// LabelPublished marks the ConfigMaps, Secrets and Services that the operator publishes.
+	LabelPublished = GroupName + "/published"
+)
+
+// Condition types. Ready, Reconciling and Stalled follow kstatus.
+const (
+	ConditionReady       = "Ready"
+	ConditionReconciling = "Reconciling"
+	ConditionStalled     = "Stalled"
+	ConditionOutdated    = "Outdated"
+	ConditionDrifted     = "Drifted"
+)

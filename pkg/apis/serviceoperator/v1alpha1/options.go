@@ -1,0 +1,106 @@
+package v1alpha1
+
+// StackOptions is spec.stack, the same on every kind.
+type StackOptions struct {
+	// Name is the stack's name. It is immutable; the default is derived from the object's identity.
+	Name string `json:"name,omitempty"`
+	// Region is immutable; the default is the namespace's, then the operator's.
+	Region string `json:"region,omitempty"`
+	// Tags go on the stack, which passes them on to its resources.
+	Tags           map[string]string `json:"tags,omitempty"`
+	DeletionPolicy DeletionPolicy    `json:"deletionPolicy,omitempty"`
+	Approval       ApprovalPolicy    `json:"approval,omitempty"`
+	Drift          DriftPolicy       `json:"drift,omitempty"`
+	// Suspend stops every change to the stack, deletion included.
+	Suspend bool `json:"suspend,omitempty"`
+	// Adopt takes over a stack that nobody owns, or creates it if there is none.
+	Adopt bool `json:"adopt,omitempty"`
+	// AdoptFromCluster, with Adopt, also takes the stack from that cluster's operator.
+	AdoptFromCluster string      `json:"adoptFromCluster,omitempty"`
+	ValuesFrom       []ValueFrom `json:"valuesFrom,omitempty"`
+	Publish          *Publish    `json:"publish,omitempty"`
+}
+
+// DeletionPolicy says what deleting an object does to its stack.
+type DeletionPolicy string
+
+// The deletion policies. The default is Delete.
+const (
+	DeletionDelete DeletionPolicy = "Delete"
+	DeletionRetain DeletionPolicy = "Retain"
+)
+
+// ApprovalPolicy says which updates wait for a person.
+type ApprovalPolicy string
+
+// The approval policies. The default is Destructive on stateful kinds and Never on the others.
+const (
+	ApprovalNever       ApprovalPolicy = "Never"
+	ApprovalDestructive ApprovalPolicy = "Destructive"
+	ApprovalAlways      ApprovalPolicy = "Always"
+)
+
+// DriftPolicy says what to do about changes made outside CloudFormation.
+type DriftPolicy string
+
+// The drift policies. The default is Ignore.
+const (
+	DriftIgnore DriftPolicy = "Ignore"
+	DriftDetect DriftPolicy = "Detect"
+	DriftRepair DriftPolicy = "Repair"
+)
+
+// ValueFrom fills one field of the spec from one source in the same namespace.
+type ValueFrom struct {
+	// TargetPath is the field's dotted path under spec.
+	TargetPath      string     `json:"targetPath"`
+	OutputRef       *OutputRef `json:"outputRef,omitempty"`
+	ConfigMapKeyRef *KeyRef    `json:"configMapKeyRef,omitempty"`
+	SecretKeyRef    *KeyRef    `json:"secretKeyRef,omitempty"`
+}
+
+// OutputRef names an output of another object.
+type OutputRef struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Output string `json:"output"`
+}
+
+// KeyRef names a key of a ConfigMap or Secret.
+type KeyRef struct {
+	Name string `json:"name"`
+	Key  string `json:"key"`
+}
+
+// Publish says where outputs go. Each entry replaces the model's entry of that type.
+type Publish struct {
+	// Disabled publishes nothing.
+	Disabled  bool            `json:"disabled,omitempty"`
+	ConfigMap *PublishData    `json:"configMap,omitempty"`
+	Secret    *PublishData    `json:"secret,omitempty"`
+	Service   *PublishService `json:"service,omitempty"`
+}
+
+// PublishData describes a ConfigMap or Secret of outputs.
+type PublishData struct {
+	// Disabled leaves out this entry alone.
+	Disabled bool `json:"disabled,omitempty"`
+	// Name defaults to the object's, with dots turned into hyphens.
+	Name string `json:"name,omitempty"`
+	// Keys maps each key to the output that fills it. With no keys, every output is published.
+	Keys map[string]string `json:"keys,omitempty"`
+	// Literals are published as they are.
+	Literals map[string]string `json:"literals,omitempty"`
+}
+
+// PublishService describes an ExternalName Service.
+type PublishService struct {
+	// Disabled leaves out this entry alone.
+	Disabled bool `json:"disabled,omitempty"`
+	// Name defaults to the object's, with dots turned into hyphens.
+	Name string `json:"name,omitempty"`
+	// Host is the output that holds the external name. The default is the model's.
+	Host string `json:"host,omitempty"`
+	// Port is the output that holds the port, or a number in quotes. The default is the model's.
+	Port string `json:"port,omitempty"`
+}

@@ -1,0 +1,137 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ObjectStatus is the status of every kind that runs a stack. The CRDs' status schema is derived from it,
+// with the doc tags as descriptions.
+type ObjectStatus struct {
+	ObservedGeneration   int64              `json:"observedGeneration,omitempty" doc:"The generation that the conditions describe."`
+	Conditions           []metav1.Condition `json:"conditions,omitempty" doc:"Ready, Reconciling and Stalled as kstatus defines them; Outdated; Drifted."`
+	StackID              string             `json:"stackID,omitempty" doc:"The stack's ARN."`
+	ResourceStatus       string             `json:"resourceStatus,omitempty" doc:"The stack's status."`
+	ResourceStatusReason string             `json:"resourceStatusReason,omitempty" doc:"Why the stack has that status."`
+	RollbackCount        int32              `json:"rollbackCount" doc:"How many of the operator's creates and updates were rolled back."`
+	Outputs              map[string]string  `json:"outputs,omitempty" doc:"The stack's outputs."`
+	Plan                 *Plan              `json:"plan,omitempty" doc:"The change that waits for approval."`
+	Target               *Target            `json:"target,omitempty" doc:"Where the stack lives, pinned before the first call."`
+	Applied              *Applied           `json:"applied,omitempty" doc:"What the stack is known to run."`
+	Attempt              *Attempt           `json:"attempt,omitempty" doc:"The call under way, failures so far and when the next try is due."`
+	HandledRetry         string             `json:"handledRetry,omitempty" doc:"The last value of the retry annotation that was acted on."`
+	Drift                *Drift             `json:"drift,omitempty" doc:"The state of drift detection."`
+	Resolved             map[string]string  `json:"resolved,omitempty" doc:"Values that the operator looked up and pinned."`
+	Live                 *Live              `json:"live,omitempty" doc:"The size of a node group."`
+}
+
+// Target is where an object's stack lives.
+type Target struct {
+	Account     string `json:"account" doc:"The AWS account ID."`
+	Region      string `json:"region" doc:"The AWS region."`
+	RoleARN     string `json:"roleARN,omitempty" doc:"The role that the operator assumes; empty for its own identity."`
+	StackName   string `json:"stackName" doc:"The stack's name."`
+	ClusterName string `json:"clusterName,omitempty" doc:"The cluster name in the stack's owner tags."`
+}
+
+// Applied records what a stack is known to run. It counts only while StackVersion equals the live stack's.
+type Applied struct {
+	Digest       string `json:"digest,omitempty" doc:"Hash of the template, parameters and tags; empty when it can no longer be trusted."`
+	StackVersion string `json:"stackVersion,omitempty" doc:"The stack's last update time, else its creation time, when the digest was recorded."`
+	Inputs       string `json:"inputs,omitempty" doc:"Hash of the user's own values and tags."`
+}
+
+// Operation is a kind of mutating call.
+type Operation string
+
+// The operations that an Attempt records.
+const (
+	OperationCreate           Operation = "Create"
+	OperationUpdate           Operation = "Update"
+	OperationPlan             Operation = "Plan"
+	OperationDelete           Operation = "Delete"
+	OperationClear            Operation = "Clear"
+	OperationContinueRollback Operation = "ContinueRollback"
+)
+
+// AttemptState is how far an Attempt has come.
+type AttemptState string
+
+// The states of an Attempt.
+const (
+	// AttemptSending is written before the call; found later, it means that the call's fate is unknown.
+	AttemptSending AttemptState = "Sending"
+	// AttemptAccepted means that AWS took the call.
+	AttemptAccepted AttemptState = "Accepted"
+	// AttemptIdle means that no call is under way; only the count of failures is kept.
+	AttemptIdle AttemptState = "Idle"
+	// AttemptFailed means that the call failed and is repeated at RetryAt, or when asked if that is unset.
+	AttemptFailed AttemptState = "Failed"
+)
+
+// Attempt is the operator's write-ahead record of a mutating call.
+type Attempt struct {
+	Operation    Operation    `json:"operation" doc:"Create, Update, Plan, Delete, Clear (delete a stack that never completed) or ContinueRollback."`
+	State        AttemptState `json:"state" doc:"Sending, Accepted, Idle or Failed."`
+	Token        string       `json:"token,omitempty" doc:"The call's ClientRequestToken."`
+	Digest       string       `json:"digest,omitempty" doc:"The digest being applied."`
+	Inputs       string       `json:"inputs,omitempty" doc:"Hash of the user's own values and tags being applied."`
+	StackVersion string       `json:"stackVersion,omitempty" doc:"The stack's version before the call."`
+	Purpose      string       `json:"purpose,omitempty" doc:"Repair or Rollout when no edit asked for the change."`
+	ChangeSet    string       `json:"changeSet,omitempty" doc:"The name of the change set in use."`
+	StartedAt    *metav1.Time `json:"startedAt,omitempty" doc:"When the call was made."`
+	Failures     int32        `json:"failures,omitempty" doc:"How often this digest has failed."`
+	RetryAt      *metav1.Time `json:"retryAt,omitempty" doc:"When the next try is due."`
+	Reason       string       `json:"reason,omitempty" doc:"The condition reason of the last failure."`
+	Cause        string       `json:"cause,omitempty" doc:"What went wrong last."`
+}
+
+// Plan is a change set that waits for approval.
+type Plan struct {
+	ID      string       `json:"id" doc:"Set the approve annotation to this value to run the plan."`
+	Changes []PlanChange `json:"changes,omitempty" doc:"What happens to each resource, destructive changes first."`
+	Omitted int32        `json:"omitted,omitempty" doc:"How many more changes there are than status has room for."`
+}
+
+// PlanChange is what a plan does to one resource.
+type PlanChange struct {
+	LogicalID    string         `json:"logicalID" doc:"The resource's name in the template."`
+	Type         string         `json:"type,omitempty" doc:"The resource's CloudFormation type."`
+	Action       string         `json:"action" doc:"Add, Modify, Remove, Import, Dynamic or SyncWithActual."`
+	Replacement  string         `json:"replacement,omitempty" doc:"True, Conditional or False."`
+	PolicyAction string         `json:"policyAction,omitempty" doc:"What becomes of the old resource, such as Delete or ReplaceAndRetain."`
+	Properties   []PlanProperty `json:"properties,omitempty" doc:"The properties that change."`
+}
+
+// Destructive reports whether the change removes the resource or may replace it.
+func (c PlanChange) Destructive() bool {
+	return c.Action == "Remove" || c.Action == "Dynamic" || c.Replacement == "True" || c.Replacement == "Conditional"
+}
+
+// PlanProperty is one changed property of a resource.
+type PlanProperty struct {
+	Name               string `json:"name" doc:"The property's name or path."`
+	RequiresRecreation string `json:"requiresRecreation,omitempty" doc:"Always, Conditionally or Never."`
+	Before             string `json:"before,omitempty" doc:"The value now."`
+	After              string `json:"after,omitempty" doc:"The value after the change."`
+}
+
+// Drift is the state of drift detection.
+type Drift struct {
+	DetectionID string            `json:"detectionID,omitempty" doc:"The detection under way."`
+	CheckedAt   *metav1.Time      `json:"checkedAt,omitempty" doc:"When the last detection ended."`
+	Resources   []DriftedResource `json:"resources,omitempty" doc:"The resources that differ from the template."`
+	RepairTried bool              `json:"repairTried,omitempty" doc:"Whether a repair has run since the last detection."`
+}
+
+// DriftedResource is a resource that differs from the template.
+type DriftedResource struct {
+	LogicalID  string   `json:"logicalID" doc:"The resource's name in the template."`
+	Type       string   `json:"type,omitempty" doc:"The resource's CloudFormation type."`
+	Status     string   `json:"status" doc:"MODIFIED or DELETED."`
+	Properties []string `json:"properties,omitempty" doc:"The paths of the properties that differ."`
+}
+
+// Live is the size of a node group's Auto Scaling group.
+type Live struct {
+	DesiredCapacity int32  `json:"desiredCapacity" doc:"The group's desired capacity."`
+	InService       int32  `json:"inService" doc:"How many instances are in service."`
+	Requested       *int32 `json:"requested,omitempty" doc:"The last value of spec.autoScalingGroup.desiredCapacity that was acted on."`
+}
