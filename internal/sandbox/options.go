@@ -1,0 +1,92 @@
+package sandbox
+
+import "time"
+
+// DefaultAccount is the account of every access key that the sandbox has not been told about.
+const DefaultAccount = "123456789012"
+
+// DefaultRegion is the region that a control uses when its Scope names none.
+const DefaultRegion = "us-east-1"
+
+// Options configures a Sandbox. The zero value is a healthy AWS on the real clock.
+type Options struct {
+	// Account replaces DefaultAccount.
+	Account string
+	// Region replaces DefaultRegion. Calls always use the region that they are signed for.
+	Region string
+	// Seed fixes every random choice: IDs, operation times and message faults.
+	Seed uint64
+	// ManualClock stops time: it moves only in Advance and Settle. The sandbox then starts no
+	// goroutine and never sleeps, so a long poll returns at once and a slow call moves the clock.
+	ManualClock bool
+	// Start is the manual clock's first reading. The default is 2026-01-01 00:00 UTC.
+	Start time.Time
+	// CallLogSize is how many of the latest calls Calls keeps (default 100,000). Counts are not limited.
+	CallLogSize int
+
+	Timing   Timing
+	Limits   Limits
+	Behavior Behavior
+}
+
+// Timing says how long asynchronous work takes.
+type Timing struct {
+	// Resource is the time to create, update or delete one resource, and to prepare a change set
+	// or detect drift. The default is 20 ms.
+	Resource time.Duration `json:"resource"`
+	// OperationMin and OperationMax, when OperationMax is set, give each create, update and
+	// delete a total time drawn from that range, however many resources it has.
+	OperationMin time.Duration `json:"operationMin"`
+	OperationMax time.Duration `json:"operationMax"`
+	// DescribeLag makes DescribeStacks go on showing a stack in progress for this long after it
+	// has come to rest and said so in a message.
+	DescribeLag time.Duration `json:"describeLag"`
+}
+
+// Limits are the quotas of each account and region. Zero means AWS's own figure.
+type Limits struct {
+	// Stacks is the most live stacks (2,000).
+	Stacks int `json:"stacks"`
+	// ChangeSets is the most change sets on one stack (1,000).
+	ChangeSets int `json:"changeSets"`
+	// PageSize is the most items in one page of a listing (100).
+	PageSize int `json:"pageSize"`
+}
+
+// Behavior switches between the readings of AWS behaviour on which the evidence is thin or
+// conflicts. The zero value is the likelier reading of each; a client should work under all.
+type Behavior struct {
+	// TokenReplaySucceeds answers an identical repeat of CreateStack, UpdateStack or DeleteStack
+	// with 200 and no effect, instead of TokenAlreadyExistsException.
+	TokenReplaySucceeds bool `json:"tokenReplaySucceeds"`
+	// RejectedCallUsesToken uses up the ClientRequestToken of a call that was refused.
+	RejectedCallUsesToken bool `json:"rejectedCallUsesToken"`
+	// RefuseDeleteDuringRollback refuses DeleteStack in ROLLBACK_IN_PROGRESS.
+	RefuseDeleteDuringRollback bool `json:"refuseDeleteDuringRollback"`
+	// RefuseDeleteDuringDelete refuses DeleteStack in DELETE_IN_PROGRESS, instead of ignoring it.
+	RefuseDeleteDuringDelete bool `json:"refuseDeleteDuringDelete"`
+	// KeepTagsAfterRollback leaves the tags of a failed update on the stack.
+	KeepTagsAfterRollback bool `json:"keepTagsAfterRollback"`
+	// NotificationARNsAloneIsNoUpdate answers "No updates" when only the topics change.
+	NotificationARNsAloneIsNoUpdate bool `json:"notificationARNsAloneIsNoUpdate"`
+	// UnusedEditIsUpdate runs an update when only the description or an unused parameter changes.
+	UnusedEditIsUpdate bool `json:"unusedEditIsUpdate"`
+	// ReasonAfterRollback keeps the stack's status reason once a rollback is complete.
+	ReasonAfterRollback bool `json:"reasonAfterRollback"`
+	// RollbackMovesUpdatedTime moves LastUpdatedTime again when a failed update starts to roll back.
+	RollbackMovesUpdatedTime bool `json:"rollbackMovesUpdatedTime"`
+	// ContinueRollbackMovesUpdatedTime moves LastUpdatedTime on ContinueUpdateRollback.
+	ContinueRollbackMovesUpdatedTime bool `json:"continueRollbackMovesUpdatedTime"`
+	// UnknownStackIDIsEmptyList answers DescribeStacks for an unknown stack ID with no stacks,
+	// instead of "does not exist".
+	UnknownStackIDIsEmptyList bool `json:"unknownStackIDIsEmptyList"`
+	// RemovedDesiredCapacityResets puts a group back to MinSize when an update removes
+	// DesiredCapacity, instead of keeping the live size.
+	RemovedDesiredCapacityResets bool `json:"removedDesiredCapacityResets"`
+}
+
+// Scope is an account and a region. In a control's argument, an empty field means the default.
+type Scope struct {
+	Account string `json:"account"`
+	Region  string `json:"region"`
+}
