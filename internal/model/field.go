@@ -1,0 +1,199 @@
+package model
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Type is what a field holds.
+type Type string
+
+// The types of field.
+const (
+	String     Type = "string"
+	Integer    Type = "integer"
+	Number     Type = "number"
+	Boolean    Type = "boolean"
+	Object     Type = "object"     // has Fields
+	List       Type = "list"       // has Items
+	Map        Type = "map"        // has Values
+	StringList Type = "stringList" // has Items; a list or one comma-joined string
+	FreeObject Type = "freeObject" // any JSON object; written as "type: object" alone
+	Any        Type = "any"        // any JSON value
+)
+
+// IsScalar reports whether the type is a string, integer, number or boolean.
+func (t Type) IsScalar() bool { return t == String || t == Integer || t == Number || t == Boolean }
+
+// DriverUse is what a model's driver does with a field.
+type DriverUse string
+
+// The values of a field's driver keyword.
+const (
+	DriverFills DriverUse = "fills"
+	DriverReads DriverUse = "reads"
+	DriverOnly  DriverUse = "only"
+)
+
+// Field is a node of a model's field tree. Its members are the keywords of docs/models.md.
+type Field struct {
+	Name string // empty for the items of a list and the values of a map
+	Path string // under spec, as in filters[].name or labels{}
+	Line int
+	Type Type
+
+	Description      string
+	Default, Example any // unstructured; nil when not given
+	Enum             []any
+
+	Pattern, KeyPattern, Format        string
+	Minimum, Maximum, MultipleOf       *float64
+	ExclusiveMinimum, ExclusiveMaximum bool
+	MinLength, MaxLength               *int64
+	MinItems, MaxItems                 *int64
+	MinProperties, MaxProperties       *int64
+	UniqueItems                        bool
+
+	Fields []*Field // in the file's order
+	Items  *Field
+	Values *Field
+	Key    []string
+
+	Required, Immutable, AllowEmpty, Unused bool
+	Secret, AllowExposure                   bool
+	DefaultFrom                             string
+	Driver                                  DriverUse
+	Ref                                     *Ref
+	From                                    *From
+	Rules                                   []Rule
+
+	// As is this step in CloudFormation's spelling, given or derived.
+	As string
+	// Parameter is the parameter's name, given or derived; empty when the field cannot be one.
+	Parameter                                              string
+	ParameterType, ParameterPattern, ConstraintDescription string
+
+	parent              *Field
+	claimsParameter     bool // the name was chosen, so it hides a built-in
+	pattern, keyPattern *regexp.Regexp
+	implied             any // what the field holds when it is left out
+}
+
+// Ref says that a field names another object.
+type Ref struct {
+	Kind, Output, When string
+	AllowARN           bool
+}
+
+// From says that a field takes an output of the object that a sibling names.
+type From struct{ Field, Output string }
+
+// Scope says where a rule runs and what it sees.
+type Scope string
+
+// The scopes of a rule.
+const (
+	ScopeField  Scope = ""
+	ScopeObject Scope = "object"
+	ScopeRender Scope = "render"
+)
+
+// Rule is a CEL check.
+type Rule struct {
+	Rule, Message, MessageExpression, FieldPath string
+	Scope                                       Scope
+	Line                                        int
+}
+
+// Inline reports whether users type the field in their spec. The others are not in the CRD.
+func (f *Field) Inline() bool { return !f.Secret && f.From == nil }
+
+// Child returns an object's field of that name, or nil.
+func (f *Field) Child(name string) *Field {
+	for _, child := range f.Fields {
+		if child.Name == name {
+			return child
+		}
+	}
+	return nil
+}
+
+// Walk visits the field and all below it, parents first.
+func (f *Field) Walk(visit func(*Field)) {
+	visit(f)
+	for _, child := range f.Fields {
+		child.Walk(visit)
+	}
+	if element := f.element(); element != nil {
+		element.Walk(visit)
+	}
+}
+
+// element returns the field of a list's items or a map's values, or nil.
+func (f *Field) element() *Field {
+	if f.Items != nil {
+		return f.Items
+	}
+	return f.Values
+}
+
+// repeated reports whether the field is inside a list or map.
+func (f *Field) repeated() bool { return strings.ContainsAny(f.Path, "[{") }
+
+// lineage returns the fields from the top of the spec down to f.
+func (f *Field) lineage() []*Field {
+	var fields []*Field
+	for ; f.parent != nil; f = f.parent {
+		fields = append(fields, f)
+	}
+	slices.Reverse(fields)
+	return fields
+}
+
+// alwaysSet reports whether the field has a value in every render.
+func (f *Field) alwaysSet() bool {
+	switch {
+	case f.parent == nil, f.Driver == DriverFills, f.DefaultFrom != "":
+		return true
+	case f.Required:
+		return f.parent.alwaysSet()
+	}
+	return f.implied != nil && f.parent.alwaysSet()
+}
+
+// ReservedFields are the fields that every kind's spec has already.
+var ReservedFields = []string{fieldStack, fieldTemplateName, fieldTemplateNamespace, fieldRollbackCount}
+
+const (
+	fieldStack             = "stack"
+	fieldTemplateName      = "cloudFormationTemplateName"
+	fieldTemplateNamespace = "cloudFormationTemplateNamespace"
+	fieldRollbackCount     = "rollbackCount"
+)
+
+// BuiltinParameters are the parameters that every template may use.
+var BuiltinParameters = []string{"ClusterName", "Namespace", "ResourceName"}
+
+// Capitalize returns a field's name in CloudFormation's spelling.
+func Capitalize(name string) string {
+	if name == "" {
+		return ""
+	}
+	return strings.ToUpper(name[:1]) + name[1:]
+}
+
+// LowerLeading lowers a name's leading capitals, but for one that starts the next word: QueueURL becomes
+// queueURL, DBName dbName and ARNs arns. Status keys are made with it, so it must not change.
+func LowerLeading(name string) string {
+	isLower := func(i int) bool { return i < len(name) && unicode.IsLower(rune(name[i])) }
+	end := 0
+	for end < len(name) && name[end] >= 'A' && name[end] <= 'Z' {
+		end++
+	}
+	if plural := isLower(end) && name[end] == 's' && !isLower(end+1); end > 1 && isLower(end) && !plural {
+		end--
+	}
+	return strings.ToLower(name[:end]) + name[end:]
+}

@@ -1,0 +1,70 @@
+package template
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Error is a mistake at a place in a file.
+type Error struct {
+	File    string
+	Line    int // 0 when unknown
+	Message string
+	Hint    string // the next step, if there is an obvious one
+}
+
+// Error formats the mistake as "file:line: message; hint".
+func (e *Error) Error() string {
+	var b strings.Builder
+	b.WriteString(e.File)
+	if e.Line > 0 {
+		fmt.Fprintf(&b, ":%d", e.Line)
+	}
+	b.WriteString(": " + e.Message)
+	if e.Hint != "" {
+		b.WriteString("; " + e.Hint)
+	}
+	return b.String()
+}
+
+// Suggest returns a hint for a name that is not among the known ones: the nearest, or else a short list.
+func Suggest(name string, known []string) string {
+	best, bestDistance := "", min(len(name)/3+1, 3)+1
+	for _, k := range known {
+		if max(len(k)-len(name), len(name)-len(k)) >= bestDistance || len(k) > 255 {
+			continue
+		}
+		if d := distance(strings.ToLower(name), strings.ToLower(k)); d < bestDistance {
+			best, bestDistance = k, d
+		}
+	}
+	const most = 12
+	switch {
+	case best != "":
+		return fmt.Sprintf("did you mean %s?", best)
+	case len(known) == 0:
+		return "there are none to choose from"
+	case len(known) > most:
+		return "use one of " + strings.Join(known[:most], ", ") + ", …"
+	}
+	return "use one of " + strings.Join(known, ", ")
+}
+
+// distance is the Levenshtein distance between a and b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

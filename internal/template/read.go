@@ -1,0 +1,168 @@
+package template
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Limits on every file that is read. They are well above what CloudFormation accepts.
+const (
+	MaxBytes         = 2 << 20
+	MaxDepth         = 100
+	MaxNodes         = 500_000 // with aliases expanded
+	MaxExpandedBytes = 8 << 20
+)
+
+// Text returns a file's content as UTF-8 with LF line ends and no byte order mark.
+func Text(filename string, data []byte) ([]byte, error) {
+	if len(data) > MaxBytes {
+		return nil, &Error{File: filename, Message: fmt.Sprintf("the file is larger than the limit of %d MiB", MaxBytes>>20), Hint: "split it"}
+	}
+	if order := utf16Order(data); order != nil && len(data)%2 == 0 {
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		data = []byte(string(utf16.Decode(units)))
+	}
+	data = bytes.TrimPrefix(data, []byte("\ufeff"))
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return nil, &Error{File: filename, Message: "the file is not UTF-8 or UTF-16 text", Hint: "save it as UTF-8"}
+	}
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	}
+	return data, nil
+}
+
+// utf16Order recognises UTF-16 by its byte order mark, or by the zero half of a first ASCII character.
+func utf16Order(data []byte) binary.ByteOrder {
+	switch {
+	case len(data) < 2:
+		return nil
+	case data[0] == 0xff && data[1] == 0xfe, data[0] != 0 && data[1] == 0:
+		return binary.LittleEndian
+	case data[0] == 0xfe && data[1] == 0xff, data[0] == 0 && data[1] != 0:
+		return binary.BigEndian
+	}
+	return nil
+}
+
+// Read returns the documents of a YAML or JSON file as yaml.DocumentNodes with comments, tags and aliases
+// intact. Empty documents are left out. Input beyond the limits is refused, so the aliases are safe to follow.
+func Read(filename string, data []byte) ([]*yaml.Node, error) {
+	text, err := Text(filename, data)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := readJSONOrYAML(filename, text)
+	if err != nil {
+		return nil, err
+	}
+	m := meter{file: filename, open: map[*yaml.Node]bool{}}
+	for _, doc := range docs {
+		if err := m.measure(doc.Content[0], 1); err != nil {
+			return nil, err
+		}
+	}
+	return docs, nil
+}
+
+// readJSONOrYAML tries JSON first, because the YAML parser refuses some of it, such as "\/".
+func readJSONOrYAML(filename string, text []byte) ([]*yaml.Node, error) {
+	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
+		return readYAML(filename, text)
+	}
+	docs, err := readJSON(filename, text)
+	if errors.Is(err, errNotJSON) {
+		return readYAML(filename, text)
+	}
+	return docs, err
+}
+
+var yamlErrorLine = regexp.MustCompile(`^line (\d+): `)
+
+func readYAML(filename string, text []byte) ([]*yaml.Node, error) {
+	var docs []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		doc := new(yaml.Node)
+		err := decoder.Decode(doc)
+		if errors.Is(err, io.EOF) {
+			return docs, nil
+		}
+		if err != nil {
+			return nil, syntaxError(filename, err)
+		}
+		if len(doc.Content) == 1 && doc.Content[0].ShortTag() != "!!null" {
+			docs = append(docs, doc)
+		}
+	}
+}
+
+func syntaxError(filename string, err error) *Error {
+	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
+	if m := yamlErrorLine.FindStringSubmatch(message); m != nil {
+		line, _ = strconv.Atoi(m[1])
+		message = message[len(m[0]):]
+	}
+	if strings.Contains(message, "exceeded max depth") {
+		return tooDeep(filename, line)
+	}
+	return &Error{File: filename, Line: line, Message: "not valid YAML or JSON: " + message, Hint: "check the indentation, brackets and quotes from this line on"}
+}
+
+func tooDeep(filename string, line int) *Error {
+	return &Error{File: filename, Line: line, Message: fmt.Sprintf("nesting is deeper than the limit of %d levels", MaxDepth), Hint: "flatten it"}
+}
+
+func tooMany(filename string, line int) *Error {
+	return &Error{
+		File: filename, Line: line, Hint: "repeat less, or split the file",
+		Message: fmt.Sprintf("with its aliases expanded the file exceeds the limit of %d nodes or %d MiB", MaxNodes, MaxExpandedBytes>>20),
+	}
+}
+
+// meter walks a document as if its aliases were expanded, and stops at the first limit.
+type meter struct {
+	file         string
+	nodes, bytes int
+	open         map[*yaml.Node]bool // the anchors being walked
+}
+
+func (m *meter) measure(n *yaml.Node, depth int) error {
+	if n.Kind == yaml.AliasNode {
+		if m.open[n.Alias] {
+			return &Error{File: m.file, Line: n.Line, Message: "the alias *" + n.Value + " contains itself", Hint: "write the value out"}
+		}
+		n = n.Alias
+	}
+	if depth > MaxDepth {
+		return tooDeep(m.file, n.Line)
+	}
+	m.nodes++
+	m.bytes += len(n.Value)
+	if m.nodes > MaxNodes || m.bytes > MaxExpandedBytes {
+		return tooMany(m.file, n.Line)
+	}
+	if n.Anchor != "" {
+		m.open[n] = true
+		defer delete(m.open, n)
+	}
+	for _, child := range n.Content {
+		if err := m.measure(child, depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
