@@ -59,7 +59,11 @@ fault() {
 		fi
 		;;
 	golangci-lint)
-		oldest=$oldest_linter
+		# Some builds call themselves "(devel)", so ask for a command that came with version 2.
+		if ! "$2" formatters --help >/dev/null 2>&1; then
+			echo "it is older than version 2"
+			return
+		fi
 		built=$(describe "$1" "$2" | sed -n 's/.*built with go1\.\([0-9]*\).*/\1/p')
 		needed=$(cd "$root" && go env GOVERSION | sed -n 's/.*go1\.\([0-9]*\).*/\1/p')
 		if [ "${built:-0}" -lt "${needed:-0}" ]; then
@@ -175,7 +179,7 @@ install_tool() {
 	if ! [ -x "$bin/$1" ]; then
 		prepare "$1"
 		mv -f "$scratch/$1" "$bin/$1"
-		say "$1 $(dotted "$(version "$1" "$bin/$1")") is ready"
+		say "$1 is ready"
 	fi
 	release
 }

@@ -1,0 +1,122 @@
+# Run it with `make lint`, which also passes every build tag in use.
+version: "2"
+
+run:
+  timeout: 15m
+  allow-serial-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/aws-operator/aws-operator]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - wastedassign
+
+  exclusions:
+    presets: [std-error-handling]
+
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+    # Imports run one way:
+    #   cmd → server → controller → {notify, values, publish, nodegroup} → cloud → {model, stack} → {template, apis}
+    # Tests may import what they need.
+    depguard:
+      rules:
+        controller:
+          list-mode: lax
+          files: ["**/internal/controller/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/server, desc: "imports run one way"}
+        parts:
+          list-mode: lax
+          files: ["**/internal/notify/**", "**/internal/values/**", "**/internal/publish/**", "**/internal/nodegroup/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/server, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/controller, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/notify, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/values, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/publish, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/nodegroup, desc: "imports run one way"}
+        cloud:
+          list-mode: lax
+          files: ["**/internal/cloud/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/server, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/controller, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/notify, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/values, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/publish, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/nodegroup, desc: "imports run one way"}
+        model:
+          list-mode: lax
+          files: ["**/internal/model/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/template
+            - github.com/aws-operator/aws-operator/internal/model/
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
+        stack:
+          list-mode: lax
+          files: ["**/internal/stack/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/template
+            - github.com/aws-operator/aws-operator/internal/stack/
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
+        template:
+          list-mode: lax
+          files: ["**/internal/template/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/template/
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/, desc: "a template knows nothing of Kubernetes or the operator"}
+            - {pkg: k8s.io, desc: "a template knows nothing of Kubernetes or the operator"}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: "a template knows nothing of Kubernetes or the operator"}
+        public-api:
+          list-mode: lax
+          files: ["**/pkg/apis/**", "**/pkg/client/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "the public API stands alone"}
+        sdk:
+          list-mode: lax
+          files: ["$all", "!$test", "!**/internal/cloud/**", "!**/test/world/**", "!**/test/conformance/**", "!**/test/benchmark/**"]
+          deny:
+            - {pkg: github.com/aws/aws-sdk-go-v2, desc: "only internal/cloud calls AWS"}
+            - {pkg: github.com/aws/smithy-go, desc: "only internal/cloud calls AWS"}
+        sandbox:
+          list-mode: lax
+          files: ["**/internal/sandbox/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/sandbox
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/, desc: "the sandbox must not share the operator's bugs"}
+        no-sandbox:
+          list-mode: lax
+          files: ["**/cmd/aws-operator/**", "**/internal/**", "**/code-generation/**", "!**/internal/sandbox/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/sandbox, desc: "the operator does not depend on what tests it"}
+            - {pkg: github.com/aws-operator/aws-operator/test/, desc: "the operator does not depend on what tests it"}

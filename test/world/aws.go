@@ -1,0 +1,128 @@
+package world
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox"
+)
+
+// The identities in the sandbox. The calls that a test makes itself carry TestRole, so they can be told apart.
+const (
+	OperatorAccessKey = "operator"
+	TestRole          = "arn:aws:iam::" + sandbox.DefaultAccount + ":role/test"
+
+	testAccessKey = "test"
+	secretKey     = "not-a-secret"
+)
+
+// AWS is a sandbox that listens on a loopback port.
+type AWS struct {
+	*sandbox.Sandbox
+	// Endpoint is the URL of every service and of the control API.
+	Endpoint string
+	// Region is the sandbox's default region.
+	Region string
+
+	server *http.Server
+}
+
+// StartAWS starts an empty sandbox.
+func StartAWS(options sandbox.Options) (*AWS, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	a := &AWS{
+		Sandbox:  sandbox.New(options),
+		Endpoint: "http://" + listener.Addr().String(),
+		Region:   cmp.Or(options.Region, sandbox.DefaultRegion),
+	}
+	a.AddCredentials(sandbox.Credentials{AccessKey: testAccessKey, Account: cmp.Or(options.Account, sandbox.DefaultAccount), Role: TestRole})
+	a.server = &http.Server{Handler: a.Sandbox, ReadHeaderTimeout: time.Minute}
+	go func() { _ = a.server.Serve(listener) }()
+	return a, nil
+}
+
+// Close stops the sandbox.
+func (a *AWS) Close() {
+	a.noteActions()
+	a.Sandbox.Close()
+	_ = a.server.Close()
+}
+
+// ResetCalls empties the call log. CalledActions still counts what was in it.
+func (a *AWS) ResetCalls() {
+	a.noteActions()
+	a.Sandbox.ResetCalls()
+}
+
+// Config configures an SDK client for the test's own calls, such as creating a stack to adopt.
+func (a *AWS) Config() aws.Config {
+	return aws.Config{
+		Region:       a.Region,
+		BaseEndpoint: &a.Endpoint,
+		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
+			return aws.Credentials{AccessKeyID: testAccessKey, SecretAccessKey: secretKey}, nil
+		}),
+	}
+}
+
+// Env returns the environment variables that point an SDK or the AWS CLI at the sandbox, as the operator.
+func (a *AWS) Env() []string {
+	return []string{
+		"AWS_ENDPOINT_URL=" + a.Endpoint,
+		"AWS_REGION=" + a.Region,
+		"AWS_ACCESS_KEY_ID=" + OperatorAccessKey,
+		"AWS_SECRET_ACCESS_KEY=" + secretKey,
+		"AWS_EC2_METADATA_DISABLED=true",
+	}
+}
+
+// Mutations returns the operator's calls that could change a stack or one of its change sets, oldest first.
+// An empty name means every stack.
+func (a *AWS) Mutations(stack string) []sandbox.Call {
+	return slices.DeleteFunc(a.Calls(sandbox.CallFilter{Service: "cloudformation", Stack: stack}), func(call sandbox.Call) bool {
+		return !call.Mutating || call.Role == TestRole
+	})
+}
+
+// Actions returns the name of each call, for comparing with a list.
+func Actions(calls []sandbox.Call) []string {
+	actions := make([]string, len(calls))
+	for i, call := range calls {
+		actions[i] = call.Action
+	}
+	return actions
+}
+
+var called = struct {
+	sync.Mutex
+	actions map[string]bool
+}{actions: map[string]bool{}}
+
+func (a *AWS) noteActions() {
+	called.Lock()
+	defer called.Unlock()
+	for _, call := range a.Calls(sandbox.CallFilter{}) {
+		if call.Role != TestRole {
+			called.actions[call.Service+":"+call.Action] = true
+		}
+	}
+}
+
+// CalledActions returns, sorted and in the form "cloudformation:CreateStack", every action that an operator
+// called in a test that has ended. Read it in a check given to AfterAll.
+func CalledActions() []string {
+	called.Lock()
+	defer called.Unlock()
+	return slices.Sorted(maps.Keys(called.actions))
+}

@@ -1,0 +1,213 @@
+package world
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Cluster is an etcd and a kube-apiserver with RBAC on.
+type Cluster struct {
+	// Kubeconfig is the path of the administrator's kubeconfig.
+	Kubeconfig string
+	// Config and Client act as the administrator, with no cache and no rate limit.
+	Config *rest.Config
+	Client client.WithWatch
+
+	dir      string
+	cleanups []func()
+}
+
+// StartCluster starts an empty cluster. The flags are added to kube-apiserver's.
+func StartCluster(ctx context.Context, flags ...string) (*Cluster, error) {
+	dir, remove, err := tempDir("cluster")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{dir: dir, cleanups: []func(){remove}}
+	etcd, err := c.startEtcd(ctx)
+	if err == nil {
+		err = c.startAPIServer(ctx, etcd, flags)
+	}
+	if err != nil {
+		c.Stop()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Stop ends the cluster and removes its data.
+func (c *Cluster) Stop() {
+	for _, cleanup := range slices.Backward(c.cleanups) {
+		cleanup()
+	}
+	c.cleanups = nil
+}
+
+func (c *Cluster) run(tool string, args ...string) (*Process, error) {
+	path, err := Tool(tool)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(path, args...)
+	cmd.Dir, cmd.Env = c.dir, []string{"HOME=" + c.dir}
+	process, err := StartProcess(cmd)
+	if err == nil {
+		c.cleanups = append(c.cleanups, process.Kill)
+	}
+	return process, err
+}
+
+func (c *Cluster) startEtcd(ctx context.Context) (url string, err error) {
+	clients, err1 := FreeAddress()
+	peers, err2 := FreeAddress()
+	if err := errors.Join(err1, err2); err != nil {
+		return "", err
+	}
+	url = "http://" + clients
+	etcd, err := c.run("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--log-level=warn",
+		"--listen-client-urls="+url, "--advertise-client-urls="+url, "--listen-peer-urls=http://"+peers)
+	if err != nil {
+		return "", err
+	}
+	return url, etcd.await(ctx, func(ctx context.Context) error {
+		_, err := fetch(ctx, http.DefaultClient, url+"/health")
+		return err
+	})
+}
+
+func (c *Cluster) startAPIServer(ctx context.Context, etcd string, flags []string) error {
+	address, err := FreeAddress()
+	if err != nil {
+		return err
+	}
+	if err := c.issueCredentials(address); err != nil {
+		return fmt.Errorf("issue the cluster's credentials: %w", err)
+	}
+	host, port, _ := net.SplitHostPort(address)
+	server, err := c.run("kube-apiserver", append([]string{
+		"--etcd-servers=" + etcd,
+		"--bind-address=" + host, "--secure-port=" + port,
+		// The endpoint reconciler is all that objects to advertising a loopback address.
+		"--advertise-address=" + host, "--endpoint-reconciler-type=none",
+		"--tls-cert-file=tls.crt", "--tls-private-key-file=tls.key",
+		"--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
+		"--service-account-issuer=https://" + address,
+		"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
+		"--service-cluster-ip-range=10.0.0.0/24",
+		// Nothing creates the default service accounts that this plugin wants.
+		"--disable-admission-plugins=ServiceAccount",
+		// Strict clusters have this on, and it needs rights that a role can easily lack.
+		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+		"--enable-priority-and-fairness=false",
+	}, flags...)...)
+	if err != nil {
+		return err
+	}
+	httpClient, err := rest.HTTPClientFor(c.Config)
+	if err != nil {
+		return err
+	}
+	err = server.await(ctx, func(ctx context.Context) error {
+		_, err := fetch(ctx, httpClient, c.Config.Host+"/readyz")
+		if err == nil {
+			_, err = fetch(ctx, httpClient, c.Config.Host+"/api/v1/namespaces/default")
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	scheme := runtime.NewScheme()
+	if err := errors.Join(clientgoscheme.AddToScheme(scheme), apiextensionsv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
+		return err
+	}
+	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme, HTTPClient: httpClient})
+	return err
+}
+
+func (c *Cluster) issueCredentials(address string) error {
+	cert, key, err := certutil.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
+	if err != nil {
+		return err
+	}
+	accountsKey, err := keyutil.MakeEllipticPrivateKeyPEM()
+	if err != nil {
+		return err
+	}
+	token := rand.Text()
+	for name, content := range map[string][]byte{
+		"tls.crt": cert, "tls.key": key, "accounts.key": accountsKey,
+		"tokens.csv": []byte(token + ",admin,admin,system:masters\n"),
+	} {
+		if err := os.WriteFile(filepath.Join(c.dir, name), content, 0o600); err != nil {
+			return err
+		}
+	}
+	c.Config = &rest.Config{
+		Host: "https://" + address, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: cert},
+		QPS: -1, WarningHandler: rest.NoWarnings{},
+	}
+	c.Kubeconfig, err = c.writeKubeconfig(token, metav1.NamespaceDefault)
+	return err
+}
+
+// KubeconfigIn writes an administrator's kubeconfig whose default namespace is the one given, and returns its path.
+func (c *Cluster) KubeconfigIn(namespace string) (string, error) {
+	return c.writeKubeconfig(c.Config.BearerToken, namespace)
+}
+
+// KubeconfigOf writes a kubeconfig that acts as an existing service account, and returns its path.
+func (c *Cluster) KubeconfigOf(ctx context.Context, namespace, serviceAccount string) (string, error) {
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: serviceAccount}}
+	request := &authenticationv1.TokenRequest{}
+	if err := c.Client.SubResource("token").Create(ctx, account, request); err != nil {
+		return "", fmt.Errorf("request a token for %s/%s: %w", namespace, serviceAccount, err)
+	}
+	return c.writeKubeconfig(request.Status.Token, namespace)
+}
+
+func (c *Cluster) writeKubeconfig(token, namespace string) (string, error) {
+	const name = "local"
+	path := filepath.Join(c.dir, "kubeconfig-"+rand.Text()[:8])
+	return path, clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
+		CurrentContext: name,
+	}, path)
+}
+
+// Kubectl prepares a run of the real kubectl that sees none of the user's own configuration.
+func (c *Cluster) Kubectl(ctx context.Context, kubeconfig string, args ...string) (*exec.Cmd, error) {
+	path, err := Tool("kubectl")
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + kubeconfig, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, err = root()
+	return cmd, err
+}

@@ -1,0 +1,73 @@
+package world
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/go-logr/logr"
+	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+var run struct {
+	sync.Mutex
+	started  bool
+	cleanups []func()
+	checks   []func() error
+}
+
+// Main runs a package's tests and then stops what they shared:
+//
+//	func TestMain(m *testing.M) { os.Exit(world.Main(m)) }
+func Main(m *testing.M) int {
+	run.started = true
+	ctrllog.SetLogger(logr.Discard())
+	// These tests mostly wait, so more can run than there are cores. A -parallel flag still wins.
+	if !flag.Parsed() {
+		_ = flag.Set("test.parallel", strconv.Itoa(max(8, runtime.GOMAXPROCS(0))))
+	}
+	code := m.Run()
+	for _, check := range run.checks {
+		if err := check(); err != nil {
+			fmt.Fprintln(os.Stderr, "FAIL: after all tests:", err)
+			code = 1
+		}
+	}
+	for _, cleanup := range slices.Backward(run.cleanups) {
+		cleanup()
+	}
+	return code
+}
+
+// AfterAll adds a check that runs when every test has ended. An error fails the run.
+func AfterAll(check func() error) {
+	run.Lock()
+	defer run.Unlock()
+	run.checks = append(run.checks, check)
+}
+
+// FullRun reports whether all of the package's tests were asked for.
+func FullRun() bool {
+	return !testing.Short() && flag.Lookup("test.run").Value.String() == "" && flag.Lookup("test.skip").Value.String() == ""
+}
+
+func atExit(cleanup func()) {
+	run.Lock()
+	defer run.Unlock()
+	run.cleanups = append(run.cleanups, cleanup)
+}
+
+var sharedCluster = sync.OnceValues(func() (*Cluster, error) {
+	cluster, err := StartCluster(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	atExit(cluster.Stop)
+	return cluster, cluster.InstallCRDs(context.Background())
+})
