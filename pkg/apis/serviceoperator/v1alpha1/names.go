@@ -33,6 +33,20 @@ const (
 	AnnotationAllowAdoption = GroupName + "/allow-adoption"
 )
 
+// Annotations on the Events that stack notifications become.
+const (
+	// AnnotationStackID is the ARN of the stack.
+	AnnotationStackID = GroupName + "/stack-id"
+	// AnnotationLogicalID is the resource's name in the template. Events of the stack itself have none.
+	AnnotationLogicalID = GroupName + "/logical-id"
+	// AnnotationResourceType is the resource's CloudFormation type.
+	AnnotationResourceType = GroupName + "/resource-type"
+	// AnnotationResourceStatus is the status that the stack or resource reached.
+	AnnotationResourceStatus = GroupName + "/resource-status"
+	// AnnotationTimestamp is CloudFormation's time of the event, in RFC 3339 with fractions.
+	AnnotationTimestamp = GroupName + "/timestamp"
+)
+
 // Labels.
 const (
 	// LabelInput, set to "true" on a Secret, lets secretKeyRef read it.

@@ -10,6 +10,8 @@ type ObjectStatus struct {
 	StackID              string             `json:"stackID,omitempty" doc:"The stack's ARN."`
 	ResourceStatus       string             `json:"resourceStatus,omitempty" doc:"The stack's status."`
 	ResourceStatusReason string             `json:"resourceStatusReason,omitempty" doc:"Why the stack has that status."`
+	StackVersion         string             `json:"stackVersion,omitempty" doc:"The stack's last update time, else its creation time, when it was last read."`
+	NotOwned             bool               `json:"notOwned,omitempty" doc:"Whether the stack lacked this object's owner tags when it was last read."`
 	RollbackCount        int32              `json:"rollbackCount" doc:"How many of the operator's creates and updates were rolled back."`
 	Outputs              map[string]string  `json:"outputs,omitempty" doc:"The stack's outputs."`
 	Plan                 *Plan              `json:"plan,omitempty" doc:"The change that waits for approval."`
@@ -17,6 +19,7 @@ type ObjectStatus struct {
 	Applied              *Applied           `json:"applied,omitempty" doc:"What the stack is known to run."`
 	Attempt              *Attempt           `json:"attempt,omitempty" doc:"The call under way, failures so far and when the next try is due."`
 	HandledRetry         string             `json:"handledRetry,omitempty" doc:"The last value of the retry annotation that was acted on."`
+	HandledResources     string             `json:"handledResources,omitempty" doc:"The last list of resources to skip or retain that was acted on."`
 	Drift                *Drift             `json:"drift,omitempty" doc:"The state of drift detection."`
 	Resolved             map[string]string  `json:"resolved,omitempty" doc:"Values that the operator looked up and pinned."`
 	Live                 *Live              `json:"live,omitempty" doc:"The size of a node group."`
@@ -51,6 +54,15 @@ const (
 	OperationContinueRollback Operation = "ContinueRollback"
 )
 
+// Purpose says why the operator changes a stack that nobody edited.
+type Purpose string
+
+// The purposes of an Attempt. An edit has none.
+const (
+	PurposeRepair  Purpose = "Repair"
+	PurposeRollout Purpose = "Rollout"
+)
+
 // AttemptState is how far an Attempt has come.
 type AttemptState string
 
@@ -74,7 +86,8 @@ type Attempt struct {
 	Digest       string       `json:"digest,omitempty" doc:"The digest being applied."`
 	Inputs       string       `json:"inputs,omitempty" doc:"Hash of the user's own values and tags being applied."`
 	StackVersion string       `json:"stackVersion,omitempty" doc:"The stack's version before the call."`
-	Purpose      string       `json:"purpose,omitempty" doc:"Repair or Rollout when no edit asked for the change."`
+	StackTags    string       `json:"stackTags,omitempty" doc:"Hash of the stack's tags before the call."`
+	Purpose      Purpose      `json:"purpose,omitempty" doc:"Repair or Rollout when no edit asked for the change."`
 	ChangeSet    string       `json:"changeSet,omitempty" doc:"The name of the change set in use."`
 	StartedAt    *metav1.Time `json:"startedAt,omitempty" doc:"When the call was made."`
 	Failures     int32        `json:"failures,omitempty" doc:"How often this digest has failed."`

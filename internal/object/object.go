@@ -1,0 +1,123 @@
+// Package object is the one Go shape that objects of every kind take inside the operator. It is far smaller
+// than an unstructured object, which matters with ten thousand of them in memory.
+package object
+
+import (
+	"encoding/json"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// APIVersion is the group and version of every kind.
+const APIVersion = v1alpha1.GroupName + "/" + v1alpha1.Version
+
+// The kinds that objects read from or publish to, besides each other.
+const (
+	KindConfigMap = "ConfigMap"
+	KindSecret    = "Secret"
+	KindService   = "Service"
+	KindTemplate  = "CloudFormationTemplate"
+)
+
+// Key names an object of any kind.
+type Key struct{ Kind, Namespace, Name string }
+
+func (k Key) String() string { return k.Kind + " " + k.Namespace + "/" + k.Name }
+
+// Object is an object that runs a stack. Cached ones are shared, so nobody changes one.
+type Object struct {
+	metav1.ObjectMeta
+	Kind string
+	// Spec is the JSON of the whole spec, and Options its stack block.
+	Spec    json.RawMessage
+	Options v1alpha1.StackOptions
+	Status  v1alpha1.ObjectStatus
+}
+
+// Decode reads an object's JSON.
+func Decode(data []byte) (*Object, error) {
+	var whole struct {
+		Kind     string                `json:"kind"`
+		Metadata metav1.ObjectMeta     `json:"metadata"`
+		Spec     json.RawMessage       `json:"spec"`
+		Status   v1alpha1.ObjectStatus `json:"status"`
+	}
+	if err := json.Unmarshal(data, &whole); err != nil {
+		return nil, fmt.Errorf("decode object: %w", err)
+	}
+	var spec struct {
+		Stack v1alpha1.StackOptions `json:"stack"`
+	}
+	if len(whole.Spec) > 0 {
+		// This decoder is case-sensitive, so a model's own field cannot pass for the stack block.
+		if err := kjson.Unmarshal(whole.Spec, &spec); err != nil {
+			return nil, fmt.Errorf("decode spec.stack of %s %s: %w", whole.Kind, whole.Metadata.Name, err)
+		}
+	}
+	Slim(&whole.Metadata)
+	return &Object{ObjectMeta: whole.Metadata, Kind: whole.Kind, Spec: whole.Spec, Options: spec.Stack, Status: whole.Status}, nil
+}
+
+// FromUnstructured converts what a dynamic client returns.
+func FromUnstructured(u *unstructured.Unstructured) (*Object, error) {
+	unstructured.RemoveNestedField(u.Object, "metadata", "managedFields")
+	data, err := json.Marshal(u.Object)
+	if err != nil {
+		return nil, fmt.Errorf("encode %s %s: %w", u.GetKind(), u.GetName(), err)
+	}
+	return Decode(data)
+}
+
+// Slim drops the bulky metadata that the operator never reads.
+func Slim(meta metav1.Object) {
+	meta.SetManagedFields(nil)
+	if annotations := meta.GetAnnotations(); annotations != nil {
+		delete(annotations, corev1.LastAppliedConfigAnnotation)
+		meta.SetAnnotations(annotations)
+	}
+}
+
+// Key returns the object's key.
+func (o *Object) Key() Key { return Key{o.Kind, o.Namespace, o.Name} }
+
+// Identity returns what the object's stack is tagged with in the given cluster.
+func (o *Object) Identity(cluster string) stack.Identity {
+	return stack.Identity{Cluster: cluster, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
+
+// StackName is the pinned name of the object's stack, else the one that it would get.
+func (o *Object) StackName(cluster string) string {
+	if o.Status.Target != nil {
+		return o.Status.Target.StackName
+	}
+	// An object of aws-service-operator comes with a stack ID and nothing else.
+	if _, name, ok := stack.ParseID(o.Status.StackID); ok {
+		return name
+	}
+	if o.Options.Name != "" {
+		return o.Options.Name
+	}
+	return o.Identity(cluster).StackName()
+}
+
+// Deleting reports whether the object waits for its finalizers.
+func (o *Object) Deleting() bool { return o.DeletionTimestamp != nil }
+
+// Fields decodes the spec into a fresh map, which is nil if there is no spec.
+func (o *Object) Fields() (map[string]any, error) {
+	var fields map[string]any
+	if len(o.Spec) == 0 {
+		return fields, nil
+	}
+	if err := kjson.Unmarshal(o.Spec, &fields); err != nil {
+		return nil, fmt.Errorf("decode the spec of %s: %w", o.Key(), err)
+	}
+	return fields, nil
+}

@@ -1,0 +1,309 @@
+package stack
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Decide names the situation and returns the action for it. The first matching case wins.
+func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.Time) Decision {
+	s := situation{want: want, live: live, status: status, now: now}
+	if status.Attempt != nil {
+		s.attempt = *status.Attempt
+	}
+	switch {
+	case want.Deleting && want.KindTerminating:
+		return act(Release, v1alpha1.ReasonDeleting, "The kind's CRD is being deleted, so the stack is left in place.")
+	case want.Suspend:
+		return s.suspended()
+	case want.Deleting && want.Retain:
+		return act(Release, v1alpha1.ReasonDeleting, "The stack is left in place, as spec.stack.deletionPolicy is Retain.")
+	case live != nil && live.Owner == Renamed:
+		return s.renamed()
+	case want.Deleting && live == nil:
+		return act(ReleaseGone, v1alpha1.ReasonDeleting, "The stack is gone.")
+	case want.Deleting && live.Owner != Ours:
+		return act(ReleaseGone, v1alpha1.ReasonDeleting, "The stack is left in place, as it is not this object's.")
+	case want.Adopt && !want.AdoptionAllowed && (live == nil && status.Applied == nil || live != nil && live.Owner != Ours):
+		return s.adoptionNotAllowed()
+	case live != nil && (live.Owner == Foreign || live.Owner == Unowned && !want.Adopt):
+		return s.notOwned()
+	case want.Deleting && (!s.busy() || live.Status == CreateInProgress):
+		return s.delete()
+	case s.busy():
+		return s.wait()
+	case want.Problem != nil:
+		return want.Problem.Decision()
+	case live != nil && s.attempt.ChangeSet != "" && !s.planning():
+		return act(Discard, v1alpha1.ReasonPlanning, "Deleting a plan that no longer applies.")
+	case s.tried() && s.resting() && !s.lost():
+		return s.failure()
+	case live == nil:
+		return s.create()
+	case !live.Status.Usable():
+		return s.recover()
+	case s.planning():
+		return s.judgePlan()
+	}
+	return s.converge()
+}
+
+type situation struct {
+	want    Desired
+	live    *Stack
+	status  *v1alpha1.ObjectStatus
+	attempt v1alpha1.Attempt
+	now     time.Time
+}
+
+func act(action Action, reason, message string) Decision {
+	return Decision{Action: action, Reason: reason, Message: message}
+}
+
+func stalled(reason, format string, args ...any) Decision {
+	return Decision{Action: Report, Health: Stalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// busy includes an accepted call that DescribeStacks does not show yet.
+func (s situation) busy() bool {
+	accepted := s.attempt.State == v1alpha1.AttemptAccepted && s.attempt.Operation != v1alpha1.OperationPlan
+	return s.live != nil && (s.live.Status.InProgress() || accepted)
+}
+
+// tried reports whether the attempt is about what the object wants now.
+func (s situation) tried() bool {
+	return s.attempt.Digest != "" && s.attempt.Digest == s.want.Digest &&
+		(s.attempt.Purpose != v1alpha1.PurposeRepair || s.want.Repair)
+}
+
+// resting reports whether the attempt failed and nothing asks for the next try yet.
+func (s situation) resting() bool {
+	if s.attempt.State != v1alpha1.AttemptFailed || s.want.Retry || s.freshlyNamed() {
+		return false
+	}
+	return s.attempt.RetryAt == nil || s.now.Before(s.attempt.RetryAt.Time)
+}
+
+// named returns the resources that the user allows a stuck stack to pass over.
+func (s situation) named() string {
+	switch {
+	case s.live != nil && s.live.Status == DeleteFailed:
+		return s.want.Keep
+	case s.live != nil && s.live.Status == UpdateRollbackFailed && !s.want.Deleting:
+		return s.want.Skip
+	}
+	return ""
+}
+
+func (s situation) freshlyNamed() bool {
+	return s.named() != "" && s.named() != s.status.HandledResources
+}
+
+// trusted reports whether status.applied describes the live stack.
+func (s situation) trusted() bool {
+	applied := s.status.Applied
+	return s.live != nil && s.live.Owner == Ours && applied != nil && applied.Digest != "" && applied.StackVersion == s.live.Version
+}
+
+func (s situation) lost() bool { return s.live == nil && s.status.Applied != nil && s.want.Stateful }
+
+func (s situation) suspended() Decision {
+	d := Decision{Action: Report, Health: Paused, Reason: v1alpha1.ReasonSuspended}
+	switch {
+	case s.want.Deleting:
+		d.Message = "Deletion waits. Set spec.stack.suspend to false to go on."
+	case s.trusted() && s.live.Status.Usable() && s.status.Applied.Inputs == s.want.Inputs:
+		d.Health = Ready
+		d.Message = "The stack matches the spec, and later edits wait. Set spec.stack.suspend to false to go on."
+	default:
+		d.Message = "The spec is not applied. Set spec.stack.suspend to false to go on."
+	}
+	return d
+}
+
+func (s situation) renamed() Decision {
+	old := s.live.Tags[TagCluster]
+	return stalled(v1alpha1.ReasonClusterRenamed,
+		"Stack %s belongs to cluster %q, but the operator now runs with --cluster-name %q. Restore the flag, "+
+			"or set spec.stack.adopt and spec.stack.adoptFromCluster: %s.", s.live.Name, old, s.want.Identity.Cluster, old)
+}
+
+func (s situation) adoptionNotAllowed() Decision {
+	return stalled(v1alpha1.ReasonAdoptionNotAllowed,
+		"spec.stack.adopt is not allowed in this namespace. An administrator can allow it with: kubectl annotate namespace %s %s=true",
+		s.want.Identity.Namespace, v1alpha1.AnnotationAllowAdoption)
+}
+
+func (s situation) notOwned() Decision {
+	tags := s.live.Tags
+	owner := fmt.Sprintf("Stack %s belongs to %s %s/%s", s.live.Name, tags[TagKind], tags[TagNamespace], tags[TagName])
+	switch {
+	case tags[TagKind] == "":
+		return stalled(v1alpha1.ReasonNotOwned,
+			"Stack %s exists and has no owner. Set spec.stack.adopt to true to take it over.", s.live.Name)
+	case tags[TagCluster] == s.want.Identity.Cluster:
+		return stalled(v1alpha1.ReasonNotOwned, "%s. Delete this object, which leaves the stack alone, and choose another spec.stack.name.", owner)
+	}
+	return stalled(v1alpha1.ReasonNotOwned,
+		"%s in cluster %q. Set spec.stack.adopt and spec.stack.adoptFromCluster to take it over, or delete this object, "+
+			"which leaves the stack alone.", owner, tags[TagCluster])
+}
+
+func (s situation) delete() Decision {
+	if s.attempt.Operation == v1alpha1.OperationDelete && s.resting() {
+		return s.failure()
+	}
+	d := act(Delete, v1alpha1.ReasonDeleting, "Deleting stack "+s.live.Name+".")
+	d.Resources = s.named()
+	return d
+}
+
+func (s situation) wait() Decision {
+	status, operation := s.live.Status, s.attempt.Operation
+	doing := fmt.Sprintf("Stack %s is %s.", s.live.Name, status)
+	if !status.InProgress() {
+		doing = fmt.Sprintf("Stack %s is about to change.", s.live.Name)
+	}
+	switch {
+	case s.want.Deleting && status != DeleteInProgress:
+		return act(Report, v1alpha1.ReasonDeleting, doing+" It is deleted as soon as it is at rest.")
+	case s.want.Deleting:
+		return act(Report, v1alpha1.ReasonDeleting, doing+s.lastCause())
+	case s.attempt.Digest != "" && s.want.Digest != "" && s.attempt.Digest != s.want.Digest:
+		return act(Report, v1alpha1.ReasonUpdatePending, doing+" An update is pending: the edited spec is applied as soon as the stack is at rest.")
+	case status.Rollback():
+		return act(Report, v1alpha1.ReasonRollingBack, doing+s.lastCause())
+	case status == CreateInProgress || operation == v1alpha1.OperationClear:
+		return act(Report, v1alpha1.ReasonCreating, doing+s.lastCause())
+	}
+	return act(Report, v1alpha1.ReasonUpdating, doing+s.lastCause())
+}
+
+// lastCause keeps the reason for a retry in view while the retry runs.
+func (s situation) lastCause() string {
+	if s.attempt.Cause == "" {
+		return ""
+	}
+	return " The last try failed: " + Sentence(s.attempt.Cause)
+}
+
+func (s situation) failure() Decision {
+	a := s.attempt
+	d := Decision{Action: Report, Reason: a.Reason, Message: Sentence(a.Cause)}
+	if a.RetryAt == nil || a.Reason == v1alpha1.ReasonDeleteFailed {
+		d.Health = Stalled
+	}
+	if a.RetryAt == nil {
+		d.Message += " Correct the spec, or fix the cause and run: " + s.retryCommand()
+	} else {
+		d.Wait = a.RetryAt.Sub(s.now)
+		d.Message += " Trying again at " + a.RetryAt.UTC().Format(time.RFC3339) + "."
+	}
+	switch {
+	case s.live != nil && s.live.Status == DeleteFailed:
+		d.Message += " To leave resources behind instead, list their logical IDs in the annotation " + v1alpha1.AnnotationRetainResources + "."
+	case s.want.Deleting:
+		d.Message += " To keep the stack instead, set spec.stack.deletionPolicy to Retain."
+	case s.live != nil && s.live.Status == UpdateRollbackFailed:
+		d.Message += " To roll back without some resources, list their logical IDs in the annotation " + v1alpha1.AnnotationSkipResources + "."
+	}
+	return d
+}
+
+func (s situation) create() Decision {
+	if s.lost() && !s.want.Retry {
+		return stalled(v1alpha1.ReasonStackLost,
+			"The stack was deleted outside the operator, and its data may be gone. To create it again, empty, run: %s", s.retryCommand())
+	}
+	return act(Create, v1alpha1.ReasonCreating, "Creating the stack.")
+}
+
+// recover handles a stack that is at rest but takes no update.
+func (s situation) recover() Decision {
+	status := s.live.Status
+	empty := status == RollbackComplete || status == ReviewInProgress
+	// Any other stack in DELETE_FAILED once worked, so what is left in it may hold data.
+	stillborn := status == RollbackFailed || status == DeleteFailed && s.attempt.Operation == v1alpha1.OperationClear
+	switch {
+	case empty, stillborn && s.live.Owner == Ours:
+		d := act(Clear, v1alpha1.ReasonCreating, fmt.Sprintf("Deleting the stack, which is %s, to create it again.", status))
+		d.Resources = s.named()
+		return d
+	case status == UpdateRollbackFailed:
+		d := act(ContinueRollback, v1alpha1.ReasonRollingBack, "Continuing the failed rollback.")
+		if s.tried() {
+			d.Purpose = s.attempt.Purpose
+		}
+		// A list left over from an earlier accident must not skip resources unasked.
+		if s.freshlyNamed() || s.want.Retry {
+			d.Resources = s.named()
+		}
+		return d
+	}
+	return stalled(v1alpha1.ReasonStackFailed,
+		"Stack %s is %s, which the operator cannot mend without risk to its data. %s Repair it in CloudFormation, or delete this object to delete it.",
+		s.live.Name, status, Sentence(s.live.Reason))
+}
+
+// converge handles a usable stack with no change set pending.
+func (s situation) converge() Decision {
+	current := s.trusted() && s.status.Applied.Digest == s.want.Digest
+	outdated := s.trusted() && !current && s.status.Applied.Inputs == s.want.Inputs
+	resumed := s.attempt.Purpose
+	if !s.tried() {
+		resumed = ""
+	}
+	switch {
+	case current && (s.want.RepairDue || resumed == v1alpha1.PurposeRepair):
+		return s.update(v1alpha1.PurposeRepair)
+	case current:
+		return s.ready()
+	case outdated && !s.want.Retry && !s.want.RollOut && !s.tried():
+		d := s.ready()
+		d.Outdated = true
+		return d
+	case outdated || resumed == v1alpha1.PurposeRollout:
+		return s.update(v1alpha1.PurposeRollout)
+	}
+	return s.update("")
+}
+
+func (s situation) ready() Decision {
+	message := "Stack " + s.live.Name + " matches the spec."
+	if s.live.Status == UpdateComplete && strings.Contains(s.live.Reason, "could not be deleted") {
+		message += " CloudFormation left replaced or removed resources behind; its events name them."
+	}
+	return Decision{Action: Report, Health: Ready, Reason: v1alpha1.ReasonApplied, Message: message}
+}
+
+func (s situation) update(purpose v1alpha1.Purpose) Decision {
+	d := act(Plan, v1alpha1.ReasonPlanning, "Asking CloudFormation what the change would do.")
+	if s.approval(purpose) == v1alpha1.ApprovalNever && purpose != v1alpha1.PurposeRepair {
+		d = act(Update, v1alpha1.ReasonUpdating, "Updating the stack.")
+	}
+	d.Purpose, d.Outdated = purpose, purpose == v1alpha1.PurposeRollout
+	return d
+}
+
+func (s situation) retryCommand() string { return RetryCommand(s.want.Identity) }
+
+// RetryCommand is the shell command that makes the operator try again.
+func RetryCommand(id Identity) string {
+	return annotateCommand(id, v1alpha1.AnnotationRetry, "$(date +%s)")
+}
+
+func annotateCommand(id Identity, key, value string) string {
+	return fmt.Sprintf("kubectl annotate --overwrite -n %s %s.%s/%s %s=%s",
+		id.Namespace, strings.ToLower(id.Kind), v1alpha1.GroupName, id.Name, key, value)
+}
+
+// Sentence ends text with a full stop, unless it is empty.
+func Sentence(text string) string {
+	if text = strings.TrimRight(text, ". \n"); text == "" {
+		return ""
+	}
+	return text + "."
+}

@@ -1,0 +1,114 @@
+package stack
+
+import (
+	"time"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Desired is what an object asks for, reduced to what deciding needs.
+type Desired struct {
+	Identity Identity
+	// Problem is set when the inputs are missing or invalid; Digest and Inputs are then empty.
+	Problem *Problem
+	Digest  string
+	Inputs  string
+
+	Deleting        bool
+	KindTerminating bool
+	Suspend         bool
+	Retain          bool
+	Stateful        bool
+	Adopt           bool
+	AdoptionAllowed bool
+
+	Approval v1alpha1.ApprovalPolicy
+	// Approved is the plan ID in the approve annotation.
+	Approved string
+	// Retry is true while the retry annotation has a value that was not yet acted on.
+	Retry bool
+	// Skip and Keep are the annotations that name resources for a failed rollback and a failed delete.
+	Skip, Keep string
+	// Repair is true if drift may be repaired, RepairDue if some waits to be.
+	Repair, RepairDue bool
+	// RollOut is true if an outdated stack has its turn.
+	RollOut bool
+}
+
+// Problem is a reason why an object cannot go on, in words for its owner.
+type Problem struct {
+	Reason  string
+	Message string
+	// Stalled is true if waiting will not help.
+	Stalled bool
+	// Recheck is when to look again; zero if a watch will tell.
+	Recheck time.Duration
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// Action is the one thing that a pass does.
+type Action string
+
+// The actions.
+const (
+	// Report changes nothing.
+	Report Action = "Report"
+	// Release drops the finalizer, whatever the stack is doing.
+	Release Action = "Release"
+	// ReleaseGone drops the finalizer because no stack of ours is left.
+	ReleaseGone Action = "ReleaseGone"
+	Create      Action = "Create"
+	Update      Action = "Update"
+	Delete      Action = "Delete"
+	// Clear deletes a stack that never completed, to make room for the next create.
+	Clear            Action = "Clear"
+	ContinueRollback Action = "ContinueRollback"
+	// Plan creates a change set.
+	Plan Action = "Plan"
+	// Hold shows a change set in status and waits for approval.
+	Hold Action = "Hold"
+	// Execute runs a change set.
+	Execute Action = "Execute"
+	// Discard deletes a change set that is superseded, empty or failed.
+	Discard Action = "Discard"
+)
+
+// NeedsLiveStack reports whether the action may only follow a fresh read of the stack.
+func (a Action) NeedsLiveStack() bool { return a != Report && a != Release && a != Hold }
+
+// Health is how an object stands, in kstatus's terms.
+type Health int
+
+// The degrees of health.
+const (
+	Progressing Health = iota
+	Ready
+	Stalled
+	// Paused is neither ready nor at work.
+	Paused
+)
+
+// Decision is an action with its reason. The reason and message become the conditions.
+type Decision struct {
+	Action  Action
+	Health  Health
+	Reason  string
+	Message string
+	// Wait is when to decide again; zero if only an event can change the decision.
+	Wait time.Duration
+	// Outdated is true if the stack runs an older template than the operator would send.
+	Outdated bool
+	Purpose  v1alpha1.Purpose
+	// Resources is the list of logical IDs to skip or leave behind.
+	Resources string
+}
+
+// Decision reports the problem.
+func (p *Problem) Decision() Decision {
+	d := Decision{Action: Report, Reason: p.Reason, Message: p.Message, Wait: p.Recheck}
+	if p.Stalled {
+		d.Health = Stalled
+	}
+	return d
+}

@@ -1,0 +1,87 @@
+package stack
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Event is one line of a stack's history, from a notification or from DescribeStackEvents.
+type Event struct {
+	ID        string
+	StackID   string
+	LogicalID string
+	Type      string
+	Status    Status
+	Reason    string
+	Token     string
+	Time      time.Time
+	// OfStack is true for the stack's own events; those of a nested stack are a resource's.
+	OfStack bool
+	// Detail is the optional DetailedStatus, which marks extra events in the middle of an operation.
+	Detail string
+}
+
+// StartsOperation reports whether the event is the first of a create, update or delete.
+func (e Event) StartsOperation() bool {
+	return e.OfStack && e.Detail == "" &&
+		(e.Status == CreateInProgress || e.Status == UpdateInProgress || e.Status == DeleteInProgress)
+}
+
+var (
+	handlerWrapper = regexp.MustCompile(`(?s)^Resource handler returned message: "(.*)" \(RequestToken: .*\)$`)
+	cancelled      = regexp.MustCompile(`^Resource \w+ cancell?ed`)
+)
+
+// PlainReason strips the request bookkeeping that CloudFormation wraps around a resource's own words.
+func PlainReason(reason string) string {
+	return handlerWrapper.ReplaceAllString(strings.TrimSpace(reason), "$1")
+}
+
+func (e Event) realFailure() bool {
+	return !e.OfStack && e.Status.Failed() && !cancelled.MatchString(e.Reason)
+}
+
+func (e Event) failure() string {
+	return Sentence(fmt.Sprintf("%s (%s) failed: %s", e.LogicalID, e.Type, PlainReason(e.Reason)))
+}
+
+// Explain says why the last operation failed. events are that operation's, oldest first.
+func Explain(live *Stack, events []Event) string {
+	first := slices.IndexFunc(events, Event.realFailure)
+	if first < 0 {
+		// Some failures, such as an export in use, belong to no resource.
+		reason := live.Reason
+		if i := slices.IndexFunc(events, func(e Event) bool { return e.OfStack && e.Reason != "" && e.Reason != "User Initiated" }); i >= 0 {
+			reason = events[i].Reason
+		}
+		return strings.TrimSpace(fmt.Sprintf("The stack ended in %s. %s", live.Status, Sentence(reason)))
+	}
+	text := events[first].failure()
+	if !live.Status.Failed() {
+		return text
+	}
+	// A stack that is stuck needs what blocks it named too: the failures since its last rollback or delete began.
+	since := 0
+	for i, e := range events {
+		if e.OfStack && e.Status.InProgress() {
+			since = i
+		}
+	}
+	const most = 3
+	var blockers []string
+	for _, e := range events[max(since, first+1):] {
+		if e.realFailure() && len(blockers) < most {
+			blockers = append(blockers, e.failure())
+		}
+	}
+	switch {
+	case len(blockers) == 0:
+		return text
+	case live.Status.Rollback():
+		text += " Then the rollback failed too:"
+	}
+	return text + " " + strings.Join(blockers, " ")
+}

@@ -1,0 +1,135 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+const changeSetPrefix = "aws-operator-"
+
+// PlanID is what the approve annotation must hold to run a change set.
+func PlanID(changeSet string) string { return strings.TrimPrefix(changeSet, changeSetPrefix) }
+
+// planning reports whether the attempt's change set was made for this spec and this version of the stack.
+func (s situation) planning() bool {
+	return s.attempt.ChangeSet != "" && s.attempt.Operation == v1alpha1.OperationPlan && s.tried() &&
+		s.attempt.State != v1alpha1.AttemptFailed && s.attempt.StackVersion == s.live.Version
+}
+
+// approval guards an update that the user did not write: the first after a restore or adoption, and an upgrade's.
+func (s situation) approval(purpose v1alpha1.Purpose) v1alpha1.ApprovalPolicy {
+	guarded := s.status.Applied == nil || s.live.Owner != Ours || purpose == v1alpha1.PurposeRollout
+	switch {
+	case s.want.Approval == v1alpha1.ApprovalAlways:
+		return v1alpha1.ApprovalAlways
+	case guarded, s.want.Approval == v1alpha1.ApprovalDestructive, s.want.Approval == "" && s.want.Stateful:
+		return v1alpha1.ApprovalDestructive
+	}
+	return v1alpha1.ApprovalNever
+}
+
+func (s situation) judgePlan() Decision {
+	set, id := s.live.ChangeSet, PlanID(s.attempt.ChangeSet)
+	var d Decision
+	switch {
+	case set != nil && set.State == ChangeSetPending:
+		d = act(Report, v1alpha1.ReasonPlanning, "Asking CloudFormation what the change would do.")
+		d.Wait = PollWait(s.attempt.StartedAt.Time, s.now)
+	case set == nil || set.State != ChangeSetReady:
+		d = act(Discard, v1alpha1.ReasonPlanning, "Deleting a plan that cannot run.")
+	case s.needsApproval(set.Changes) && s.want.Approved != id:
+		d = act(Hold, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. Undo the edit, or approve it with: %s",
+			id, describe(set.Changes), annotateCommand(s.want.Identity, v1alpha1.AnnotationApprove, id)))
+	default:
+		d = act(Execute, v1alpha1.ReasonUpdating, "Running plan "+id+".")
+	}
+	d.Purpose, d.Outdated = s.attempt.Purpose, s.attempt.Purpose == v1alpha1.PurposeRollout
+	return d
+}
+
+// PollWait spaces the reads of something that sends no message: quick at first, then ever slower.
+func PollWait(started, now time.Time) time.Duration {
+	return min(max(now.Sub(started)/3, 500*time.Millisecond), 15*time.Second)
+}
+
+func (s situation) needsApproval(changes []v1alpha1.PlanChange) bool {
+	policy := s.approval(s.attempt.Purpose)
+	return policy == v1alpha1.ApprovalAlways ||
+		policy == v1alpha1.ApprovalDestructive && slices.ContainsFunc(changes, v1alpha1.PlanChange.Destructive)
+}
+
+// describe puts the destructive changes into words.
+func describe(changes []v1alpha1.PlanChange) string {
+	const most = 3
+	var harms []string
+	for _, c := range changes {
+		if c.Destructive() {
+			harms = append(harms, describeHarm(c))
+		}
+	}
+	switch {
+	case len(harms) == 0:
+		return "removes and replaces nothing, but spec.stack.approval is Always"
+	case len(harms) > most:
+		harms = append(harms[:most], "more (see status.plan)")
+	}
+	return strings.Join(harms, ", and ")
+}
+
+func describeHarm(c v1alpha1.PlanChange) string {
+	verb := "may replace"
+	switch {
+	case c.Action == "Remove":
+		verb = "removes"
+	case c.Replacement == "True":
+		verb = "replaces"
+	}
+	var causes []string
+	for _, p := range c.Properties {
+		if forces(p) {
+			causes = append(causes, p.Name)
+		}
+	}
+	text := fmt.Sprintf("%s %s (%s)", verb, c.LogicalID, c.Type)
+	if len(causes) > 0 {
+		text += " because of " + strings.Join(causes, ", ")
+	}
+	return text
+}
+
+func forces(p v1alpha1.PlanProperty) bool {
+	return p.RequiresRecreation == "Always" || p.RequiresRecreation == "Conditionally"
+}
+
+// The most that status.plan shows; an object must stay far below etcd's size limit.
+const (
+	maxPlanChanges    = 100
+	maxPlanProperties = 10
+)
+
+// NewPlan shapes a change set for status. What is destructive comes first, so that no cut can hide it.
+func NewPlan(changeSet string, changes []v1alpha1.PlanChange) *v1alpha1.Plan {
+	plan := (&v1alpha1.Plan{ID: PlanID(changeSet), Changes: changes}).DeepCopy()
+	plan.Changes = keepFirst(plan.Changes, maxPlanChanges, v1alpha1.PlanChange.Destructive)
+	plan.Omitted = int32(len(changes) - len(plan.Changes))
+	for i := range plan.Changes {
+		plan.Changes[i].Properties = keepFirst(plan.Changes[i].Properties, maxPlanProperties, forces)
+	}
+	return plan
+}
+
+func keepFirst[T any](items []T, limit int, urgent func(T) bool) []T {
+	var first, rest []T
+	for _, item := range items {
+		if urgent(item) {
+			first = append(first, item)
+		} else {
+			rest = append(rest, item)
+		}
+	}
+	return append(first, rest...)[:min(limit, len(items))]
+}

@@ -1,0 +1,143 @@
+// Package stack holds every rule about stacks that needs no I/O: names, tags, digests, what a finished call
+// proves (Settle) and what to do next (Decide). Keeping them pure lets a table test cover each stack status.
+package stack
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Stack is a stack as last read. A nil *Stack means that there is none.
+type Stack struct {
+	ID     string
+	Name   string
+	Status Status
+	Reason string
+	// Version is LastUpdatedTime, else CreationTime. It is only ever compared for equality.
+	Version string
+	// Updated says whether the stack has a LastUpdatedTime.
+	Updated    bool
+	Parameters map[string]string
+	Outputs    map[string]string
+	Tags       map[string]string
+	Topics     []string
+	Owner      Ownership
+	// ChangeSet is the change set that the attempt names, if it exists.
+	ChangeSet *ChangeSet
+}
+
+// ChangeSetState is what can be done with a change set.
+type ChangeSetState int
+
+// The states of a change set.
+const (
+	ChangeSetPending ChangeSetState = iota
+	ChangeSetReady
+	ChangeSetEmpty
+	ChangeSetFailed
+	ChangeSetObsolete
+)
+
+// ChangeSet is a change set as last read.
+type ChangeSet struct {
+	State   ChangeSetState
+	Reason  string
+	Changes []v1alpha1.PlanChange
+}
+
+// Recorded rebuilds the stack from status, so that an object at rest can be judged without a call.
+func Recorded(status *v1alpha1.ObjectStatus) *Stack {
+	if status.StackID == "" || Status(status.ResourceStatus) == DeleteComplete {
+		return nil
+	}
+	s := &Stack{
+		ID:      status.StackID,
+		Status:  Status(status.ResourceStatus),
+		Reason:  status.ResourceStatusReason,
+		Version: status.StackVersion,
+		Owner:   Ours,
+	}
+	if status.Target != nil {
+		s.Name = status.Target.StackName
+	}
+	if status.NotOwned {
+		s.Owner = Foreign
+	}
+	if status.Plan != nil {
+		s.ChangeSet = &ChangeSet{State: ChangeSetReady, Changes: status.Plan.Changes}
+	}
+	return s
+}
+
+// Differs reports whether a listed stack (nil if the listing had none of that name) disagrees with status.
+func Differs(status *v1alpha1.ObjectStatus, listed *Stack) bool {
+	recorded := Recorded(status)
+	switch {
+	case recorded == nil && status.NotOwned:
+		return listed == nil
+	case recorded == nil || listed == nil:
+		return (recorded == nil) != (listed == nil)
+	case recorded.ID != listed.ID || recorded.Status != listed.Status:
+		return true
+	}
+	// The version of a stack in flight is read when it comes to rest.
+	return !listed.Status.InProgress() && recorded.Version != listed.Version
+}
+
+// InFlight reports whether status shows an operation whose end is still to be seen.
+func InFlight(status *v1alpha1.ObjectStatus) bool {
+	return status.StackID != "" && Status(status.ResourceStatus).InProgress()
+}
+
+// Location is an account and region: the scope of stack names, quotas and rate limits.
+type Location struct{ Account, Region string }
+
+func (l Location) String() string { return l.Account + "/" + l.Region }
+
+// LocationOf returns where a target lies.
+func LocationOf(t *v1alpha1.Target) Location { return Location{t.Account, t.Region} }
+
+var (
+	idPattern     = regexp.MustCompile(`^arn:[a-z-]+:cloudformation:([a-z0-9-]+):(\d{12}):stack/([^/]+)/.+$`)
+	rolePattern   = regexp.MustCompile(`^arn:[a-z-]+:iam::(\d{12}):role/[\w+=,.@/-]+$`)
+	regionPattern = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
+)
+
+// ParseID splits a stack's ARN.
+func ParseID(id string) (at Location, name string, ok bool) {
+	m := idPattern.FindStringSubmatch(id)
+	if m == nil {
+		return Location{}, "", false
+	}
+	return Location{Account: m[2], Region: m[1]}, m[3], true
+}
+
+// RoleAccount returns the account of an IAM role.
+func RoleAccount(roleARN string) (string, error) {
+	m := rolePattern.FindStringSubmatch(roleARN)
+	if m == nil {
+		return "", fmt.Errorf("%q is not a role ARN such as arn:aws:iam::123456789012:role/name", roleARN)
+	}
+	return m[1], nil
+}
+
+// CheckRegion refuses what cannot be the name of a region.
+func CheckRegion(region string) error {
+	if !regionPattern.MatchString(region) {
+		return fmt.Errorf("%q is not a region such as eu-west-1", region)
+	}
+	return nil
+}
+
+// Clip cuts text to at most limit bytes, keeping both ends: AWS puts the verdict after an echoed value.
+func Clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	const gap = " … "
+	half := (limit - len(gap)) / 2
+	return strings.ToValidUTF8(text[:half], "") + gap + strings.ToValidUTF8(text[len(text)-half:], "")
+}

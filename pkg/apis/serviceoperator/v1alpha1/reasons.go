@@ -1,0 +1,75 @@
+package v1alpha1
+
+// Reasons of the Ready condition while all goes well.
+const (
+	ReasonApplied          = "Applied"
+	ReasonCreating         = "Creating"
+	ReasonUpdating         = "Updating"
+	ReasonUpdatePending    = "UpdatePending"
+	ReasonPlanning         = "Planning"
+	ReasonAwaitingApproval = "AwaitingApproval"
+	ReasonRollingBack      = "RollingBack"
+	ReasonDeleting         = "Deleting"
+	ReasonSuspended        = "Suspended"
+)
+
+// Reasons of the Ready condition that lie in the cluster.
+const (
+	ReasonWaitingForInput    = "WaitingForInput"
+	ReasonInvalidInput       = "InvalidInput"
+	ReasonReferenceCycle     = "ReferenceCycle"
+	ReasonTemplateTooLarge   = "TemplateTooLarge"
+	ReasonModelMissing       = "ModelMissing"
+	ReasonInvalidTarget      = "InvalidTarget"
+	ReasonAdoptionNotAllowed = "AdoptionNotAllowed"
+	ReasonClusterRenamed     = "ClusterRenamed"
+	ReasonPublishConflict    = "PublishConflict"
+	ReasonSizeOutOfBounds    = "SizeOutOfBounds"
+	ReasonKubernetesError    = "KubernetesError"
+)
+
+// Reasons of the Ready condition that lie in the stack.
+const (
+	ReasonNotOwned       = "NotOwned"
+	ReasonStackLost      = "StackLost"
+	ReasonInputRejected  = "InputRejected"
+	ReasonCreateFailed   = "CreateFailed"
+	ReasonUpdateFailed   = "UpdateFailed"
+	ReasonPlanFailed     = "PlanFailed"
+	ReasonRollbackFailed = "RollbackFailed"
+	ReasonDeleteFailed   = "DeleteFailed"
+	ReasonStackFailed    = "StackFailed"
+	ReasonLookupFailed   = "LookupFailed"
+)
+
+// Reasons of the Ready condition that lie in the way to AWS.
+const (
+	ReasonThrottled          = "Throttled"
+	ReasonAccessDenied       = "AccessDenied"
+	ReasonCredentialsInvalid = "CredentialsInvalid"
+	ReasonRoleNotAssumable   = "RoleNotAssumable"
+	ReasonAccountMismatch    = "AccountMismatch"
+	ReasonQuotaExceeded      = "QuotaExceeded"
+	ReasonAWSUnavailable     = "AWSUnavailable"
+)
+
+// Reasons of the Outdated and Drifted conditions.
+const (
+	ReasonTemplateChanged = "TemplateChanged"
+	ReasonRolloutHalted   = "RolloutHalted"
+	ReasonInSync          = "InSync"
+	ReasonDriftDetected   = "DriftDetected"
+	ReasonDriftUnknown    = "DriftUnknown"
+)
+
+// Reasons of the Ready condition of a ModelDefinition or CloudFormationTemplate.
+const (
+	ReasonServed            = "Served"
+	ReasonRegistering       = "Registering"
+	ReasonInvalidModel      = "InvalidModel"
+	ReasonIncompatibleModel = "IncompatibleModel"
+	ReasonNameConflict      = "NameConflict"
+	ReasonInUse             = "InUse"
+	ReasonTemplateValid     = "TemplateValid"
+	ReasonInvalidTemplate   = "InvalidTemplate"
+)
