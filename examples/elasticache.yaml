@@ -1,0 +1,16 @@
+# An encrypted Valkey cache with a replica. Put your own subnets and security group here.
+apiVersion: service-operator.aws/v1alpha1
+kind: ElastiCache
+metadata:
+  name: sessions
+spec:
+  engine: valkey
+  cacheNodeType: cache.t4g.small
+  replicas: 1
+  subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1]
+  vpcSecurityGroupIds: [sg-0123456789abcdef0]
+  stack:
+    publish:
+      # The certificate names AWS's host, so TLS clients need that rather than the Service.
+      configMap:
+        keys: {CACHE_HOST: redisEndpointAddress, CACHE_PORT: redisEndpointPort}
