@@ -74,8 +74,10 @@ type Field struct {
 	// Parameter is the parameter's name, given or derived; empty when the field cannot be one.
 	Parameter                                              string
 	ParameterType, ParameterPattern, ConstraintDescription string
+	ParameterDefault                                       *string
 
 	parent              *Field
+	defaultFrom, when   *expression
 	claimsParameter     bool // the name was chosen, so it hides a built-in
 	pattern, keyPattern *regexp.Regexp
 	implied             any // what the field holds when it is left out

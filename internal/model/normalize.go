@@ -1,0 +1,308 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"k8s.io/kube-openapi/pkg/validation/strfmt"
+
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// normalizer checks values against their fields and returns them in one form: defaults applied, unset values
+// left out, integers as int64, numbers as float64 and stringLists as lists. The result shares nothing with the
+// input. No error quotes a value, since it may be a secret.
+type normalizer struct {
+	// trusted values come from someone who may write templates, so they may hold CloudFormation's own syntax.
+	trusted bool
+	// unchecked scalars need only have the right type.
+	unchecked bool
+}
+
+func invalid(path, format string, args ...any) error {
+	return fmt.Errorf("%s %s", joinPath("spec", path), fmt.Sprintf(format, args...))
+}
+
+// normalize returns nil for a value that is unset.
+func (z normalizer) normalize(f *Field, value any, path string) (any, error) {
+	// Items and values are never unset: they have no default to fall back on.
+	keepEmpty := f.AllowEmpty || f.Name == "" && f.parent != nil
+	if value == nil || value == "" && !keepEmpty && (f.Type == String || f.Type == StringList) {
+		return f.implied, nil
+	}
+	switch f.Type {
+	case Object:
+		return z.object(f, value, path)
+	case List, StringList:
+		items, err := z.list(f, value, path)
+		if err != nil || len(items) == 0 && !keepEmpty && f.Default == nil {
+			return nil, err
+		}
+		return items, nil
+	case Map:
+		entries, err := z.entries(f, value, path)
+		if err != nil || len(entries) == 0 && !keepEmpty && f.Default == nil {
+			return nil, err
+		}
+		return entries, nil
+	case FreeObject:
+		entries, ok := value.(map[string]any)
+		if !ok {
+			return nil, invalid(path, "must be an object")
+		}
+		if err := checkCount(len(entries), f.MinProperties, f.MaxProperties, "keys"); err != nil {
+			return nil, invalid(path, "%v", err)
+		}
+		return z.free(value, path)
+	case Any:
+		return z.free(value, path)
+	default:
+		return z.scalar(f, value, path)
+	}
+}
+
+func (z normalizer) object(f *Field, value any, path string) (any, error) {
+	given, ok := value.(map[string]any)
+	if !ok {
+		return nil, invalid(path, "must be an object")
+	}
+	for name := range given {
+		if child := f.Child(name); (child == nil || !child.Inline()) && (f.parent != nil || !slices.Contains(ReservedFields, name)) {
+			return nil, unknownField(f, given, path)
+		}
+	}
+	result := make(map[string]any, len(f.Fields))
+	for _, child := range f.Fields {
+		v, err := z.normalize(child, given[child.Name], joinPath(path, child.Name))
+		if err != nil {
+			return nil, err
+		}
+		if v != nil {
+			result[child.Name] = v
+		}
+	}
+	return result, nil
+}
+
+// unknownField names the first stray key in order, so that the message is the same on every pass.
+func unknownField(f *Field, given map[string]any, path string) error {
+	known := f.inlineNames()
+	if f.parent == nil {
+		known = append(known, ReservedFields...)
+	}
+	name := slices.DeleteFunc(slices.Sorted(maps.Keys(given)), func(name string) bool { return slices.Contains(known, name) })[0]
+	if child := f.Child(name); child != nil && child.Secret {
+		return invalid(joinPath(path, name), "is a secret; fill it with a secretKeyRef in spec.stack.valuesFrom")
+	}
+	return invalid(joinPath(path, name), "is not a field; %s", template.Suggest(name, known))
+}
+
+func (z normalizer) list(f *Field, value any, path string) ([]any, error) {
+	if text, ok := value.(string); ok && f.Type == StringList {
+		value = splitList(text)
+	}
+	given, ok := value.([]any)
+	if !ok {
+		return nil, invalid(path, "must be a list")
+	}
+	if err := checkCount(len(given), f.MinItems, f.MaxItems, "items"); err != nil {
+		return nil, invalid(path, "%v", err)
+	}
+	items, seen := make([]any, len(given)), map[string]bool{}
+	for i, item := range given {
+		at := indexPath(path, i)
+		if item == nil {
+			return nil, invalid(at, "is null; remove it")
+		}
+		var err error
+		if items[i], err = z.normalize(f.Items, item, at); err != nil {
+			return nil, err
+		}
+		if f.UniqueItems || len(f.Key) > 0 {
+			key := canonical(itemKey(f.Key, items[i]))
+			if seen[key] {
+				return nil, invalid(at, "repeats an earlier item; remove one")
+			}
+			seen[key] = true
+		}
+	}
+	return items, nil
+}
+
+// itemKey returns what identifies a list's item. Logical IDs are hashed from it, so it must not change.
+func itemKey(fields []string, item any) any {
+	object, _ := item.(map[string]any)
+	switch len(fields) {
+	case 0:
+		return item
+	case 1:
+		return object[fields[0]]
+	}
+	key := make([]any, len(fields))
+	for i, name := range fields {
+		key[i] = object[name]
+	}
+	return key
+}
+
+func (z normalizer) entries(f *Field, value any, path string) (map[string]any, error) {
+	given, ok := value.(map[string]any)
+	if !ok {
+		return nil, invalid(path, "must be a map")
+	}
+	if err := checkCount(len(given), f.MinProperties, f.MaxProperties, "keys"); err != nil {
+		return nil, invalid(path, "%v", err)
+	}
+	result := make(map[string]any, len(given))
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if err := z.key(key, path); err != nil {
+			return nil, err
+		}
+		if f.keyPattern != nil && !f.keyPattern.MatchString(key) {
+			return nil, invalid(path, "has the key %q, which must match %s", key, f.KeyPattern)
+		}
+		v, err := z.normalize(f.Values, given[key], joinPath(path, key))
+		if err != nil {
+			return nil, err
+		}
+		if v != nil {
+			result[key] = v
+		}
+	}
+	return result, nil
+}
+
+func (z normalizer) free(value any, path string) (result any, err error) {
+	switch v := value.(type) {
+	case map[string]any:
+		entries := make(map[string]any, len(v))
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if err := z.key(key, path); err != nil {
+				return nil, err
+			}
+			if entries[key], err = z.free(v[key], joinPath(path, key)); err != nil {
+				return nil, err
+			}
+		}
+		return entries, nil
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			if items[i], err = z.free(item, indexPath(path, i)); err != nil {
+				return nil, err
+			}
+		}
+		return items, nil
+	case string:
+		return v, z.text(v, path)
+	}
+	n, err := template.FromValue(value)
+	if err != nil {
+		return nil, invalid(path, "is not JSON: %v", err)
+	}
+	return n.Value(), nil
+}
+
+func (z normalizer) key(key, path string) error {
+	if !z.trusted && template.IsFunction(key) {
+		return invalid(path, "has the key %q, which CloudFormation would run as a function; give the value itself", key)
+	}
+	return z.text(key, path)
+}
+
+func (z normalizer) text(text, path string) error {
+	if !z.trusted && strings.Contains(text, dynamicReference) {
+		return invalid(path, "%s", dynamicReferenceAdvice)
+	}
+	return nil
+}
+
+func (z normalizer) scalar(f *Field, given any, path string) (any, error) {
+	value, err := scalarOf(f.Type, given)
+	if err != nil {
+		return nil, invalid(path, "%v", err)
+	}
+	if z.unchecked {
+		return value, nil
+	}
+	switch v := value.(type) {
+	case string:
+		if err := z.text(v, path); err != nil {
+			return nil, err
+		}
+		err = checkString(f, v)
+	case int64:
+		err = checkNumber(f, float64(v))
+	case float64:
+		err = checkNumber(f, v)
+	}
+	if len(f.Enum) > 0 && !slices.Contains(f.Enum, value) {
+		err = errors.New("must be one of " + canonical(f.Enum))
+	}
+	if err != nil {
+		return nil, invalid(path, "%v", err)
+	}
+	return value, nil
+}
+
+// scalarOf returns a value as its type's one Go type.
+func scalarOf(t Type, value any) (any, error) {
+	n, _ := template.FromValue(value) // nil for what is not JSON, which then suits no type
+	switch {
+	case t == String && n.Is(template.String), t == Boolean && n.Is(template.Bool):
+		return value, nil
+	case t == Integer && n.Is(template.Number):
+		if i, err := strconv.ParseInt(n.Text, 10, 64); err == nil {
+			return i, nil
+		}
+	case t == Number && n.Is(template.Number):
+		if f, err := strconv.ParseFloat(n.Text, 64); err == nil {
+			return f, nil
+		}
+	}
+	return nil, errors.New("must be " + scalarNouns[t])
+}
+
+var scalarNouns = map[Type]string{String: "a string", Integer: "an integer", Number: "a number", Boolean: "true or false"}
+
+func checkString(f *Field, text string) error {
+	switch {
+	case f.pattern != nil && !f.pattern.MatchString(text):
+		return errors.New("must match " + f.Pattern)
+	case f.Format != "" && strfmt.Default.ContainsName(f.Format) && !strfmt.Default.Validates(f.Format, text):
+		return errors.New("must have the format " + f.Format)
+	}
+	return checkCount(utf8.RuneCountInString(text), f.MinLength, f.MaxLength, "characters")
+}
+
+func checkNumber(f *Field, v float64) error {
+	switch {
+	case f.Minimum != nil && f.ExclusiveMinimum && v <= *f.Minimum:
+		return errors.New("must be above " + textOf(*f.Minimum))
+	case f.Minimum != nil && v < *f.Minimum:
+		return errors.New("must be at least " + textOf(*f.Minimum))
+	case f.Maximum != nil && f.ExclusiveMaximum && v >= *f.Maximum:
+		return errors.New("must be below " + textOf(*f.Maximum))
+	case f.Maximum != nil && v > *f.Maximum:
+		return errors.New("must be at most " + textOf(*f.Maximum))
+	case f.MultipleOf != nil && math.Abs(math.Remainder(v / *f.MultipleOf, 1)) > 1e-6:
+		return errors.New("must be a multiple of " + textOf(*f.MultipleOf))
+	}
+	return nil
+}
+
+func checkCount(n int, least, most *int64, unit string) error {
+	switch {
+	case least != nil && int64(n) < *least:
+		return fmt.Errorf("must have at least %d %s", *least, unit)
+	case most != nil && int64(n) > *most:
+		return fmt.Errorf("must have at most %d %s", *most, unit)
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// resourceVersion is what an override's ResourceVersion parameter gets. A real version would change on every write.
+const resourceVersion = "1"
+
+func parseOverride(in Input) (*template.Template, error) {
+	return parseRaw("CloudFormationTemplate "+in.Values.Text(fieldTemplateName), in.Override)
+}
+
+// parseRaw parses a template that is sent as it is.
+func parseRaw(name, text string) (*template.Template, error) {
+	t, err := template.Parse(name, []byte(text))
+	if err != nil {
+		return nil, err
+	}
+	t.Root.Walk(func(n *template.Node) {
+		if err == nil && (n.Get(markerCEL) != nil || n.Get(markerEach) != nil) {
+			err = &template.Error{File: name, Line: n.Line, Message: "!CEL and Fn::Each only work in a model", Hint: "write plain CloudFormation, or a ModelDefinition"}
+		}
+	})
+	return t, err
+}
+
+// renderOverride sends a CloudFormationTemplate exactly the parameters that it declares.
+func (m *Model) renderOverride(s *scope) (*Rendered, error) {
+	t, err := parseOverride(s.in)
+	if err != nil {
+		return nil, err
+	}
+	r, lists := &Rendered{Body: t.Body(), Parameters: map[string]string{}, Capabilities: t.Capabilities()}, map[string]bool{}
+	for _, declared := range t.Parameters() {
+		if err := m.sendDeclared(r, declared, s); err != nil {
+			return nil, fmt.Errorf("%s: %w", t.File, err)
+		}
+		lists[declared.Name] = declared.IsList()
+	}
+	guarded := slices.DeleteFunc(slices.Clone(r.SecretParameters), func(name string) bool { return m.names.parameters[name].field.AllowExposure })
+	if err := checkExposure(t, guarded); err != nil {
+		return nil, err
+	}
+	return r.finish(joinsIn(t.Root), lists)
+}
+
+// checkExposure refuses a Secret's value in Outputs or Metadata, where NoEcho does not mask it.
+func checkExposure(t *template.Template, secrets []string) error {
+	if len(secrets) == 0 {
+		return nil
+	}
+	public := []*template.Node{t.Root.Get("Outputs"), t.Root.Get("Metadata")}
+	t.Root.Get("Resources").Walk(func(n *template.Node) {
+		if n.Get("Type") != nil && n.Get("Metadata") != nil {
+			public = append(public, n.Get("Metadata"))
+		}
+	})
+	for _, section := range public {
+		used, _ := namesUsed(section)
+		if i := slices.IndexFunc(secrets, func(name string) bool { return used[name] }); i >= 0 {
+			return &template.Error{
+				File: t.File, Line: section.Line, Hint: "remove that use",
+				Message: "the parameter " + secrets[i] + " comes from a Secret and is used in Outputs or Metadata, where anyone can read it",
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Model) sendDeclared(r *Rendered, declared template.Parameter, s *scope) error {
+	p := m.names.overrides[declared.Name]
+	if p == nil {
+		p = m.names.parameters[declared.Name]
+	}
+	switch {
+	case p == nil && declared.Name == "ResourceVersion":
+		r.set(declared.Name, resourceVersion, false)
+		return nil
+	case p == nil && declared.Default != nil:
+		return nil
+	case p == nil:
+		return fmt.Errorf("a %s has no value for the parameter %s; give it a Default, or rename it (%s)", m.Kind, declared.Name, m.parameterHint(declared.Name))
+	case p.clash != "":
+		return fmt.Errorf("the parameter %s could be %s or %s; the model must rename one", p.name, p.describe(), p.clash)
+	}
+	text, isSet, err := p.value(s)
+	switch {
+	case err != nil:
+		return err
+	case isSet && p.secret() && !declared.NoEcho:
+		return fmt.Errorf("the parameter %s takes a Secret's value; give it NoEcho: true", p.name)
+	case isSet || declared.Default == nil:
+		r.set(p.name, text, isSet && p.secret())
+	}
+	return nil
+}
+
+func (m *Model) parameterHint(name string) string {
+	var known []string
+	for _, p := range m.names.ordered {
+		if p.presence == nil {
+			known = append(known, p.name)
+		}
+	}
+	return template.Suggest(name, known)
+}

@@ -1,0 +1,90 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// The fields of the kind Stack.
+const (
+	passthroughTemplate     = "template"
+	passthroughURL          = "templateURL"
+	passthroughParameters   = "parameters"
+	passthroughCapabilities = "capabilities"
+)
+
+var wholeDynamicReference = regexp.MustCompile(`^\{\{resolve:[^{}]+\}\}$`)
+
+// renderPassthrough sends an object's own template. Whoever may do that may also use dynamic references.
+func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
+	v := in.Values
+	r := &Rendered{URL: v.Text(passthroughURL), Parameters: map[string]string{}}
+	for _, capability := range splitList(v.Text(passthroughCapabilities)) {
+		r.Capabilities = append(r.Capabilities, textOf(capability))
+	}
+	slices.Sort(r.Capabilities)
+	inline, _ := lookUp(v.spec, []step{{key: passthroughParameters}}).(map[string]any)
+	for name, value := range inline {
+		r.set(name, textOf(value), false)
+	}
+	for _, path := range slices.Sorted(maps.Keys(v.secrets)) {
+		r.set(strings.TrimPrefix(path, passthroughParameters+"."), v.secrets[path], true)
+	}
+
+	var t *template.Template
+	var err error
+	switch text := v.Text(passthroughTemplate); {
+	case len(slices.DeleteFunc([]string{text, r.URL, in.Override}, func(s string) bool { return s == "" })) != 1:
+		return nil, errors.New("give exactly one of spec.template, spec.templateURL and spec.cloudFormationTemplateName")
+	case r.URL != "":
+		// Only AWS can read this template, so the caller must ask it whether SecretParameters are NoEcho.
+		return r, nil
+	case text != "":
+		t, err = parseRaw("spec.template", text)
+	default:
+		t, err = parseOverride(in)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Body = t.Body()
+	if err := r.checkDeclared(t.Parameters()); err != nil {
+		return nil, err
+	}
+	if err := checkExposure(t, r.SecretParameters); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Rendered) checkDeclared(declared []template.Parameter) error {
+	var names, missing []string
+	for _, p := range declared {
+		names = append(names, p.Name)
+		value, given := r.Parameters[p.Name]
+		path, secret := joinPath(passthroughParameters, p.Name), slices.Contains(r.SecretParameters, p.Name)
+		switch {
+		case !given && p.Default == nil:
+			missing = append(missing, p.Name)
+		case secret && !p.NoEcho:
+			return invalid(path, "comes from a Secret, but anyone who can read the stack would see it; give the parameter NoEcho: true")
+		case p.NoEcho && !secret && value != "" && !wholeDynamicReference.MatchString(value):
+			return invalid(path, "is NoEcho in the template; fill it with a secretKeyRef in spec.stack.valuesFrom, or a dynamic reference")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
+		if !slices.Contains(names, name) {
+			return invalid(joinPath(passthroughParameters, name), "is not a parameter of the template; %s", template.Suggest(name, names))
+		}
+	}
+	if len(missing) > 0 {
+		return fmt.Errorf("the template has no default for %s; set a value in spec.parameters", strings.Join(missing, ", "))
+	}
+	return nil
+}

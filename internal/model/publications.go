@@ -1,0 +1,170 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/aws-operator/aws-operator/internal/template"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// The kinds of Publication.
+const (
+	PublishesConfigMap = "ConfigMap"
+	PublishesSecret    = "Secret"
+	PublishesService   = "Service"
+)
+
+// Publication is a ConfigMap or Secret with its Data, or an ExternalName Service with its Host and Port.
+type Publication struct {
+	Kind, Name string
+	Data       map[string]string
+	Host       string
+	Port       int32 // 0 for none
+}
+
+// Publications returns what an object publishes, given its status.outputs and spec.stack.publish. An entry with a
+// mistake is left out and named in the error, and the others are still returned.
+func (m *Model) Publications(name, region string, outputs map[string]string, user *v1alpha1.Publish) ([]Publication, error) {
+	user = cmp.Or(user, &v1alpha1.Publish{})
+	if user.Disabled {
+		return nil, nil
+	}
+	p := publisher{model: m, name: strings.ReplaceAll(name, ".", "-"), outputs: outputs}
+	p.values = map[string]string{sourceRegion: region, sourceServiceName: p.name}
+	if user.Service != nil && user.Service.Name != "" {
+		p.values[sourceServiceName] = user.Service.Name
+	}
+	for key, x := range m.Publish.derive {
+		s := &scope{render: &render{room: maxTemplateBytes, variables: map[string]any{"outputs": outputs, sourceRegion: region}}}
+		// It fails when the stack lacks an output that it reads, and is then missing too.
+		if n, err := x.node(s); err == nil {
+			p.values[key] = n.Scalar()
+		}
+	}
+	maps.Copy(p.values, outputs)
+
+	var publications []Publication
+	var errs []error
+	add := func(publication *Publication, err error) {
+		if errs = append(errs, err); err == nil && publication != nil {
+			publications = append(publications, *publication)
+		}
+	}
+	add(p.data(PublishesConfigMap, m.Publish.ConfigMap, user.ConfigMap))
+	add(p.data(PublishesSecret, m.Publish.Secret, user.Secret))
+	add(p.service(user.Service))
+	return publications, errors.Join(errs...)
+}
+
+type publisher struct {
+	model           *Model
+	name            string
+	outputs, values map[string]string
+}
+
+// checkSource refuses a name that neither the model nor the stack knows.
+func (p publisher) checkSource(path, source string) error {
+	known := append(p.model.sources(), slices.Sorted(maps.Keys(p.outputs))...)
+	if slices.Contains(known, source) {
+		return nil
+	}
+	slices.Sort(known)
+	return invalid(path, "names the unknown output %q; %s", source, template.Suggest(source, slices.Compact(known)))
+}
+
+func (p publisher) data(kind string, want *PublishData, user *v1alpha1.PublishData) (*Publication, error) {
+	if user == nil && want == nil || user != nil && user.Disabled {
+		return nil, nil
+	}
+	result := &Publication{Kind: kind, Name: p.name, Data: map[string]string{}}
+	if user != nil {
+		result.Name = cmp.Or(user.Name, p.name)
+		want = &PublishData{AllOutputs: len(user.Keys) == 0, Keys: user.Keys, Literals: user.Literals}
+		for _, key := range slices.Sorted(maps.Keys(user.Keys)) {
+			if err := p.checkSource("stack.publish."+LowerLeading(kind)+".keys."+key, user.Keys[key]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if want.AllOutputs {
+		maps.Copy(result.Data, p.outputs)
+	}
+	for key, source := range want.Keys {
+		if value, ok := p.values[source]; ok {
+			result.Data[key] = value
+		}
+	}
+	maps.Copy(result.Data, want.Literals)
+	return result, nil
+}
+
+func (p publisher) service(user *v1alpha1.PublishService) (*Publication, error) {
+	const path = "stack.publish.service"
+	if user == nil && p.model.Publish.Service == nil || user != nil && user.Disabled {
+		return nil, nil
+	}
+	want := *cmp.Or(p.model.Publish.Service, &PublishService{})
+	user = cmp.Or(user, &v1alpha1.PublishService{})
+	var errs []error
+	if user.Host != "" {
+		want.Host, errs = []string{user.Host}, append(errs, p.checkSource(path+".host", user.Host))
+	}
+	if user.Port != "" {
+		want.Port = []string{user.Port}
+		if !isPort(user.Port) {
+			errs = append(errs, p.checkSource(path+".port", user.Port))
+		}
+	}
+	name, host, port := cmp.Or(user.Name, p.name), hostOf(p.first(want.Host)), p.first(want.Port)
+	switch err := errors.Join(errs...); {
+	case err != nil:
+		return nil, err
+	case len(want.Host) == 0:
+		return nil, invalid(path+".host", "is needed, since a %s has no host of its own; name the output that holds it", p.model.Kind)
+	case host == "":
+		return nil, nil
+	case len(validation.IsDNS1035Label(name)) > 0:
+		return nil, fmt.Errorf("a Service cannot be named %q; set spec.%s.name to up to 63 lower-case letters, digits and hyphens, starting with a letter", name, path)
+	case len(validation.IsDNS1123Subdomain(strings.TrimSuffix(host, "."))) > 0:
+		return nil, fmt.Errorf("%q is not a host name; set spec.%s.host to an output that holds one", host, path)
+	case port != "" && !isPort(port):
+		return nil, fmt.Errorf("%q is not a port; set spec.%s.port to a number or an output that holds one", port, path)
+	}
+	number, _ := strconv.ParseUint(port, 10, 16) // 0 when there is none
+	return &Publication{Kind: PublishesService, Name: name, Host: host, Port: int32(uint16(number))}, nil
+}
+
+// first returns the value of the first source that has one. A port number stands for itself.
+func (p publisher) first(sources []string) string {
+	for _, source := range sources {
+		if isPort(source) {
+			return source
+		}
+		if value := p.values[source]; value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// hostOf takes the host from a URL, and lowers it: AWS keeps capitals in some DNS names, which Kubernetes refuses.
+func hostOf(text string) string {
+	if u, err := url.Parse(text); err == nil && u.Host != "" {
+		text = u.Hostname()
+	}
+	return strings.ToLower(text)
+}
+
+func isPort(text string) bool {
+	n, err := strconv.ParseUint(text, 10, 16)
+	return err == nil && n > 0
+}

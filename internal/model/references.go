@@ -1,0 +1,150 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// reference is a field that waits for an output of another object.
+type reference struct {
+	path   string
+	source string // the path of the field that holds the name
+	target v1alpha1.OutputRef
+}
+
+// References returns the spec's ref and from fields as outputRefs, in the model's order.
+// A TargetPath may hold list indexes, as in buckets[0].name.
+func (m *Model) References(spec map[string]any) ([]v1alpha1.ValueFrom, error) {
+	if !m.hasRefs {
+		return nil, nil
+	}
+	typed, err := m.normalizer().normalize(m.Spec, spec, "")
+	if err != nil {
+		return nil, err
+	}
+	finder := referenceFinder{spec: typed, external: valuesFromTargets(spec), early: true}
+	if err := finder.find(m.Spec, typed, nil, ""); err != nil {
+		return nil, err
+	}
+	var entries []v1alpha1.ValueFrom
+	for _, r := range finder.found {
+		entries = append(entries, v1alpha1.ValueFrom{TargetPath: r.path, OutputRef: &r.target})
+	}
+	return entries, nil
+}
+
+// OptionalReference reports whether an entry of References may do without its output. If the object is ready but
+// has no such output, give Merge an empty Text.
+func (m *Model) OptionalReference(path string) bool {
+	f := m.Field(path)
+	return f != nil && f.From != nil
+}
+
+func valuesFromTargets(spec map[string]any) []string {
+	entries, _ := lookUp(spec, []step{{key: fieldStack}, {key: "valuesFrom"}}).([]any)
+	var paths []string
+	for _, entry := range entries {
+		paths = append(paths, textOf(lookUp(entry, []step{{key: "targetPath"}})))
+	}
+	return paths
+}
+
+// resolveReferences returns the spec with each name replaced by the output that it stands for.
+func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
+	if !m.hasRefs {
+		return typed, nil
+	}
+	finder, outputs := referenceFinder{spec: typed}, map[string]string{}
+	for _, value := range values {
+		if value.Ref {
+			outputs[value.Path] = value.Text
+		} else {
+			finder.external = append(finder.external, value.Path)
+		}
+	}
+	if err := finder.find(m.Spec, typed, nil, ""); err != nil {
+		return nil, err
+	}
+	for _, r := range finder.found {
+		text, ok := outputs[r.path]
+		if text == "" && r.path != r.source && ok {
+			continue
+		}
+		if text == "" {
+			return nil, invalid(r.source, "names the %s %q, whose output %s is not known", r.target.Kind, r.target.Name, r.target.Output)
+		}
+		if err := m.normalizer().text(text, r.path); err != nil {
+			return nil, err
+		}
+		at, err := m.locate(r.path)
+		if err != nil {
+			return nil, err
+		}
+		if typed, err = replace(typed, at.steps, text); err != nil {
+			return nil, err
+		}
+	}
+	return typed, nil
+}
+
+type referenceFinder struct {
+	spec     any
+	external []string // the paths that valuesFrom fills
+	early    bool     // valuesFrom is not filled in yet
+	found    []reference
+}
+
+// find walks a normalised value; holder is the nearest object above it.
+func (r *referenceFinder) find(f *Field, value, holder any, path string) error {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, child := range f.Fields {
+			if err := r.find(child, v[child.Name], v, joinPath(path, child.Name)); err != nil {
+				return err
+			}
+		}
+	case []any:
+		for i := 0; f.Items != nil && i < len(v); i++ {
+			if err := r.find(f.Items, v[i], holder, indexPath(path, i)); err != nil {
+				return err
+			}
+		}
+	case string:
+		if f.Ref != nil && v != "" {
+			return r.consider(f, v, holder, path)
+		}
+	}
+	return nil
+}
+
+func (r *referenceFinder) consider(f *Field, name string, holder any, path string) error {
+	if f.when != nil {
+		applies, err := f.when.test(&scope{render: newRender(Input{}, r.spec), name: "self", value: holder})
+		if err != nil && r.early && len(r.external) > 0 {
+			return nil // it may need a value that is yet to come; Merge asks again
+		}
+		if err != nil || !applies {
+			return err
+		}
+	}
+	isARN := strings.HasPrefix(name, "arn:")
+	isExternal := slices.ContainsFunc(r.external, func(target string) bool { return within(path, target) })
+	switch {
+	case isARN && f.Ref.AllowARN, isExternal && r.early:
+		return nil
+	case !f.Ref.AllowARN && (isARN || isExternal):
+		return invalid(path, "must be the name of a %s in this namespace, typed in the spec; an ARN or valuesFrom is not accepted", f.Ref.Kind)
+	case isExternal:
+		return invalid(path, "comes from valuesFrom, so it must be an ARN; to name a %s, type its name in the spec", f.Ref.Kind)
+	}
+	r.found = append(r.found, reference{path, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: f.Ref.Output}})
+	for _, sibling := range f.parent.Fields {
+		if sibling.From != nil && sibling.From.Field == f.Name {
+			at := strings.TrimSuffix(path, f.Name) + sibling.Name
+			r.found = append(r.found, reference{at, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: sibling.From.Output}})
+		}
+	}
+	return nil
+}

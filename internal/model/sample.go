@@ -1,0 +1,178 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
+
+// maxSampleItems bounds what a careless minItems or minProperties can make a sample hold.
+const maxSampleItems = 20
+
+// LeastSpec returns a spec with only the required fields. Required secrets come from stack.valuesFrom.
+func (m *Model) LeastSpec() map[string]any {
+	if m.Passthrough {
+		return m.ExampleSpec()
+	}
+	return m.sampleSpec(func(f *Field) bool { return f.Required })
+}
+
+// ExampleSpec returns LeastSpec with every field that has an example, but for those that the driver fills.
+func (m *Model) ExampleSpec() map[string]any {
+	return m.sampleSpec(func(f *Field) bool { return f.Required || hasExample(f) })
+}
+
+func hasExample(f *Field) bool {
+	found := false
+	f.Walk(func(below *Field) {
+		found = found || below.Example != nil && below.Inline() && below.Driver != DriverFills
+	})
+	return found
+}
+
+// placeholders returns the spec of the render with no spec.
+func (m *Model) placeholders() any {
+	var spec any = sampler(func(f *Field) bool { return f.Required }).object(m.Spec)
+	m.Spec.Walk(func(f *Field) {
+		if f.Driver == DriverFills {
+			spec, _ = replace(spec, f.steps(), f.Sample()) // only an index can fail
+		}
+	})
+	return spec
+}
+
+func (m *Model) sampleSpec(include sampler) map[string]any {
+	spec := include.object(m.Spec)
+	var valuesFrom []any
+	m.Spec.Walk(func(f *Field) {
+		if f.Secret && f.Required && (f.parent.alwaysSet() || lookUp(spec, f.parent.steps()) != nil) {
+			valuesFrom = append(valuesFrom, map[string]any{"targetPath": f.Path, "secretKeyRef": map[string]any{"name": "example", "key": f.Name}})
+		}
+	})
+	if valuesFrom != nil {
+		spec[fieldStack] = map[string]any{"valuesFrom": valuesFrom}
+	}
+	return spec
+}
+
+// Sample returns the field's example or default, or else a value made to fit its constraints.
+func (f *Field) Sample() any {
+	return sampler(func(below *Field) bool { return below.Required }).value(f, 0)
+}
+
+// sampler says which fields of an object a sample includes.
+type sampler func(*Field) bool
+
+func (include sampler) object(f *Field) map[string]any {
+	return include.variant(f, 0)
+}
+
+func (include sampler) variant(f *Field, n int) map[string]any {
+	result := map[string]any{}
+	for _, child := range f.Fields {
+		if child.Inline() && include(child) {
+			result[child.Name] = include.value(child, n)
+		}
+	}
+	return result
+}
+
+// value returns the nth of a series of samples that differ where they can.
+func (include sampler) value(f *Field, n int) any {
+	switch {
+	case f.Example != nil && n == 0:
+		return runtime.DeepCopyJSONValue(f.Example)
+	case f.Default != nil && n == 0:
+		return runtime.DeepCopyJSONValue(f.Default)
+	case len(f.Enum) > 0:
+		return f.Enum[n%len(f.Enum)]
+	}
+	switch f.Type {
+	case String:
+		return sampleString(f, n)
+	case Integer:
+		return int64(sampleNumber(f, n))
+	case Number:
+		return sampleNumber(f, n)
+	case Boolean:
+		return n%2 == 1
+	case Object:
+		return include.variant(f, n)
+	case List, StringList:
+		items := []any{}
+		for i := range sampleCount(f.MinItems, f) {
+			items = append(items, include.value(f.Items, i))
+		}
+		return items
+	case Map, FreeObject:
+		entries := map[string]any{}
+		for i := range sampleCount(f.MinProperties, f) {
+			key := sampleString(&Field{Pattern: f.KeyPattern, pattern: f.keyPattern}, i)
+			entries[key] = include.value(cmp.Or(f.Values, &Field{Type: String}), i)
+		}
+		return entries
+	default:
+		return map[string]any{}
+	}
+}
+
+func sampleCount(least *int64, f *Field) int {
+	if least == nil || *least < 1 {
+		return 1
+	}
+	// Nested minimums multiply.
+	if strings.Count(f.Path, "[")+strings.Count(f.Path, "{") > 2 {
+		return 1
+	}
+	return int(min(*least, maxSampleItems))
+}
+
+var formatSamples = map[string]string{
+	"date": "2030-01-01", "date-time": "2030-01-01T00:00:00Z", "duration": "1h", "email": "team@example.com",
+	"uri": "https://example.com", "ipv4": "192.0.2.1", "ipv6": "2001:db8::1", "cidr": "192.0.2.0/24",
+	"uuid": "00000000-0000-4000-8000-000000000000", "byte": "ZXhhbXBsZQ==",
+}
+
+func sampleString(f *Field, n int) string {
+	word := "example"
+	if n > 0 {
+		word += textOf(n + 1)
+	}
+	candidates := []string{cmp.Or(formatSamples[f.Format], word)}
+	if f.MinLength != nil {
+		candidates = append(candidates, word+strings.Repeat("a", max(int(min(*f.MinLength, maxParameterBytes))-len(word), 0)))
+	}
+	if f.MaxLength != nil && int(*f.MaxLength) < len(word) {
+		candidates = append(candidates, word[len(word)-int(*f.MaxLength):])
+	}
+	for _, repeats := range []int{3, 1, 8, 12, 20, 40, 100, 0} {
+		candidates = append(candidates, sampleMatch(f.Pattern, repeats+n))
+	}
+	for _, candidate := range candidates {
+		if candidate != "" && checkString(f, candidate) == nil {
+			return candidate
+		}
+	}
+	return word
+}
+
+func sampleNumber(f *Field, n int) float64 {
+	value, stride := 1.0, *cmp.Or(f.MultipleOf, new(1.0))
+	if f.Minimum != nil {
+		value = math.Max(value, *f.Minimum)
+	}
+	value = (math.Ceil(value/stride) + float64(n)) * stride
+	candidates := []float64{value, value + stride}
+	if f.Maximum != nil {
+		top := math.Floor(*f.Maximum/stride) * stride
+		candidates = append(candidates, top, top-stride, (*f.Maximum+*cmp.Or(f.Minimum, f.Maximum))/2)
+	}
+	for _, candidate := range candidates {
+		if checkNumber(f, candidate) == nil {
+			return candidate
+		}
+	}
+	return value
+}

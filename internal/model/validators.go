@@ -1,0 +1,195 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	crdvalidation "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
+	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+)
+
+// validators holds the model's own rules as the API server compiles them. They are large, and only objects with
+// valuesFrom need them, so each is built on first use.
+type validators struct {
+	mutex   sync.Mutex
+	byScope map[Scope]*schemacel.Validator
+
+	once            sync.Once
+	againstDefaults string
+}
+
+// newValidator compiles the model's rules of one scope; it is nil if there are none.
+func (m *Model) newValidator(scope Scope, deep bool) (*schemacel.Validator, error) {
+	root := m.objectSchema(false)
+	spec := root.Properties["spec"]
+	for name, child := range spec.Properties {
+		if !deep || scope == ScopeObject || name == fieldStack {
+			spec.Properties[name] = withoutRules(child)
+		}
+	}
+	if scope == ScopeObject {
+		spec.XValidations = nil
+	} else {
+		root.XValidations = nil
+	}
+	root.Properties["spec"] = spec
+	var internal apiextensions.JSONSchemaProps
+	if err := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&root, &internal, nil); err != nil {
+		return nil, fmt.Errorf("converting the schema of %s: %w", m.Kind, err)
+	}
+	structural, err := schema.NewStructural(&internal)
+	if err != nil {
+		return nil, fmt.Errorf("converting the schema of %s: %w", m.Kind, err)
+	}
+	return schemacel.NewValidator(structural, true, celconfig.PerCallLimit), nil
+}
+
+func withoutRules(s props) props {
+	s.XValidations = nil
+	for name, child := range s.Properties {
+		s.Properties[name] = withoutRules(child)
+	}
+	if s.Items != nil {
+		*s.Items.Schema = withoutRules(*s.Items.Schema)
+	}
+	if s.AdditionalProperties != nil {
+		*s.AdditionalProperties.Schema = withoutRules(*s.AdditionalProperties.Schema)
+	}
+	return s
+}
+
+func (m *Model) validator(scope Scope) (*schemacel.Validator, error) {
+	m.validators.mutex.Lock()
+	defer m.validators.mutex.Unlock()
+	if v, ok := m.validators.byScope[scope]; ok {
+		return v, nil
+	}
+	v, err := m.newValidator(scope, true)
+	if err != nil {
+		return nil, err
+	}
+	if m.validators.byScope == nil {
+		m.validators.byScope = map[Scope]*schemacel.Validator{}
+	}
+	m.validators.byScope[scope] = v
+	return v, nil
+}
+
+// checkRules runs the model's rules on a spec that valuesFrom has changed.
+func (m *Model) checkRules(scope Scope, name string, v *Values) error {
+	validator, err := m.validator(scope)
+	if validator == nil {
+		return err
+	}
+	typed, _ := v.typed.(map[string]any)
+	options, _ := v.reserved[fieldStack].(map[string]any)
+	spec, stack := maps.Clone(typed), m.stackDefaults()
+	maps.Copy(spec, v.reserved)
+	maps.Copy(stack, options)
+	// A rule that excuses itself while valuesFrom is pending must now hold.
+	delete(stack, "valuesFrom")
+	spec[fieldStack] = stack
+	var messages []string
+	for _, e := range runRules(validator, name, spec) {
+		messages = append(messages, strings.TrimPrefix(e.Field+": ", "<nil>: ")+e.Detail)
+	}
+	if len(messages) == 0 {
+		return nil
+	}
+	slices.Sort(messages)
+	return errors.New("with the values from valuesFrom, " + strings.Join(messages, "; "))
+}
+
+func runRules(validator *schemacel.Validator, name string, spec map[string]any) field.ErrorList {
+	object := map[string]any{"metadata": map[string]any{"name": name}, "spec": spec}
+	errs, _ := validator.Validate(context.Background(), nil, nil, object, nil, celconfig.RuntimeCELCostBudget)
+	return errs
+}
+
+// ruleAgainstDefaults returns the message of a top-level rule that an empty spec breaks, or "".
+func (m *Model) ruleAgainstDefaults() string {
+	m.validators.once.Do(func() {
+		if len(authorRules(m.Spec, ScopeField)) == 0 {
+			return
+		}
+		// A schema that does not convert is reported by checkCRD.
+		if validator, _ := m.newValidator(ScopeField, false); validator != nil {
+			if errs := runRules(validator, "", m.specDefaults()); len(errs) > 0 {
+				m.validators.againstDefaults = oneLine(errs[0].Detail)
+			}
+		}
+	})
+	return m.validators.againstDefaults
+}
+
+// checkCRD runs the API server's validation of the CRD, and traces each error back to a line of the model.
+func (m *Model) checkCRD(p *problems) {
+	crd := m.CRD()
+	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
+	var internal apiextensions.CustomResourceDefinition
+	if err := apiextensionsv1.Convert_v1_CustomResourceDefinition_To_apiextensions_CustomResourceDefinition(crd, &internal, nil); err != nil {
+		p.adopt(err)
+		return
+	}
+	errs := crdvalidation.ValidateCustomResourceDefinition(context.Background(), &internal)
+	slices.SortFunc(errs, func(a, b *field.Error) int { return strings.Compare(a.Field+a.Detail, b.Field+b.Detail) })
+	// A rule that does not compile also fails on each default, and one that costs too much also breaks the total.
+	for _, cause := range []string{"compilation failed", "rule cost exceeds", "Expression cost exceeds"} {
+		isCause := func(e *field.Error) bool {
+			return strings.Contains(e.Detail, cause) && !strings.Contains(e.Field, ".default")
+		}
+		if slices.ContainsFunc(errs, isCause) {
+			errs = slices.DeleteFunc(errs, func(e *field.Error) bool { return !isCause(e) })
+		}
+	}
+	for _, e := range errs {
+		f, line := m.trace(e.Field)
+		detail, _, _ := strings.Cut(e.Detail, "\n")
+		hint := ""
+		switch {
+		case strings.Contains(detail, "cost"):
+			detail, _, _ = strings.Cut(detail, " (try ")
+			hint = "give the lists, maps and strings involved maxItems, maxProperties and maxLength, and write has(self.x) rather than self.?x, whose size has no bound"
+		case strings.Contains(detail, "undefined field"):
+			hint = "check the spelling; rules cannot see secrets, nor stringLists except with scope: render"
+		case strings.Contains(e.Field, ".default"):
+			hint = "make the rule pass for the defaults, or move it to the top level"
+		}
+		p.add(line, hint, "an API server would refuse the CRD at %s: %s", joinPath("spec", f.Path), detail)
+	}
+}
+
+var schemaStep = regexp.MustCompile(`properties\[(\w+)\]|\.items|\.additionalProperties|x-kubernetes-validations\[(\d+)\]`)
+
+// trace returns the field and line that a path into the CRD's schema came from.
+func (m *Model) trace(path string) (f *Field, line int) {
+	f, scope := m.Spec, ScopeObject
+	for _, match := range schemaStep.FindAllStringSubmatch(path, -1) {
+		switch {
+		case match[2] != "":
+			rules := slices.DeleteFunc(slices.Clone(f.Rules), func(r Rule) bool { return r.Scope != scope })
+			if i, _ := strconv.Atoi(match[2]); i < len(rules) {
+				return f, rules[i].Line
+			}
+		case scope == ScopeObject:
+			scope = ScopeField
+		case f.Child(match[1]) != nil:
+			f = f.Child(match[1])
+		case f.element() != nil:
+			f = f.element()
+		}
+	}
+	return f, f.Line
+}

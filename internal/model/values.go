@@ -1,0 +1,197 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Value is a resolved valuesFrom entry or, with Ref, a resolved entry of References.
+type Value struct {
+	Path, Text  string
+	Secret, Ref bool
+}
+
+// Values is a valid spec with its defaults and outside values filled in. It is immutable.
+type Values struct {
+	model *Model
+	// The three stages of the spec: with valuesFrom, then with references, then with the driver's values.
+	typed, user, spec any
+
+	reserved map[string]any    // the fields that every kind has
+	secrets  map[string]string // by path
+	filled   []string          // the paths that With was given
+	external bool              // valuesFrom changed the spec, so the API server has not seen all of it
+}
+
+// String keeps secrets out of logs.
+func (v *Values) String() string { return "values of a " + v.model.Kind }
+
+// Merge fills a spec, which may be nil, with its defaults and with values, and validates the result like typed
+// input. Each entry of References needs its Value. An error names the path and never holds a secret.
+func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
+	v := &Values{model: m, reserved: map[string]any{}, secrets: map[string]string{}}
+	for _, name := range ReservedFields {
+		if spec[name] != nil {
+			var err error
+			if v.reserved[name], err = (normalizer{trusted: true}).free(spec[name], name); err != nil {
+				return nil, err
+			}
+		}
+	}
+	// Shorter paths first, so that a list is filled in index order and a parent before its fields.
+	values = slices.SortedStableFunc(slices.Values(values), func(a, b Value) int {
+		return cmp.Or(cmp.Compare(len(a.Path), len(b.Path)), strings.Compare(a.Path, b.Path))
+	})
+	var raw any = spec
+	var err error
+	for _, value := range values {
+		if value.Ref {
+			continue
+		}
+		if raw, err = v.fill(raw, value); err != nil {
+			return nil, fmt.Errorf("valuesFrom for %s: %w", value.Path, err)
+		}
+	}
+	if v.typed, err = m.normalizer().normalize(m.Spec, raw, ""); err != nil {
+		return nil, err
+	}
+	if err := v.checkRequired(m.Spec, v.typed, ""); err != nil {
+		return nil, err
+	}
+	if v.external {
+		if err := m.checkRules(ScopeField, "", v); err != nil {
+			return nil, err
+		}
+	}
+	if v.user, err = m.resolveReferences(v.typed, values); err != nil {
+		return nil, err
+	}
+	v.spec = v.user
+	if m.Passthrough && len(v.secrets) > 0 && v.Text(fieldTemplateName) == "" {
+		if _, err := m.renderPassthrough(Input{Values: v}); err != nil {
+			return nil, err
+		}
+	}
+	return v, nil
+}
+
+func (m *Model) normalizer() normalizer { return normalizer{trusted: m.Passthrough} }
+
+// fill puts one valuesFrom entry into the spec, or among the secrets.
+func (v *Values) fill(spec any, value Value) (any, error) {
+	at, err := v.model.locate(value.Path)
+	if err != nil {
+		return nil, err
+	}
+	f := at.field
+	secretParameter := v.model.Passthrough && f.Path == passthroughParameters+"{}"
+	switch {
+	case f.From != nil:
+		return nil, fmt.Errorf("the operator fills this field; set %s instead", f.From.Field)
+	case f.parent.Secret:
+		return nil, errors.New("a secret list is filled as a whole")
+	case f.Secret && !value.Secret:
+		return nil, errors.New("the field is a secret, so only a secretKeyRef may fill it")
+	case value.Secret && !f.Secret && !secretParameter:
+		return nil, errors.New("the field is not a secret, and anyone who can read the stack would see the value; use a configMapKeyRef")
+	}
+	parsed, err := parseText(f, value.Text)
+	if err != nil {
+		return nil, fmt.Errorf("the value %w", err)
+	}
+	if !value.Secret {
+		v.external = true
+		return replace(spec, at.steps, parsed)
+	}
+	if parsed, err = v.model.normalizer().normalize(f, parsed, value.Path); err != nil {
+		return nil, err
+	}
+	if textOf(parsed) == "" && !f.AllowEmpty {
+		return nil, errors.New("the Secret's key is empty; give it a value, or remove the entry")
+	}
+	v.secrets[value.Path] = textOf(parsed)
+	// This leaves no value in the spec, but makes the objects above the secret present.
+	return replace(spec, at.steps, nil)
+}
+
+func (v *Values) checkRequired(f *Field, value any, path string) error {
+	given, _ := value.(map[string]any)
+	for _, child := range f.Fields {
+		at, childValue := joinPath(path, child.Name), given[child.Name]
+		if childValue == nil && !child.Required {
+			continue
+		}
+		if err := v.checkRequired(child, childValue, at); err != nil {
+			return err
+		}
+		if _, isSecret := v.secrets[at]; childValue == nil && !isSecret {
+			return errors.New(requiredMessage(child, at))
+		}
+	}
+	if element := f.element(); element == nil || element.Type.IsScalar() {
+		return nil
+	}
+	items, _ := value.([]any)
+	for i, item := range items {
+		if err := v.checkRequired(f.Items, item, indexPath(path, i)); err != nil {
+			return err
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if err := v.checkRequired(f.Values, given[key], joinPath(path, key)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func requiredMessage(f *Field, path string) string {
+	if f.Secret {
+		return "spec." + path + " is required; fill it with a secretKeyRef in spec.stack.valuesFrom"
+	}
+	return "spec." + path + " is required; set it, or fill it with spec.stack.valuesFrom"
+}
+
+// Text returns a scalar as text and a list comma-joined. It is "" for a path that is unset, unknown or secret.
+func (v *Values) Text(path string) string {
+	if value, ok := v.reserved[path]; ok {
+		return textOf(value)
+	}
+	at, err := v.model.locate(path)
+	if err != nil {
+		return ""
+	}
+	return textOf(lookUp(v.spec, at.steps))
+}
+
+// With returns a copy with the driver's looked-up values at those paths. An empty value says that the field is
+// not needed.
+func (v *Values) With(filled map[string]string) (*Values, error) {
+	next := *v
+	next.filled = slices.Clone(v.filled)
+	for _, path := range slices.Sorted(maps.Keys(filled)) {
+		at, err := v.model.locate(path)
+		if err != nil {
+			return nil, fmt.Errorf("the driver cannot fill %s: %w", path, err)
+		}
+		if !at.field.Inline() {
+			return nil, fmt.Errorf("the driver cannot fill %s: it comes from a Secret or a reference", path)
+		}
+		value, err := parseText(at.field, filled[path])
+		if err != nil {
+			return nil, invalid(path, "%v", err)
+		}
+		if value, err = v.model.normalizer().normalize(at.field, value, path); err != nil {
+			return nil, fmt.Errorf("the value that the driver looked up does not fit: %w", err)
+		}
+		if next.spec, err = replace(next.spec, at.steps, value); err != nil {
+			return nil, fmt.Errorf("the driver cannot fill %s: %w", path, err)
+		}
+		next.filled = append(next.filled, path)
+	}
+	return &next, nil
+}
