@@ -80,6 +80,12 @@ type Behavior struct {
 	// UnknownStackIDIsEmptyList answers DescribeStacks for an unknown stack ID with no stacks,
 	// instead of "does not exist".
 	UnknownStackIDIsEmptyList bool `json:"unknownStackIDIsEmptyList"`
+	// DeleteUnknownChangeSetSucceeds answers DeleteChangeSet for an unknown change set with 200,
+	// instead of ChangeSetNotFound.
+	DeleteUnknownChangeSetSucceeds bool `json:"deleteUnknownChangeSetSucceeds"`
+	// ModifiedAttributesAreUnknown makes a change set treat every Fn::GetAtt of a modified
+	// resource as changing, so that its users are listed, and may be Conditional.
+	ModifiedAttributesAreUnknown bool `json:"modifiedAttributesAreUnknown"`
 	// RemovedDesiredCapacityResets puts a group back to MinSize when an update removes
 	// DesiredCapacity, instead of keeping the live size.
 	RemovedDesiredCapacityResets bool `json:"removedDesiredCapacityResets"`
