@@ -9,6 +9,9 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand()
+	root.AddCommand(
+		newServerCommand(),
+		newVersionCommand(),
+	)
 	return root
 }

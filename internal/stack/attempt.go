@@ -61,6 +61,11 @@ func (l Ledger) Begin(d Decision, want Desired, live *Stack, token string) {
 			l.distrust()
 		}
 	}
+	if drift := l.Status.Drift; drift != nil {
+		// A detection that overlaps a change describes neither the old stack nor the new.
+		drift.DetectionID, drift.StartedAt = "", nil
+		drift.RepairTried = drift.RepairTried || d.Purpose == v1alpha1.PurposeRepair
+	}
 	if d.Resources != "" {
 		l.Status.HandledResources = d.Resources
 	}
@@ -92,7 +97,7 @@ func (l Ledger) Promote(version string) {
 	l.Status.Attempt, l.Status.Plan = nil, nil
 	if drift := l.Status.Drift; drift != nil && len(drift.Resources) > 0 {
 		// The update may have mended the drift, so the old finding is void and a check is due.
-		l.Status.Drift = &v1alpha1.Drift{RepairTried: drift.RepairTried || a.Purpose == v1alpha1.PurposeRepair}
+		l.Status.Drift = &v1alpha1.Drift{RepairTried: drift.RepairTried}
 	}
 }
 

@@ -33,7 +33,11 @@ func (e Event) StartsOperation() bool {
 var (
 	handlerWrapper = regexp.MustCompile(`(?s)^Resource handler returned message: "(.*)" \(RequestToken: .*\)$`)
 	cancelled      = regexp.MustCompile(`^Resource \w+ cancell?ed`)
+	stock          = regexp.MustCompile(`^(|User Initiated|Resource \w+ cancell?ed|Update successful\. One or more resources could not be deleted\.)$`)
 )
+
+// StockReason reports whether a reason is one of CloudFormation's fixed phrases, which repeat no input.
+func StockReason(reason string) bool { return stock.MatchString(reason) }
 
 // PlainReason strips the request bookkeeping that CloudFormation wraps around a resource's own words.
 func PlainReason(reason string) string {

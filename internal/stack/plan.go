@@ -107,7 +107,7 @@ func forces(p v1alpha1.PlanProperty) bool {
 
 // The most that status.plan shows; an object must stay far below etcd's size limit.
 const (
-	maxPlanChanges    = 100
+	maxPlanChanges    = 50
 	maxPlanProperties = 10
 )
 

@@ -129,6 +129,7 @@ type PlanProperty struct {
 // Drift is the state of drift detection.
 type Drift struct {
 	DetectionID string            `json:"detectionID,omitempty" doc:"The detection under way."`
+	StartedAt   *metav1.Time      `json:"startedAt,omitempty" doc:"When the detection under way began."`
 	CheckedAt   *metav1.Time      `json:"checkedAt,omitempty" doc:"When the last detection ended."`
 	Resources   []DriftedResource `json:"resources,omitempty" doc:"The resources that differ from the template."`
 	RepairTried bool              `json:"repairTried,omitempty" doc:"Whether a repair has run since the last detection."`

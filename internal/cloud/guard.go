@@ -1,0 +1,114 @@
+package cloud
+
+import (
+	"context"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/smithy-go/middleware"
+
+	"github.com/aws-operator/aws-operator/internal/metrics"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+const (
+	// requestDeadline bounds one request; it must exceed a long poll's 20 s.
+	requestDeadline = 30 * time.Second
+	// callDeadline bounds a call with its retries and its wait for the limiter.
+	callDeadline = 2 * time.Minute
+	maxRequests  = 4
+)
+
+// guarded returns a configuration whose every call is limited, timed and counted. limit may be nil.
+func (p *Provider) guarded(region string, credentials source, limit *limiter) aws.Config {
+	cfg := p.config.Copy()
+	cfg.Region, cfg.Credentials = region, credentials
+	cfg.RetryMaxAttempts, cfg.RetryMode = 0, ""
+	cfg.Retryer = func() aws.Retryer { return newRetryer(p.options.Pace) }
+	g := guard{credentials, limit}
+	cfg.APIOptions = []func(*middleware.Stack) error{func(s *middleware.Stack) error {
+		if err := s.Initialize.Add(middleware.InitializeMiddlewareFunc("CallDeadline", withDeadline), middleware.Before); err != nil {
+			return err
+		}
+		return s.Finalize.Add(middleware.FinalizeMiddlewareFunc("Guard", g.request), middleware.After)
+	}}
+	return cfg
+}
+
+func withDeadline(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (
+	middleware.InitializeOutput, middleware.Metadata, error,
+) {
+	ctx, cancel := context.WithTimeout(ctx, callDeadline)
+	defer cancel()
+	return next.HandleInitialize(ctx, in)
+}
+
+type guard struct {
+	credentials source
+	limit       *limiter
+}
+
+func (g guard) request(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
+	out middleware.FinalizeOutput, meta middleware.Metadata, err error,
+) {
+	if err := g.limit.wait(ctx); err != nil {
+		return out, meta, &Error{Class: Blocked, Reason: v1alpha1.ReasonThrottled, Message: "too many calls wait for the rate limit"}
+	}
+	sent := time.Now()
+	timed, cancel := context.WithTimeout(ctx, requestDeadline)
+	defer cancel()
+	out, meta, err = next.HandleFinalize(timed, in)
+
+	action, outcome := awsmiddleware.GetOperationName(ctx), "success"
+	if err != nil {
+		switch e := AsError(classify(action, err)); {
+		case e.Reason == v1alpha1.ReasonThrottled:
+			outcome = "throttled"
+			g.limit.throttled(sent)
+		case e.Reason == v1alpha1.ReasonCredentialsInvalid:
+			outcome = "denied"
+			g.credentials.refused(ctx)
+		case e.Reason == v1alpha1.ReasonAccessDenied:
+			outcome = "denied"
+		case e.Class == Unknown:
+			outcome = "error"
+		default:
+			outcome = "refused"
+		}
+	}
+	if outcome == "success" || outcome == "refused" {
+		g.limit.passed()
+	}
+	service := strings.ToLower(strings.ReplaceAll(awsmiddleware.GetServiceID(ctx), " ", ""))
+	metrics.AWSCalls.WithLabelValues(service, action, outcome).Inc()
+	return out, meta, err
+}
+
+func newRetryer(pace stack.Pace) aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = maxRequests
+		// The SDK's retry quota would turn a spell of throttling into errors that hide their cause.
+		o.RateLimiter = ratelimit.None
+		o.Retryables = []retry.IsErrorRetryable{retry.NoRetryCanceledError{}, retry.IsErrorRetryableFunc(func(err error) aws.Ternary {
+			return aws.BoolTernary(throttledByAWS(err) || AsError(classify("", err)).Class == Unknown)
+		})}
+		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+			return pace.Of(rand.N(100 * time.Millisecond << attempt)), nil
+		})
+	})
+}
+
+// once keeps the SDK from repeating a mutation that may have arrived. The answer to a repeat depends on
+// undocumented token rules; looking at the stack does not.
+func once(o *cloudformation.Options) { o.Retryer = throttlesOnly{o.Retryer} }
+
+type throttlesOnly struct{ aws.Retryer }
+
+func (throttlesOnly) IsErrorRetryable(err error) bool { return throttledByAWS(err) }

@@ -1,0 +1,166 @@
+package cloud
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/aws-operator/aws-operator/internal/stack"
+)
+
+// Call holds what every mutation of a stack needs.
+type Call struct {
+	// Stack is the stack's ID; its name for a create.
+	Stack string
+	Token string
+	// ServiceRole is the role that CloudFormation acts as; empty keeps the stack's.
+	ServiceRole string
+	// Topics replaces the stack's notification topics; nil keeps them.
+	Topics []string
+}
+
+// DescribeStack reads a stack by name or ID. It returns nil if there is none, or only a deleted one.
+func (c *Client) DescribeStack(ctx context.Context, nameOrID string) (*stack.Stack, error) {
+	out, err := c.cloudFormation().DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &nameOrID})
+	switch err = classify("DescribeStacks", err); {
+	case Is(err, NotFound):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case len(out.Stacks) == 0:
+		// AWS says "does not exist" in words. An empty answer came from something else.
+		return nil, malformed("DescribeStacks")
+	case out.Stacks[0].StackStatus == types.StackStatusDeleteComplete:
+		return nil, nil
+	}
+	return convertStack(out.Stacks[0]), nil
+}
+
+// ListStacks visits every stack that is not deleted, and returns how many pages that took.
+func (c *Client) ListStacks(ctx context.Context, visit func(*stack.Stack)) (pages int, err error) {
+	paginator := cloudformation.NewDescribeStacksPaginator(c.cloudFormation(), &cloudformation.DescribeStacksInput{})
+	for ; paginator.HasMorePages(); pages++ {
+		out, err := paginator.NextPage(ctx)
+		if err != nil {
+			return pages, classify("DescribeStacks", err)
+		}
+		for _, s := range out.Stacks {
+			if s.StackStatus != types.StackStatusDeleteComplete {
+				visit(summary(s))
+			}
+		}
+	}
+	return pages, nil
+}
+
+func summary(s types.Stack) *stack.Stack {
+	version := s.CreationTime
+	if s.LastUpdatedTime != nil {
+		version = s.LastUpdatedTime
+	}
+	return &stack.Stack{
+		ID:      aws.ToString(s.StackId),
+		Name:    aws.ToString(s.StackName),
+		Status:  stack.Status(s.StackStatus),
+		Reason:  aws.ToString(s.StackStatusReason),
+		Version: aws.ToTime(version).UTC().Format(time.RFC3339Nano),
+		Updated: s.LastUpdatedTime != nil,
+	}
+}
+
+func convertStack(s types.Stack) *stack.Stack {
+	out := summary(s)
+	out.Topics = s.NotificationARNs
+	out.Parameters, out.Outputs, out.Tags = map[string]string{}, map[string]string{}, map[string]string{}
+	for _, p := range s.Parameters {
+		out.Parameters[aws.ToString(p.ParameterKey)] = aws.ToString(p.ParameterValue)
+	}
+	for _, o := range s.Outputs {
+		out.Outputs[aws.ToString(o.OutputKey)] = aws.ToString(o.OutputValue)
+	}
+	for _, t := range s.Tags {
+		out.Tags[aws.ToString(t.Key)] = aws.ToString(t.Value)
+	}
+	return out
+}
+
+// CreateStack starts a create and returns the stack's ID.
+func (c *Client) CreateStack(ctx context.Context, call Call, content stack.Content) (string, error) {
+	out, err := c.cloudFormation().CreateStack(ctx, &cloudformation.CreateStackInput{
+		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), NotificationARNs: call.Topics,
+		TemplateBody: optional(content.Body), TemplateURL: optional(content.URL),
+		Parameters: parameters(content), Tags: tags(content), Capabilities: capabilities(content),
+		// A retained resource of a create that rolled back is empty, and would make every retry fail on its name.
+		RetainExceptOnCreate: aws.Bool(true),
+	}, once)
+	if err != nil {
+		return "", classify("CreateStack", err)
+	}
+	if aws.ToString(out.StackId) == "" {
+		return "", malformed("CreateStack")
+	}
+	return *out.StackId, nil
+}
+
+// UpdateStack starts an update.
+func (c *Client) UpdateStack(ctx context.Context, call Call, content stack.Content) error {
+	_, err := c.cloudFormation().UpdateStack(ctx, &cloudformation.UpdateStackInput{
+		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), NotificationARNs: call.Topics,
+		TemplateBody: optional(content.Body), TemplateURL: optional(content.URL),
+		Parameters: parameters(content), Tags: tags(content), Capabilities: capabilities(content),
+		RetainExceptOnCreate: aws.Bool(true),
+	}, once)
+	return classify("UpdateStack", err)
+}
+
+// DeleteStack starts a delete that leaves the named resources behind.
+func (c *Client) DeleteStack(ctx context.Context, call Call, retain []string) error {
+	_, err := c.cloudFormation().DeleteStack(ctx, &cloudformation.DeleteStackInput{
+		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), RetainResources: retain,
+	}, once)
+	return classify("DeleteStack", err)
+}
+
+// ContinueUpdateRollback resumes a failed rollback without the named resources.
+func (c *Client) ContinueUpdateRollback(ctx context.Context, call Call, skip []string) error {
+	_, err := c.cloudFormation().ContinueUpdateRollback(ctx, &cloudformation.ContinueUpdateRollbackInput{
+		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), ResourcesToSkip: skip,
+	}, once)
+	return classify("ContinueUpdateRollback", err)
+}
+
+func optional(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func parameters(content stack.Content) []types.Parameter {
+	var list []types.Parameter
+	for _, key := range slices.Sorted(maps.Keys(content.Parameters)) {
+		list = append(list, types.Parameter{ParameterKey: &key, ParameterValue: aws.String(content.Parameters[key])})
+	}
+	return list
+}
+
+func tags(content stack.Content) []types.Tag {
+	var list []types.Tag
+	for _, key := range slices.Sorted(maps.Keys(content.Tags)) {
+		list = append(list, types.Tag{Key: &key, Value: aws.String(content.Tags[key])})
+	}
+	return list
+}
+
+func capabilities(content stack.Content) []types.Capability {
+	var list []types.Capability
+	for _, name := range content.Capabilities {
+		list = append(list, types.Capability(name))
+	}
+	return list
+}

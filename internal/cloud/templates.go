@@ -1,0 +1,79 @@
+package cloud
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// Upload stores a template in a bucket, with no ACL, and returns its URL. The key is the content's hash, so
+// an upload never changes what an earlier URL means.
+func (c *Client) Upload(ctx context.Context, bucket, body string) (string, error) {
+	key := fmt.Sprintf("aws-operator/%x.template", sha256.Sum256([]byte(body)))
+	url, err := c.put(ctx, c.At.Region, bucket, key, body)
+	// One bucket serves all regions, and S3 names its home when asked in another.
+	if response, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && response.Response != nil && response.Response.Response != nil {
+		if home := response.Response.Header.Get("X-Amz-Bucket-Region"); home != "" && home != c.At.Region {
+			url, err = c.put(ctx, home, bucket, key, body)
+		}
+	}
+	return url, classify("PutObject to bucket "+bucket, err)
+}
+
+func (c *Client) put(ctx context.Context, region, bucket, key, body string) (url string, err error) {
+	// The SDK knows the bucket's address in every partition; the request shows it.
+	note := middleware.FinalizeMiddlewareFunc("NoteURL", func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
+		middleware.FinalizeOutput, middleware.Metadata, error,
+	) {
+		if request, ok := in.Request.(*smithyhttp.Request); ok {
+			url, _, _ = strings.Cut(request.URL.String(), "?")
+		}
+		return next.HandleFinalize(ctx, in)
+	})
+	_, err = c.s3().PutObject(ctx, &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader(body)}, func(o *s3.Options) {
+		o.Region = region
+		o.APIOptions = append(o.APIOptions, func(s *middleware.Stack) error { return s.Finalize.Add(note, middleware.After) })
+	})
+	return url, err
+}
+
+// NoEchoParameters returns the parameters that the template at a URL masks.
+func (c *Client) NoEchoParameters(ctx context.Context, url string) ([]string, error) {
+	out, err := c.cloudFormation().GetTemplateSummary(ctx, &cloudformation.GetTemplateSummaryInput{TemplateURL: &url})
+	if err != nil {
+		return nil, classify("GetTemplateSummary", err)
+	}
+	var names []string
+	for _, p := range out.Parameters {
+		if aws.ToBool(p.NoEcho) {
+			names = append(names, aws.ToString(p.ParameterKey))
+		}
+	}
+	return names, nil
+}
+
+// DescribeType fetches the schema of a resource type. An empty region means the SDK's.
+func DescribeType(ctx context.Context, region, typeName string) ([]byte, error) {
+	p, err := NewProvider(ctx, Options{Region: region})
+	if err != nil {
+		return nil, err
+	}
+	if err := p.CheckConfigured(ctx); err != nil {
+		return nil, err
+	}
+	out, err := cloudformation.NewFromConfig(p.guarded(p.Region(), p.own, nil)).DescribeType(ctx,
+		&cloudformation.DescribeTypeInput{Type: types.RegistryTypeResource, TypeName: &typeName})
+	if err != nil {
+		return nil, classify("DescribeType", err)
+	}
+	return []byte(aws.ToString(out.Schema)), nil
+}

@@ -1,0 +1,209 @@
+package controller
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/nodegroup"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+const (
+	// maxReason is the most of an AWS message, in bytes, that goes into status. One can echo a whole template.
+	maxReason = 2048
+	// maxRepeats bounds the quick reads after a message that DescribeStacks does not bear out yet.
+	maxRepeats = 4
+)
+
+// observe reads the stack and folds it into status. If it fails, status is as it was.
+func (p *pass) observe(ctx context.Context) error {
+	client, err := p.connect(ctx)
+	if err != nil {
+		return err
+	}
+	set, err := p.readChangeSet(ctx)
+	if err != nil {
+		return err
+	}
+	if set != nil && set.State == stack.ChangeSetPending && p.live != nil && !p.mark.dirty && !p.status.NotOwned && p.status.Attempt.Digest == p.want.Digest {
+		// Nothing is sent while a change set is being made, so the stack itself need not be read.
+		p.live.ChangeSet, p.observed = set, true
+		return nil
+	}
+	live, err := client.DescribeStack(ctx, cmp.Or(p.status.StackID, p.status.Target.StackName))
+	if err != nil {
+		return err
+	}
+	if live != nil {
+		adoptFrom := ""
+		if p.want.Adopt {
+			adoptFrom = p.obj.Options.AdoptFromCluster
+		}
+		live.Owner, live.ChangeSet = p.want.Identity.Owns(live.Tags, p.status.Target.ClusterName, adoptFrom), set
+	}
+	before := p.status.DeepCopy()
+	if err := p.settle(ctx, live); err != nil {
+		p.status, p.ended = before, nil
+		return err
+	}
+	p.live, p.observed = live, true
+	p.record()
+	p.readBack(ctx)
+	return nil
+}
+
+func (p *pass) readChangeSet(ctx context.Context) (*stack.ChangeSet, error) {
+	attempt := p.status.Attempt
+	if attempt == nil || attempt.ChangeSet == "" || p.want.Deleting {
+		return nil, nil
+	}
+	set, err := p.client.DescribeChangeSet(ctx, p.status.StackID, attempt.ChangeSet, false)
+	if cloud.Is(err, cloud.Rejected) {
+		// Its stack is gone, which the next read shows.
+		return nil, nil
+	}
+	if set != nil && set.State == stack.ChangeSetFailed {
+		set.Reason, err = p.withValidation(ctx, p.status.StackID, attempt.ChangeSet, set.Reason)
+		set.Reason = p.safeReason(set.Reason)
+	}
+	return set, err
+}
+
+func (p *pass) settle(ctx context.Context, live *stack.Stack) error {
+	if err := p.claim(ctx, live); err != nil {
+		return err
+	}
+	attempt := p.status.Attempt.DeepCopy()
+	switch p.outcome = p.ledger().Settle(live); p.outcome {
+	case stack.Open:
+		// The message says that our operation is over, and DescribeStacks is behind.
+		if attempt != nil && p.mark.token == attempt.Token && live != nil && live.Status.InProgress() && p.mark.repeats < maxRepeats {
+			p.lookAgain()
+		}
+	case stack.Lagging:
+		if p.mark.repeats < maxRepeats {
+			p.lookAgain()
+		}
+	case stack.Succeeded:
+		p.ended = attempt
+	case stack.Failed:
+		p.ended = attempt
+		return p.findCause(ctx, live)
+	}
+	return nil
+}
+
+// claim tells a stack that our own unanswered create made from one that was there before, as after a restore.
+func (p *pass) claim(ctx context.Context, live *stack.Stack) error {
+	attempt := p.status.Attempt
+	if live == nil || p.status.StackID != "" || attempt == nil || attempt.Operation != v1alpha1.OperationCreate {
+		return nil
+	}
+	if attempt.State == v1alpha1.AttemptSending && live.Owner == stack.Ours && !live.Updated {
+		events, err := p.client.LastOperation(ctx, live.ID)
+		if passing(err) {
+			return err
+		}
+		if len(events) > 0 && events[0].Token == attempt.Token {
+			p.ledger().Accept()
+			return nil
+		}
+	}
+	p.status.Attempt, p.status.Live = nil, nil
+	return nil
+}
+
+// passing reports whether a failed read is worth repeating. Details that are denied are done without.
+func passing(err error) bool {
+	return cloud.Is(err, cloud.Unknown) || cloud.Is(err, cloud.Blocked) && !cloud.Denied(err)
+}
+
+func (p *pass) findCause(ctx context.Context, live *stack.Stack) error {
+	events, err := p.client.LastOperation(ctx, live.ID)
+	if passing(err) {
+		return err
+	}
+	for i := range events {
+		events[i].Reason = p.scrubber.Reason(p.obj.Key(), p.status, events[i].Reason)
+	}
+	scrubbed := *live
+	scrubbed.Reason = p.safeReason(live.Reason)
+	cause := stack.Explain(&scrubbed, events)
+	if err != nil {
+		cause += " Its events could not be read: " + err.Error()
+	}
+	if cause, err = p.withValidation(ctx, live.ID, "", cause); err != nil {
+		return err
+	}
+	p.status.Attempt.Cause = p.safe(cause)
+	return nil
+}
+
+// withValidation adds the findings of early validation to a reason that only says that there are some.
+func (p *pass) withValidation(ctx context.Context, stackID, changeSet, reason string) (string, error) {
+	if !strings.Contains(reason, "EarlyValidation") && !strings.Contains(reason, "DescribeEvents") {
+		return reason, nil
+	}
+	detail, err := p.client.ValidationDetail(ctx, stackID, changeSet)
+	switch {
+	case passing(err):
+		return reason, err
+	case err != nil:
+		detail = "The details could not be read: " + err.Error()
+	}
+	return strings.TrimSpace(stack.Sentence(reason) + " " + detail), nil
+}
+
+// record copies the live stack into status. Of a stack that is not ours it keeps no more than it needs.
+func (p *pass) record() {
+	live, status := p.live, p.status
+	status.NotOwned = live != nil && live.Owner != stack.Ours
+	if live == nil {
+		status.ResourceStatus, status.ResourceStatusReason, status.StackVersion, status.Outputs = "", "", "", nil
+		if status.StackID != "" {
+			status.ResourceStatus = string(stack.DeleteComplete)
+		}
+		return
+	}
+	adopting := live.Owner == stack.Unowned && p.want.Adopt && p.want.AdoptionAllowed
+	if live.Owner != stack.Ours && !adopting || p.outcome == stack.Lagging {
+		return
+	}
+	status.StackID, status.StackVersion = live.ID, live.Version
+	status.ResourceStatus, status.ResourceStatusReason = string(live.Status), p.safeReason(live.Reason)
+	if a := status.Attempt; a != nil && a.State == v1alpha1.AttemptFailed && (live.Status.Rollback() || live.Status.Failed()) {
+		// The stack's own reason is empty after a rollback, or a bare list of logical IDs.
+		status.ResourceStatusReason = a.Cause
+	}
+	if live.Owner == stack.Ours {
+		status.Target.ClusterName = p.Cluster
+		// During an operation and after a failed one, the last good outputs stay.
+		if live.Status.Usable() && p.model != nil {
+			status.Outputs = p.model.Outputs(live.Outputs)
+		}
+	}
+}
+
+// readBack lets a node group that was found, not created, keep its image and its size.
+func (p *pass) readBack(ctx context.Context) {
+	spec, ok := p.nodeGroup()
+	if !ok || p.status.Live != nil || p.live == nil || p.status.StackID == "" {
+		return
+	}
+	p.status.Live = nodegroup.Found(spec)
+	p.status.Resolved = nodegroup.ReadBack(spec, p.model, p.live.Parameters, p.status.Resolved)
+	p.render(ctx)
+}
+
+// safe makes text from AWS fit for status and logs.
+func (p *pass) safe(text string) string {
+	return stack.Clip(p.scrubber.Scrub(p.obj.Key(), text), maxReason)
+}
+
+// safeReason is safe for what a resource said, which may repeat secrets older than the current ones.
+func (p *pass) safeReason(text string) string {
+	return stack.Clip(p.scrubber.Reason(p.obj.Key(), p.status, text), maxReason)
+}

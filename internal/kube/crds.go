@@ -1,0 +1,88 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// The plurals of the two kinds that run no stack.
+const (
+	PluralDefinitions = "modeldefinitions"
+	PluralTemplates   = "cloudformationtemplates"
+)
+
+const (
+	// AnnotationKind on a CRD names its kind, so that its objects can be deleted after their model is gone.
+	AnnotationKind = v1alpha1.GroupName + "/kind"
+	crdPath        = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+)
+
+var crdResource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
+
+// CRDName returns the name of a kind's CRD.
+func CRDName(plural string) string { return plural + "." + v1alpha1.GroupName }
+
+// CRDPlural is the inverse of CRDName; ok is false for a CRD of another group.
+func CRDPlural(name string) (plural string, ok bool) {
+	plural, group, _ := strings.Cut(name, ".")
+	return plural, group == v1alpha1.GroupName
+}
+
+// NewCRDInformer watches the metadata of all CRDs.
+func NewCRDInformer(c *Clients) cache.SharedIndexInformer {
+	return NewInformer(c.Metadata.Resource(crdResource), &metav1.PartialObjectMetadata{}, Selector{}, nil, nil)
+}
+
+// CRD reads a CRD; nil if there is none.
+func (c *Clients) CRD(ctx context.Context, plural string) (*apiextensionsv1.CustomResourceDefinition, error) {
+	result := c.raw.Get().AbsPath(crdPath, CRDName(plural)).Do(ctx)
+	if err := result.Error(); apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read CRD %s: %w", CRDName(plural), err)
+	}
+	body, _ := result.Raw()
+	crd := &apiextensionsv1.CustomResourceDefinition{}
+	return crd, json.Unmarshal(body, crd)
+}
+
+// ApplyCRD creates or updates a CRD. It gets no owner reference, since its
+// deletion would delete every object of the kind.
+func (c *Clients) ApplyCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
+	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, AnnotationKind, crd.Spec.Names.Kind)
+	crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+	body, err := json.Marshal(crd)
+	if err != nil {
+		return fmt.Errorf("encode CRD %s: %w", crd.Name, err)
+	}
+	err = c.raw.Patch(types.ApplyPatchType).AbsPath(crdPath, crd.Name).
+		Param("fieldManager", FieldManager).Param("force", "true").Body(body).Do(ctx).Error()
+	if err != nil {
+		return fmt.Errorf("install CRD %s: %w", crd.Name, err)
+	}
+	return nil
+}
+
+// AnyObject returns the namespace and name of some object of a kind; empty if there is none.
+func (c *Clients) AnyObject(ctx context.Context, plural string) (string, error) {
+	list, err := c.Metadata.Resource(Resource(plural)).List(ctx, metav1.ListOptions{Limit: 1})
+	switch {
+	case apierrors.IsNotFound(err):
+		return "", nil
+	case err != nil:
+		return "", fmt.Errorf("list %s: %w", plural, err)
+	case len(list.Items) == 0:
+		return "", nil
+	}
+	return cache.MetaObjectToName(&list.Items[0]).String(), nil
+}

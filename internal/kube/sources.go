@@ -1,0 +1,96 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// KindNamespace is the kind in the keys of changed namespaces.
+const KindNamespace = "Namespace"
+
+// Sources reads what objects depend on. It watches names and versions only, and reads content when asked, so
+// that no Secret and no unrelated ConfigMap is held in memory.
+type Sources struct {
+	clients    *Clients
+	namespaces cache.SharedIndexInformer
+	informers  []cache.SharedIndexInformer
+}
+
+// NewSources returns sources that call changed with the key of each Namespace, ConfigMap and input Secret that changes.
+func NewSources(c *Clients, scope Scope, changed func(object.Key)) *Sources {
+	s := &Sources{clients: c}
+	watch := func(kind, resource, namespace string, selector Selector, shape cache.TransformFunc) cache.SharedIndexInformer {
+		informer := NewInformer(c.Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace),
+			&metav1.PartialObjectMetadata{}, selector, shape, nil)
+		OnChange(informer, func(before, after *metav1.PartialObjectMetadata) {
+			item := cmp.Or(after, before)
+			changed(object.Key{Kind: kind, Namespace: item.Namespace, Name: item.Name})
+		})
+		s.informers = append(s.informers, informer)
+		return informer
+	}
+	var own Selector
+	if scope.Namespace != "" {
+		own.Fields = "metadata.name=" + scope.Namespace
+	}
+	s.namespaces = watch(KindNamespace, "namespaces", "", own, nil)
+	watch(object.KindConfigMap, "configmaps", scope.Namespace, Selector{}, nameOnly)
+	watch(object.KindSecret, "secrets", scope.Namespace, Selector{Labels: v1alpha1.LabelInput + "=true"}, nameOnly)
+	return s
+}
+
+func nameOnly(item any) (any, error) {
+	if m, ok := item.(*metav1.PartialObjectMetadata); ok {
+		m.ObjectMeta = metav1.ObjectMeta{Namespace: m.Namespace, Name: m.Name, ResourceVersion: m.ResourceVersion}
+	}
+	return item, nil
+}
+
+// Informers returns the informers that must run.
+func (s *Sources) Informers() []cache.SharedIndexInformer { return s.informers }
+
+// CachedNamespace returns a namespace's annotations as last seen; ok is false if it has not been seen.
+func (s *Sources) CachedNamespace(name string) (annotations map[string]string, ok bool) {
+	if ns := Cached[*metav1.PartialObjectMetadata](s.namespaces, "", name); ns != nil {
+		return ns.Annotations, true
+	}
+	return nil, false
+}
+
+// Namespace reads a namespace's annotations from the API server.
+func (s *Sources) Namespace(ctx context.Context, name string) (map[string]string, error) {
+	ns, err := s.clients.Core.Namespaces().Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("read namespace %s: %w", name, err)
+	}
+	return ns.Annotations, nil
+}
+
+// ConfigMap reads a ConfigMap.
+func (s *Sources) ConfigMap(ctx context.Context, key object.Key) (*corev1.ConfigMap, error) {
+	return s.clients.Core.ConfigMaps(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+}
+
+// Secret reads a Secret.
+func (s *Sources) Secret(ctx context.Context, key object.Key) (*corev1.Secret, error) {
+	return s.clients.Core.Secrets(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+}
+
+// Template reads the body of a CloudFormationTemplate.
+func (s *Sources) Template(ctx context.Context, key object.Key) (string, error) {
+	u, err := s.clients.Dynamic.Resource(Resource(PluralTemplates)).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
+	if err != nil {
+		return "", err
+	}
+	body, _, err := unstructured.NestedString(u.Object, "data", "template")
+	return body, err
+}

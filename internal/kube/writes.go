@@ -1,0 +1,115 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Live reads an object from the API server; nil if there is none.
+func (o *Objects) Live(ctx context.Context, key object.Key) (*object.Object, error) {
+	obj, err := o.request(ctx, key, o.clients.raw.Get())
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
+	return obj, err
+}
+
+// WriteStatus replaces the status. It fails with a conflict if obj is not the latest version.
+func (o *Objects) WriteStatus(ctx context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error) {
+	body, err := statusPatch(obj, status)
+	if err != nil {
+		return nil, err
+	}
+	return o.request(ctx, obj.Key(), o.clients.raw.Patch(types.JSONPatchType).SubResource("status").Body(body))
+}
+
+// SetFinalizer adds or drops the operator's finalizer. It fails with a conflict if obj is not the latest version.
+func (o *Objects) SetFinalizer(ctx context.Context, obj *object.Object, present bool) (*object.Object, error) {
+	body, err := finalizerPatch(obj, present)
+	if err != nil {
+		return nil, err
+	}
+	return o.request(ctx, obj.Key(), o.clients.raw.Patch(types.JSONPatchType).Body(body))
+}
+
+func (o *Objects) request(ctx context.Context, key object.Key, r *rest.Request) (*object.Object, error) {
+	w := o.kind(key.Kind)
+	if w == nil {
+		return nil, apierrors.NewNotFound(Resource(key.Kind).GroupResource(), key.Name)
+	}
+	result := r.AbsPath("/apis", object.APIVersion).Namespace(key.Namespace).Resource(w.plural).Name(key.Name).
+		Param("fieldManager", FieldManager).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	body, _ := result.Raw()
+	return object.Decode(body)
+}
+
+// KindTerminating asks the API server whether a kind's CRD is being deleted, or is gone.
+func (o *Objects) KindTerminating(ctx context.Context, kind string) (bool, error) {
+	w := o.kind(kind)
+	if w == nil {
+		return true, nil
+	}
+	crd, err := o.clients.Metadata.Resource(crdResource).Get(ctx, CRDName(w.plural), metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return true, nil
+	} else if err != nil {
+		return false, fmt.Errorf("read the CRD of %s: %w", kind, err)
+	}
+	return crd.DeletionTimestamp != nil || crd.UID != w.crd, nil
+}
+
+// PatchStatus replaces the status of a ModelDefinition or CloudFormationTemplate, if obj is the latest version.
+func PatchStatus[S any](ctx context.Context, c *Clients, plural string, obj metav1.Object, status S) error {
+	body, err := statusPatch(obj, status)
+	if err != nil {
+		return err
+	}
+	_, err = c.Dynamic.Resource(Resource(plural)).Namespace(obj.GetNamespace()).
+		Patch(ctx, obj.GetName(), types.JSONPatchType, body, metav1.PatchOptions{FieldManager: FieldManager}, "status")
+	return err
+}
+
+// PatchFinalizer adds or drops the finalizer of a ModelDefinition, if obj is the latest version.
+func PatchFinalizer(ctx context.Context, c *Clients, plural string, obj metav1.Object, present bool) error {
+	body, err := finalizerPatch(obj, present)
+	if err != nil {
+		return err
+	}
+	_, err = c.Dynamic.Resource(Resource(plural)).Patch(ctx, obj.GetName(), types.JSONPatchType, body, metav1.PatchOptions{FieldManager: FieldManager})
+	return err
+}
+
+func statusPatch[S any](obj metav1.Object, status S) ([]byte, error) {
+	return guardedPatch(obj, "/status", status)
+}
+
+func finalizerPatch(obj metav1.Object, present bool) ([]byte, error) {
+	finalizers := slices.DeleteFunc(append([]string{}, obj.GetFinalizers()...), func(f string) bool { return f == v1alpha1.Finalizer })
+	if present {
+		finalizers = append(finalizers, v1alpha1.Finalizer)
+	}
+	return guardedPatch(obj, "/metadata/finalizers", finalizers)
+}
+
+// guardedPatch sets one path and leaves the spec alone. Writing the resource version makes it a precondition.
+func guardedPatch[V any](obj metav1.Object, path string, value V) ([]byte, error) {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("encode %s: %w", path, err)
+	}
+	return fmt.Appendf(nil, `[{"op":"replace","path":"/metadata/resourceVersion","value":%q},{"op":"add","path":%q,"value":%s}]`,
+		obj.GetResourceVersion(), path, encoded), nil
+}

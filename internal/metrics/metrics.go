@@ -1,0 +1,77 @@
+// Package metrics declares the operator's Prometheus metrics in one place. No label names an object, so the
+// number of series does not grow with the fleet.
+package metrics
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+)
+
+var (
+	factory  = promauto.With(ctrlmetrics.Registry)
+	location = []string{"account", "region"}
+	latency  = []float64{.01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300}
+)
+
+// The metrics. Their names and labels are part of the public surface.
+var (
+	AWSCalls = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "aws_operator_aws_calls_total",
+		Help: "Requests sent to AWS, retries included. The outcome is success, throttled, denied, refused or error.",
+	}, []string{"service", "action", "outcome"})
+
+	Throttles = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "aws_operator_aws_throttles_total",
+		Help: "Requests that AWS throttled.",
+	}, location)
+
+	RateLimit = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "aws_operator_aws_rate_limit",
+		Help: "Calls a second that the adaptive limiter allows now.",
+	}, location)
+
+	Messages = factory.NewCounterVec(prometheus.CounterOpts{
+		Name: "aws_operator_messages_total",
+		Help: "Queue messages read. The outcome is handled, duplicate, foreign or garbage.",
+	}, []string{"outcome"})
+
+	MessageAge = factory.NewHistogram(prometheus.HistogramOpts{
+		Name: "aws_operator_message_age_seconds", Buckets: latency,
+		Help: "Time from a stack event to the reading of its message.",
+	})
+
+	QueueUp = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "aws_operator_queue_up",
+		Help: "1 while the topic and queue work, 0 while the operator polls instead.",
+	}, location)
+
+	LastMessage = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "aws_operator_last_message_timestamp_seconds",
+		Help: "When the queue last delivered a stack event, or else when reading it began.",
+	}, location)
+
+	StacksInFlight = factory.NewGaugeVec(prometheus.GaugeOpts{
+		Name: "aws_operator_stacks_in_flight",
+		Help: "Stacks with an operation under way.",
+	}, location)
+
+	StatusLag = factory.NewHistogram(prometheus.HistogramOpts{
+		Name: "aws_operator_event_to_status_seconds", Buckets: latency,
+		Help: "Time from a stack coming to rest to its object's status saying so.",
+	})
+
+	Operations = factory.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "aws_operator_operation_seconds", Buckets: []float64{5, 15, 30, 60, 120, 300, 600, 1200, 3600},
+		Help: "Time from a create, update or delete call to its end. The outcome is success or failure.",
+	}, []string{"kind", "operation", "outcome"})
+
+	EventsDropped = factory.NewCounter(prometheus.CounterOpts{
+		Name: "aws_operator_events_dropped_total",
+		Help: "Kubernetes Events that could not be written.",
+	})
+)
+
+// Objects describes the gauge of objects by condition, which is counted from the cache at each scrape.
+var Objects = prometheus.NewDesc("aws_operator_objects", "Objects by kind and condition.",
+	[]string{"kind", "condition", "status", "reason"}, nil)

@@ -1,0 +1,74 @@
+// Package publish keeps the ConfigMaps, Secrets and Services through which pods learn a stack's outputs.
+package publish
+
+import (
+	"context"
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+)
+
+// Publisher keeps published objects as wanted.
+type Publisher struct{ kinds []syncer }
+
+type syncer interface {
+	sync(ctx context.Context, owner *object.Object, wanted []model.Publication) error
+	watch(namespace string, changed func(object.Key)) cache.SharedIndexInformer
+}
+
+// New returns a publisher and the informers that it needs running. changed is called with the owner of each
+// published object that changes.
+func New(core corev1client.CoreV1Interface, namespace string, changed func(owner object.Key)) (*Publisher, []cache.SharedIndexInformer) {
+	p := &Publisher{kinds: []syncer{
+		&kind[*corev1.ConfigMap, *corev1.ConfigMapList]{
+			name: object.KindConfigMap, field: "configMap", blank: &corev1.ConfigMap{}, fill: fillConfigMap,
+			client: func(ns string) client[*corev1.ConfigMap, *corev1.ConfigMapList] { return core.ConfigMaps(ns) },
+		},
+		&kind[*corev1.Secret, *corev1.SecretList]{
+			name: object.KindSecret, field: "secret", blank: &corev1.Secret{}, fill: fillSecret,
+			client: func(ns string) client[*corev1.Secret, *corev1.SecretList] { return core.Secrets(ns) },
+		},
+		&kind[*corev1.Service, *corev1.ServiceList]{
+			name: object.KindService, field: "service", blank: &corev1.Service{}, fill: fillService,
+			client: func(ns string) client[*corev1.Service, *corev1.ServiceList] { return core.Services(ns) },
+		},
+	}}
+	var informers []cache.SharedIndexInformer
+	for _, k := range p.kinds {
+		informers = append(informers, k.watch(namespace, changed))
+	}
+	return p, informers
+}
+
+// Sync makes the owner's published objects exactly those wanted. A name in use by someone else comes back as
+// a *stack.Problem, and does not hold up the other objects.
+func (p *Publisher) Sync(ctx context.Context, owner *object.Object, wanted []model.Publication) error {
+	var errs []error
+	for _, k := range p.kinds {
+		errs = append(errs, k.sync(ctx, owner, wanted))
+	}
+	return errors.Join(errs...)
+}
+
+func fillConfigMap(cm *corev1.ConfigMap, p model.Publication) { cm.Data, cm.BinaryData = p.Data, nil }
+
+func fillSecret(secret *corev1.Secret, p model.Publication) {
+	secret.Data = map[string][]byte{}
+	for key, value := range p.Data {
+		secret.Data[key] = []byte(value)
+	}
+}
+
+// fillService spells out the API server's defaults, so that a Service in order compares as equal.
+func fillService(service *corev1.Service, p model.Publication) {
+	service.Spec = corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: p.Host, SessionAffinity: corev1.ServiceAffinityNone}
+	if p.Port != 0 {
+		service.Spec.Ports = []corev1.ServicePort{{Protocol: corev1.ProtocolTCP, Port: p.Port, TargetPort: intstr.FromInt32(p.Port)}}
+	}
+}

@@ -1,0 +1,167 @@
+package publish
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// conflictRecheck is how soon a freed name is noticed; other people's Secrets and Services are not watched.
+const conflictRecheck = 10 * time.Second
+
+const byOwner = "owner"
+
+type item[T any] interface {
+	comparable
+	metav1.Object
+	runtime.Object
+	DeepCopy() T
+}
+
+type client[T any, L runtime.Object] interface {
+	kube.ListWatcher[L]
+	Get(context.Context, string, metav1.GetOptions) (T, error)
+	Create(context.Context, T, metav1.CreateOptions) (T, error)
+	Update(context.Context, T, metav1.UpdateOptions) (T, error)
+	Delete(context.Context, string, metav1.DeleteOptions) error
+}
+
+// kind publishes one kind of Kubernetes object. field is its name under spec.stack.publish.
+type kind[T item[T], L runtime.Object] struct {
+	name, field string
+	blank       T
+	fill        func(T, model.Publication)
+	client      func(namespace string) client[T, L]
+	informer    cache.SharedIndexInformer
+}
+
+// ownerOf leaves out the owner's UID, so that an object restored from a backup takes its own back.
+func ownerOf(published metav1.Object) (object.Key, bool) {
+	ref := metav1.GetControllerOfNoCopy(published)
+	if ref == nil || ref.APIVersion != object.APIVersion {
+		return object.Key{}, false
+	}
+	return object.Key{Kind: ref.Kind, Namespace: published.GetNamespace(), Name: ref.Name}, true
+}
+
+func (k *kind[T, L]) watch(namespace string, changed func(object.Key)) cache.SharedIndexInformer {
+	k.informer = kube.NewInformer[L](k.client(namespace), k.blank, kube.Selector{Labels: v1alpha1.LabelPublished + "=true"}, nil,
+		cache.Indexers{byOwner: func(item any) ([]string, error) {
+			if published, ok := item.(T); ok {
+				if owner, ok := ownerOf(published); ok {
+					return []string{owner.String()}, nil
+				}
+			}
+			return nil, nil
+		}})
+	kube.OnChange(k.informer, func(before, after T) {
+		var absent T
+		if before == absent {
+			before = after
+		}
+		if owner, ok := ownerOf(before); ok {
+			changed(owner)
+		}
+	})
+	return k.informer
+}
+
+func (k *kind[T, L]) sync(ctx context.Context, owner *object.Object, wanted []model.Publication) error {
+	var errs []error
+	for _, have := range kube.Indexed[T](k.informer, byOwner, owner.Key().String()) {
+		if !slices.ContainsFunc(wanted, func(p model.Publication) bool { return p.Kind == k.name && p.Name == have.GetName() }) {
+			errs = append(errs, k.prune(ctx, have))
+		}
+	}
+	for _, p := range wanted {
+		if p.Kind == k.name {
+			errs = append(errs, k.apply(ctx, owner, p))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (k *kind[T, L]) prune(ctx context.Context, have T) error {
+	uid, version := have.GetUID(), have.GetResourceVersion()
+	err := k.client(have.GetNamespace()).Delete(ctx, have.GetName(),
+		metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &uid, ResourceVersion: &version}})
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("delete %s %s: %w", k.name, have.GetName(), err)
+	}
+	return nil
+}
+
+func (k *kind[T, L]) apply(ctx context.Context, owner *object.Object, p model.Publication) error {
+	api := k.client(owner.Namespace)
+	var absent T
+	have := kube.Cached[T](k.informer, owner.Namespace, p.Name)
+	if have == absent {
+		_, err := api.Create(ctx, k.shape(k.blank, owner, p), metav1.CreateOptions{FieldManager: kube.FieldManager})
+		if !apierrors.IsAlreadyExists(err) {
+			return k.explain("create", p, err)
+		}
+		if have, err = api.Get(ctx, p.Name, metav1.GetOptions{}); err != nil {
+			return k.explain("read", p, err)
+		}
+	}
+	if key, _ := ownerOf(have); key != owner.Key() {
+		return k.conflict(have)
+	}
+	want := k.shape(have, owner, p)
+	if equality.Semantic.DeepEqual(have, want) {
+		return nil
+	}
+	_, err := api.Update(ctx, want, metav1.UpdateOptions{FieldManager: kube.FieldManager})
+	return k.explain("update", p, err)
+}
+
+// shape returns a copy of base with the wanted content. Other people's labels and annotations stay.
+func (k *kind[T, L]) shape(base T, owner *object.Object, p model.Publication) T {
+	want := base.DeepCopy()
+	want.SetName(p.Name)
+	labels := map[string]string{}
+	maps.Copy(labels, want.GetLabels())
+	labels[v1alpha1.LabelPublished] = "true"
+	want.SetLabels(labels)
+	others := slices.DeleteFunc(want.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Controller != nil && *ref.Controller })
+	want.SetOwnerReferences(append(others,
+		metav1.OwnerReference{APIVersion: object.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}))
+	k.fill(want, p)
+	return want
+}
+
+func (k *kind[T, L]) explain(verb string, p model.Publication, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsInvalid(err):
+		return &stack.Problem{Reason: v1alpha1.ReasonInvalidInput, Stalled: true,
+			Message: fmt.Sprintf("Cannot publish: %v. Correct spec.stack.publish.%s.", err, k.field)}
+	}
+	return fmt.Errorf("%s %s %s: %w", verb, k.name, p.Name, err)
+}
+
+func (k *kind[T, L]) conflict(have T) error {
+	whose := "is not this object's"
+	if ref := metav1.GetControllerOfNoCopy(have); ref != nil {
+		whose = "belongs to " + ref.Kind + "/" + ref.Name
+	}
+	return &stack.Problem{Reason: v1alpha1.ReasonPublishConflict, Stalled: true, Recheck: conflictRecheck, Message: fmt.Sprintf(
+		"%s %s exists and %s, so it was left alone. Set spec.stack.publish.%s.name to another name, or delete that %[1]s.",
+		k.name, have.GetName(), whose, k.field)}
+}

@@ -1,0 +1,121 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/controller"
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/notify"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/models"
+)
+
+// shutdownTime fits a pass's drain and the last Events into a pod's default 30 s.
+const shutdownTime = 25 * time.Second
+
+// Run serves until ctx ends.
+func Run(ctx context.Context, o *Options, version string) error {
+	if err := o.Validate(); err != nil {
+		return err
+	}
+	log, err := newLogger(o)
+	if err != nil {
+		return err
+	}
+	ctx = logr.NewContext(ctx, log)
+	setup, config, namespace, err := prepare(ctx, o)
+	if ctx.Err() != nil {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	log.Info("Starting aws-operator", "version", version, "cluster", o.ClusterName)
+	operator := controller.New(setup)
+
+	mgr, err := manager.New(config, manager.Options{
+		Scheme:                  runtime.NewScheme(),
+		Logger:                  log,
+		BaseContext:             func() context.Context { return logr.NewContext(context.Background(), log) },
+		Metrics:                 metricsserver.Options{BindAddress: o.MetricsAddress},
+		HealthProbeBindAddress:  o.ProbeAddress,
+		LeaderElection:          o.LeaderElect,
+		LeaderElectionID:        strings.ToLower(stack.Name(63, []string{"aws-operator", o.Instance()}, o.Instance())),
+		LeaderElectionNamespace: namespace,
+		// The process ends as soon as the manager does, so nothing acts after the release.
+		LeaderElectionReleaseOnCancel: true,
+		GracefulShutdownTimeout:       new(shutdownTime),
+	})
+	if err != nil {
+		return fmt.Errorf("start the server; check --health-probe-bind-address: %w", err)
+	}
+	for _, err := range []error{
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("kinds", func(*http.Request) error { return operator.Ready() }),
+		mgr.Add(everyReplica(operator.Watch)),
+		mgr.Add(manager.RunnableFunc(operator.Lead)),
+		ctrlmetrics.Registry.Register(objectCollector{operator.Objects}),
+	} {
+		if err != nil {
+			return fmt.Errorf("set up the server: %w", err)
+		}
+	}
+	return mgr.Start(ctx)
+}
+
+// prepare makes the checks that each end in one line, the cheapest first, and installs the CRDs.
+func prepare(ctx context.Context, o *Options) (s controller.Setup, config *rest.Config, namespace string, err error) {
+	pace := stack.Pace(o.TimerScale)
+	s = controller.Setup{
+		Scope: kube.Scope{Cluster: o.ClusterName, Namespace: o.Namespace, Shard: o.Shard, Kinds: o.Kinds()},
+		Policy: controller.Policy{
+			Cluster: o.ClusterName, DefaultTags: o.DefaultTags, Bucket: o.Bucket, AllowAdoption: o.AllowAdoption,
+			DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, Pace: pace,
+		},
+		Notify: notify.Options{
+			Cluster: o.ClusterName, Instance: o.Instance(), Events: o.Events, SyncPeriod: o.SyncPeriod, Pace: pace,
+			Given: cloud.Channel{TopicARN: o.TopicARN, QueueURL: o.QueueURL},
+		},
+		DefaultNamespace: o.DefaultNamespace,
+		Workers:          o.Workers,
+	}
+	for _, step := range []func() error{
+		func() (err error) { s.Models, err = models.Builtin(); return err },
+		func() error { return checkKinds(s.Scope.Kinds, s.Models) },
+		func() (err error) { s.Cloud, err = o.Provider(ctx); return err },
+		func() (err error) { config, namespace, err = o.Cluster(); return err },
+		func() (err error) { s.Clients, err = kube.NewClients(config); return err },
+		func() error { return checkCluster(ctx, s.Clients, config.Host) },
+		func() error { return checkAccount(ctx, s.Cloud) },
+		func() error {
+			if o.InstallCRDs {
+				return installCRDs(ctx, s.Clients, s.Scope, s.Models)
+			}
+			return checkCRDs(ctx, s.Clients)
+		},
+	} {
+		if err = step(); err != nil {
+			break
+		}
+	}
+	return s, config, namespace, err
+}
+
+// everyReplica runs whether or not the replica leads, so that a standby's caches are warm.
+type everyReplica func(context.Context) error
+
+func (r everyReplica) Start(ctx context.Context) error { return r(ctx) }
+
+func (everyReplica) NeedLeaderElection() bool { return false }

@@ -1,0 +1,145 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// startupDeadline bounds each check that the server makes before it runs.
+const startupDeadline = 15 * time.Second
+
+// Provider returns the way to AWS that the options describe.
+func (o *Options) Provider(ctx context.Context) (*cloud.Provider, error) {
+	provider, err := cloud.NewProvider(ctx, cloud.Options{
+		Region: o.Region, Account: o.AccountID, Rate: o.AWSRate, Pace: stack.Pace(o.TimerScale),
+		Session: stack.Name(64, []string{"aws-operator", o.ClusterName}, o.ClusterName),
+	})
+	if err != nil {
+		return nil, err
+	}
+	return provider, provider.CheckConfigured(ctx)
+}
+
+// checkAccount fails only on a wrong account. What else AWS answers now may well pass.
+func checkAccount(ctx context.Context, provider *cloud.Provider) error {
+	ctx, cancel := context.WithTimeout(ctx, startupDeadline)
+	defer cancel()
+	log := logr.FromContextOrDiscard(ctx)
+	switch account, err := provider.Account(ctx, ""); {
+	case err == nil:
+		log.Info("Using AWS", "account", account, "region", provider.Region())
+	case cloud.AsError(err).Reason == v1alpha1.ReasonAccountMismatch:
+		return err
+	default:
+		log.Error(err, "AWS cannot be used yet; the operator keeps trying")
+	}
+	return nil
+}
+
+// Cluster returns the way to the API server that the options describe, and the namespace that the operator
+// runs in: the pod's, or else the kubeconfig's.
+func (o *Options) Cluster() (config *rest.Config, namespace string, err error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.WarnIfAllMissing = o.Kubeconfig, false
+	overrides := &clientcmd.ConfigOverrides{}
+	overrides.ClusterInfo.Server = o.MasterURL
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	if config, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("no Kubernetes cluster: pass --kubeconfig, set KUBECONFIG, or run in a pod")
+	} else if err != nil {
+		return nil, "", fmt.Errorf("load the kubeconfig: %w", err)
+	}
+	// The API server's own priority and fairness paces the operator; a second limit here would only add lag.
+	config.QPS, config.UserAgent = -1, kube.FieldManager
+	namespace, _, err = loader.Namespace()
+	return config, namespace, err
+}
+
+func checkCluster(ctx context.Context, clients *kube.Clients, host string) error {
+	ctx, cancel := context.WithTimeout(ctx, startupDeadline)
+	defer cancel()
+	if err := clients.Core.RESTClient().Get().AbsPath("/version").MaxRetries(0).Do(ctx).Error(); err != nil {
+		return fmt.Errorf("cannot reach the Kubernetes cluster at %s; check --kubeconfig and --master-url: %w", host, err)
+	}
+	return nil
+}
+
+// checkKinds refuses a name in --resources that is no kind. With modeldefinition listed, any may become one.
+func checkKinds(kinds []string, models []*model.Model) error {
+	known := []string{"cloudformationtemplate", "modeldefinition"}
+	for _, m := range models {
+		known = append(known, strings.ToLower(m.Kind))
+	}
+	slices.Sort(known)
+	for _, kind := range kinds {
+		if !slices.Contains(known, kind) && !slices.Contains(kinds, "modeldefinition") {
+			return fmt.Errorf("--resources: %q is no built-in kind; those are %s. To serve a kind of your own, list modeldefinition too",
+				kind, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// installCRDs applies the CRDs of the served kinds and waits until the API server serves them.
+func installCRDs(ctx context.Context, clients *kube.Clients, scope kube.Scope, models []*model.Model) error {
+	var plurals []string
+	install := func(crd *apiextensionsv1.CustomResourceDefinition) error {
+		plurals = append(plurals, crd.Spec.Names.Plural)
+		err := clients.ApplyCRD(ctx, crd)
+		if apierrors.IsForbidden(err) {
+			return fmt.Errorf("%w; grant that, or apply configs/crds yourself and pass --install-crds=false", err)
+		}
+		return err
+	}
+	for _, crd := range model.SupportCRDs() {
+		if err := install(crd); err != nil {
+			return err
+		}
+	}
+	for _, m := range models {
+		if scope.ServesKind(m.Kind) {
+			if err := install(m.CRD()); err != nil {
+				return err
+			}
+		}
+	}
+	for _, plural := range plurals {
+		if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
+			crd, err := clients.CRD(ctx, plural)
+			return crd != nil && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established), err
+		}); err != nil {
+			return fmt.Errorf("the API server does not serve %s; see `kubectl describe crd %[1]s`: %w", kube.CRDName(plural), err)
+		}
+	}
+	return nil
+}
+
+// checkCRDs is for --install-crds=false. It fails without the two CRDs that every instance watches.
+func checkCRDs(ctx context.Context, clients *kube.Clients) error {
+	for _, plural := range []string{kube.PluralDefinitions, kube.PluralTemplates} {
+		if crd, err := clients.CRD(ctx, plural); err != nil {
+			return err
+		} else if crd == nil {
+			return fmt.Errorf("the CRD %s is missing; apply configs/crds, or drop --install-crds=false", kube.CRDName(plural))
+		}
+	}
+	return nil
+}
