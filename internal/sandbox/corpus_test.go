@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,7 +61,7 @@ func valuesFor(t *testing.T, body string) (pairs []string) {
 			continue
 		}
 		alone := cfn.Template{Parameters: []cfn.Parameter{p}}
-		for _, value := range append(p.AllowedValues[:len(p.AllowedValues):len(p.AllowedValues)], corpusValues...) {
+		for _, value := range slices.Concat(corpusValuesByName[p.Name], p.AllowedValues, corpusValues) {
 			if errOf(alone.Values(map[string]string{p.Name: value})) == nil {
 				pairs = append(pairs, p.Name, value)
 				break
@@ -70,4 +71,13 @@ func valuesFor(t *testing.T, body string) (pairs []string) {
 	return pairs
 }
 
-var corpusValues = []string{"example1", "example", "5", "10.0.0.0/16", "a@example.com", "example.com", "123456789012", "Example-pass1"}
+var (
+	corpusValues = []string{
+		"example1", "example", "5", "10.0.0.0/16", "10.0.0.1", "a@example.com", "123456789012", "Example-pass1", "",
+		"vpc-0123456789abcdef0", "rtb-0123456789abcdef0", "pcx-0123456789abcdef0", "arn:aws:iam::123456789012:role/example",
+	}
+	// These go to SNS, which is stricter than their declarations.
+	corpusValuesByName = map[string][]string{
+		"NeptuneSNSTopicArn": {""}, "SubscriptionEndPoint": {"arn:aws:sqs:us-east-1:123456789012:example"},
+	}
+)

@@ -112,7 +112,7 @@ func (e event) eventType() string {
 	switch {
 	case e.invalid != nil:
 		return "VALIDATION_ERROR"
-	case e.Type == stackType && strings.HasPrefix(e.PhysicalID, "arn:"):
+	case e.Type == stackType && e.properties == "":
 		return "STACK_EVENT"
 	case strings.HasSuffix(e.Status, "_FAILED"):
 		return "PROVISIONING_ERROR"

@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -42,7 +43,7 @@ func TestTheSDKClassifiesFaultsInEveryProtocol(t *testing.T) {
 	}
 	for service, call := range calls {
 		for effect, retried := range map[sandbox.Effect]bool{
-			sandbox.Throttle: true, sandbox.ServerError: true, sandbox.Unavailable: true, sandbox.Deny: false, sandbox.ExpiredToken: false,
+			sandbox.Throttle: true, sandbox.ServerError: true, sandbox.Unavailable: true, sandbox.Deny: false,
 		} {
 			w.FailCalls(sandbox.CallFault{Service: service, Effect: effect, Times: 1})
 			err := call()
@@ -51,6 +52,8 @@ func TestTheSDKClassifiesFaultsInEveryProtocol(t *testing.T) {
 				t.Errorf("%s, %s: got %v", service, effect, err)
 			}
 		}
+		w.FailCalls(sandbox.CallFault{Service: service, Effect: sandbox.ExpiredToken, Times: 1})
+		contains(t, fmt.Sprint(call()), "ExpiredToken")
 	}
 }
 

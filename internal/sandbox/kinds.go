@@ -12,7 +12,7 @@ type kind struct {
 	// the account and region unless set.
 	unique, uniqueIn string
 	id               string            // the pattern of the physical ID; the name unless set
-	attributes       map[string]string // patterns; "[]" in front makes a list
+	attributes       map[string]string // patterns; "[]" in front makes a space-separated list
 	untagged         bool
 
 	createOnly string

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -166,7 +165,7 @@ func (s *Sandbox) provisionTopic(st *stack, res *resource, p properties) error {
 	if err != nil {
 		return err
 	}
-	t.attributes = maps.Clone(attributes)
+	t.attributes = attributes
 	inline := t.arn + ":inline-"
 	t.subscriptions = slices.DeleteFunc(t.subscriptions, func(sub *subscription) bool { return strings.HasPrefix(sub.arn, inline) })
 	for _, sub := range p.objects("Subscription") {

@@ -188,16 +188,20 @@ func (s *Sandbox) attribute(st *stack, r *resource, name string) (any, error) {
 		return "", fmt.Errorf("unable to retrieve %s attribute for %s: resource %s has none as it is configured", name, r.typ, r.logicalID)
 	}
 	pattern, known := s.kind(r.typ).attributes[name]
+	if !known {
+		if v := p.at(name); v != nil {
+			return v, nil
+		}
+		pattern = guessAttribute(r.typ, name)
+	}
 	if inner, isList := strings.CutPrefix(pattern, "[]"); isList {
-		return []any{st.expand(inner, r, p)}, nil
+		var list []any
+		for item := range strings.FieldsSeq(inner) {
+			list = append(list, st.expand(item, r, p))
+		}
+		return list, nil
 	}
-	if known {
-		return st.expand(pattern, r, p), nil
-	}
-	if v := p.at(name); v != nil {
-		return v, nil
-	}
-	return st.expand(guessAttribute(r.typ, name), r, p), nil
+	return st.expand(pattern, r, p), nil
 }
 
 // hasAttribute is false for the attributes that exist only in some configurations.
@@ -223,6 +227,10 @@ func guessAttribute(typ, name string) string {
 	ends := func(suffix string) bool { return strings.HasSuffix(strings.ToLower(name), suffix) }
 	host := "{hex}." + service + ".{region}.{suffix}"
 	switch {
+	case ends("addresses") || ends("ips"):
+		return "[]10.0.0.10 10.0.0.11"
+	case ends("arns"):
+		return "[]" + guessAttribute(typ, name[:len(name)-1])
 	case ends("arn"):
 		return "{arn}:" + service + ":{scope}:" + noun + "/{name}"
 	case ends("url") || ends("uri"):

@@ -19,7 +19,7 @@ const (
 	OnUpdate Phase = "update"
 	// OnRollback is the undoing of a create or an update: it ends in ROLLBACK_FAILED or UPDATE_ROLLBACK_FAILED.
 	OnRollback Phase = "rollback"
-	// OnDelete is the deletion of a resource, with its stack or in an update's cleanup.
+	// OnDelete is any deletion: with the stack, in an update's cleanup, or as a create rolls back.
 	OnDelete Phase = "delete"
 )
 
@@ -132,7 +132,7 @@ type MessageFaults struct {
 	// Delay holds a message back for a random time up to MaxDelay (default 1 s).
 	Delay    float64       `json:"delay"`
 	MaxDelay time.Duration `json:"maxDelay"`
-	// Reorder lets later messages overtake this one.
+	// Reorder holds a message back until a later one has overtaken it, or MaxDelay has passed.
 	Reorder float64 `json:"reorder"`
 }
 

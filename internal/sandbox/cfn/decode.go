@@ -120,7 +120,8 @@ func findNull(v any) (string, bool) {
 		return "", true
 	case map[string]any:
 		for k, item := range v {
-			if path, found := findNull(item); found {
+			// A bare !GetAZs becomes a null when a tool turns YAML into JSON.
+			if path, found := findNull(item); found && k != "Fn::GetAZs" {
 				return "/" + k + path, true
 			}
 		}

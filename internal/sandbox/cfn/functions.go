@@ -1,6 +1,7 @@
 package cfn
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/binary"
 	"net/netip"
@@ -123,10 +124,7 @@ func (e *evaluator) call(fn string, arg any) any {
 	case "Fn::Base64":
 		return whenKnown(e.text(fn, arg), func(s string) any { return base64.StdEncoding.EncodeToString([]byte(s)) })
 	case "Fn::GetAZs":
-		region := e.text(fn, arg)
-		if region == "" {
-			region = Text(e.values["AWS::Region"])
-		}
+		region := cmp.Or(Text(e.eval(arg)), Text(e.values["AWS::Region"]))
 		return []any{region + "a", region + "b", region + "c"}
 	case "Fn::Cidr":
 		return whenKnown(e.text(fn, args[0]), func(s string) any { return e.cidr(s, e.text(fn, args[1]), e.text(fn, args[2])) })
