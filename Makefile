@@ -46,6 +46,24 @@ lint: $(TOOLS)/golangci-lint ## Run golangci-lint
 vet: ## Run go vet
 	go vet -tags '$(BUILD_TAGS)' $(PACKAGES)
 
+.PHONY: generate
+generate: ## Refresh the CRDs, templates, reference pages, Go types and client from the models
+	@hack/generate.sh
+
+.PHONY: check-generated
+check-generated: ## Fail if a generated file is stale, missing or left over
+	@hack/generate.sh --check
+
+.PHONY: freeze-models
+freeze-models: ## At a release: keep a copy of the built-in models, which later ones may only grow from
+	go test ./test/compat
+	rm -rf test/compat/released && mkdir test/compat/released && cp models/*.yaml test/compat/released/
+
+.PHONY: resource-types
+resource-types: $(CLUSTER_TOOLS) ## Generate a kind from each of cfn-lint's resource types and offer it to an API server (minutes)
+	@tools=$$(hack/conformance-tools.sh) && eval "$$tools" && \
+		go test -tags conformance -count=1 -timeout 60m -v -run '^TestResourceTypes$$' ./test/generate -args -all-types
+
 .PHONY: tools
 tools: $(CLUSTER_TOOLS) ## Fetch etcd, kube-apiserver and kubectl into .tools/
 

@@ -13,5 +13,6 @@ func newRootCommand() *cobra.Command {
 		newServerCommand(),
 		newVersionCommand(),
 	)
+	root.AddCommand(newGenerateCommand(), newValidateCommand(), newRenderCommand())
 	return root
 }

@@ -50,22 +50,3 @@ func TestTranslateSaysWhatGoCannotExpress(t *testing.T) {
 		}
 	}
 }
-
-func TestSample(t *testing.T) {
-	for _, tc := range []struct {
-		expr     string
-		min, max int
-		want     string
-	}{
-		{`^\d{12}$`, 0, 0, "111111111111"},
-		{`^[a-z]*$`, 5, 5, "aaaaa"},
-		{`^(?:^$|^vpc-[0-9a-f]{2}$)$`, 0, 0, "vpc-aa"},
-		{`^arn:`, 6, 0, "arn:aa"},
-		{`^([a-z]*)?$`, 3, 0, "aaa"},
-		{`^a{5}$`, 0, 4, ""},
-	} {
-		if got, ok := Sample(tc.expr, tc.min, tc.max); got != tc.want || ok != (tc.want != "") {
-			t.Errorf("Sample(%s, %d, %d) = %q, %v; want %q", tc.expr, tc.min, tc.max, got, ok, tc.want)
-		}
-	}
-}

@@ -1,5 +1,5 @@
 // Package pattern carries regular expressions over from CloudFormation, which uses Java's syntax, to CRDs,
-// which use Go's, and finds strings that match them.
+// which use Go's.
 package pattern
 
 import (

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/aws-operator/aws-operator/internal/offline"
+)
+
+func newValidateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate -f PATH...",
+		Short: "Check models and manifests, with no cluster and no AWS",
+		Long: `Check ModelDefinitions, CloudFormationTemplates and objects as the API server and
+the operator would, and report every mistake with its file and line.
+
+The built-in kinds are known, and so are the models among the inputs. Other
+Kubernetes objects are passed over.`,
+		Example: `  aws-operator validate -f kinds/models -f manifests
+  kubectl kustomize overlays/prod | aws-operator validate -f -`,
+	}
+	options := offlineFlags(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error { return offline.Validate(options(args)) }
+	return cmd
+}
+
+// offlineFlags adds the flags of validate and render. Arguments count as paths too, for a shell's -f *.yaml.
+func offlineFlags(cmd *cobra.Command) func(args []string) offline.Options {
+	var o offline.Options
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&o.Paths, "filename", "f", nil, "file, folder (searched to any depth), or - for standard input; may be repeated")
+	flags.StringVarP(&o.Namespace, "namespace", "n", "default", "namespace of the objects that name none")
+	flags.StringVarP(&o.ClusterName, "cluster-name", "i", "example", "the operator's --cluster-name")
+	flags.StringVar(&o.DefaultNamespace, "default-namespace", "default", "the operator's --default-namespace")
+	return func(args []string) offline.Options {
+		o.Paths = append(o.Paths, args...)
+		o.Stdin, o.Stdout, o.Stderr = cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+		return o
+	}
+}

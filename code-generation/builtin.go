@@ -1,0 +1,43 @@
+package codegen
+
+import (
+	"strings"
+
+	"github.com/aws-operator/aws-operator/code-generation/emit"
+	"github.com/aws-operator/aws-operator/code-generation/gotypes"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/models"
+)
+
+// Builtin returns the files of this repository that are generated from the built-in models.
+func Builtin() (Files, error) {
+	const docs, sharedPage = "docs/reference", "common.md"
+	all, err := models.Builtin()
+	if err != nil {
+		return nil, err
+	}
+	files := Files{}
+	for _, m := range all {
+		// Built-in kinds have examples of their own, in examples/.
+		if err := addKind(files, m, "configs/", docs, "", sharedPage); err != nil {
+			return nil, err
+		}
+		if m.Driver != "" {
+			// A kind with a driver has every field of the status.
+			files[docs+"/"+sharedPage] = emit.Shared(m)
+		}
+	}
+	for _, crd := range model.SupportCRDs() {
+		name := strings.ToLower(crd.Spec.Names.Kind)
+		if files["configs/crds/"+name+".yaml"], err = emit.CRD(crd); err != nil {
+			return nil, err
+		}
+		files[docs+"/"+name+".md"] = emit.SupportReference(crd)
+	}
+	files[docs+"/README.md"] = emit.Index(all, model.SupportCRDs(), sharedPage)
+	sources, err := gotypes.Builtin(all)
+	for name, content := range sources {
+		files["pkg/apis/serviceoperator/v1alpha1/"+name] = content
+	}
+	return files, err
+}

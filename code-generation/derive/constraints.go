@@ -1,0 +1,187 @@
+package derive
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aws-operator/aws-operator/code-generation/pattern"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// maxExact is the largest number up to which a float64 holds every integer.
+const maxExact = 1 << 53
+
+const numberPattern = `^[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$`
+
+var (
+	numberText  = regexp.MustCompile(numberPattern)
+	leadingZero = regexp.MustCompile(`^0[0-9]`)
+)
+
+// constrain gives a scalar the parameter's type and constraints. For a list they apply to each member, and owner
+// is the list; otherwise the two are one field.
+func (p parameter) constrain(scalar, owner *model.Field, memberType string) {
+	allowed := scalars(p.Node.Get("AllowedValues"))
+	switch {
+	case memberType == "Number":
+		p.constrainNumber(scalar, allowed)
+		p.ignore("AllowedPattern", "MinLength", "MaxLength")
+	case p.Type == "String" && !p.NoEcho && slices.Equal(slices.Compact(slices.Sorted(slices.Values(allowed))), []string{"false", "true"}):
+		scalar.Type = model.Boolean
+		return
+	default:
+		p.constrainString(scalar, owner)
+		p.ignore("MinValue", "MaxValue")
+	}
+	var enum []any
+	for _, text := range allowed {
+		if value, broken := admit(scalar, text); broken == "" && !slices.Contains(enum, value) {
+			enum = append(enum, value)
+		}
+	}
+	if scalar.Enum = enum; len(enum) == 0 && len(allowed) > 0 {
+		p.add(p.line, "correct them in the model", "none of the AllowedValues of %s fits its type and other constraints", p.Name)
+	}
+}
+
+func (p parameter) ignore(keys ...string) {
+	for _, key := range keys {
+		if value := p.Node.Get(key); value != nil {
+			p.add(value.Line, "it is left out", "%s does not apply to %s, whose type is %s", key, p.Name, p.Type)
+		}
+	}
+}
+
+func (p parameter) constrainNumber(f *model.Field, allowed []string) {
+	f.Type, f.Minimum, f.Maximum = model.Number, bound(p.Node.Get("MinValue")), bound(p.Node.Get("MaxValue"))
+	// CloudFormation passes a Number on as it was typed, and as a version 8.0 is not 8.
+	spelt := slices.ContainsFunc(allowed, respelt)
+	if text := p.Default.Scalar(); respelt(text) && f.Minimum == nil && f.Maximum == nil {
+		spelt = spelt || leadingZero.MatchString(text) || strings.Contains(strings.ToLower(p.Name), "version")
+	}
+	switch {
+	case spelt || p.NoEcho:
+		f.Type, f.Pattern, f.Minimum, f.Maximum = model.String, numberPattern, nil, nil
+	case len(allowed) > 0 && !slices.ContainsFunc(allowed, func(text string) bool { return strings.Contains(text, ".") }):
+		f.Type = model.Integer
+	}
+}
+
+// respelt reports whether a number would reach AWS with other characters if it were kept as a number.
+func respelt(text string) bool {
+	value, err := strconv.ParseFloat(text, 64)
+	return err == nil && numberText.MatchString(text) && strconv.FormatFloat(value, 'f', -1, 64) != text
+}
+
+func (p parameter) constrainString(f, owner *model.Field) {
+	f.Type = model.String
+	if !p.IsList() {
+		f.MinLength, f.MaxLength = count(p.Node.Get("MinLength")), count(p.Node.Get("MaxLength"))
+	} else {
+		p.ignore("MinLength", "MaxLength")
+	}
+	java := p.Node.Get("AllowedPattern")
+	if java.Scalar() == "" {
+		return
+	}
+	expr, err := pattern.Translate(java.Text)
+	if err != nil {
+		p.add(java.Line, "CloudFormation will check it, but kubectl apply will not",
+			"a CRD cannot hold the AllowedPattern of %s (%v)", p.Name, err)
+	} else {
+		f.Pattern = pattern.Anchor(expr)
+	}
+	// Go's spelling of a translated pattern might mean something else to Java.
+	if expr != java.Text {
+		owner.ParameterPattern = java.Text
+	}
+}
+
+// bound returns a limit on a number, or nil when there is none that a CRD can hold exactly.
+func bound(n *template.Node) *float64 {
+	value, err := strconv.ParseFloat(n.Scalar(), 64)
+	if err != nil || math.IsNaN(value) || math.Abs(value) > maxExact {
+		return nil
+	}
+	return &value
+}
+
+// count returns a limit on a size, or nil.
+func count(n *template.Node) *int64 {
+	value := bound(n)
+	if value == nil || *value < 0 {
+		return nil
+	}
+	return new(int64(*value))
+}
+
+// admit returns text as a value of the scalar field, or else the constraint that it breaks.
+func admit(f *model.Field, text string) (value any, broken string) {
+	switch f.Type {
+	case model.Boolean:
+		if value = text == "true"; text != "true" && text != "false" {
+			broken = "AllowedValues"
+		}
+	case model.Integer, model.Number:
+		value, broken = admitNumber(f, strings.TrimSpace(text))
+	default:
+		value, broken = text, admitString(f, text)
+	}
+	if broken == "" && f.Enum != nil && !slices.Contains(f.Enum, value) {
+		broken = "AllowedValues"
+	}
+	return value, broken
+}
+
+func admitNumber(f *model.Field, text string) (value any, broken string) {
+	number, err := strconv.ParseFloat(text, 64)
+	switch {
+	case err != nil || !numberText.MatchString(text):
+		return nil, "Type"
+	case f.Minimum != nil && number < *f.Minimum:
+		return nil, "MinValue"
+	case f.Maximum != nil && number > *f.Maximum:
+		return nil, "MaxValue"
+	}
+	if whole, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return whole, ""
+	}
+	if number == math.Trunc(number) && math.Abs(number) <= maxExact {
+		return int64(number), ""
+	}
+	return number, ""
+}
+
+func admitString(f *model.Field, text string) (broken string) {
+	length := int64(utf8.RuneCountInString(text))
+	matches, _ := regexp.MatchString(f.Pattern, text) // Translate has parsed it.
+	switch {
+	case f.MinLength != nil && length < *f.MinLength:
+		return "MinLength"
+	case f.MaxLength != nil && length > *f.MaxLength:
+		return "MaxLength"
+	case !matches:
+		return "AllowedPattern"
+	}
+	return ""
+}
+
+func admitList(member *model.Field, text string) (value any, broken string) {
+	items := []any{}
+	if text == "" {
+		return items, ""
+	}
+	for item := range strings.SplitSeq(text, ",") {
+		value, broken := admit(member, strings.TrimSpace(item))
+		if broken != "" {
+			return nil, broken
+		}
+		items = append(items, value)
+	}
+	return items, ""
+}

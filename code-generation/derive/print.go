@@ -1,0 +1,160 @@
+package derive
+
+import (
+	"bytes"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// outline is a model before it is printed. Its fields hold only the keywords to write.
+type outline struct {
+	Names
+	description string
+	stateful    bool
+	fields      []*model.Field
+	// comments go above the top-level fields of those names.
+	comments map[string]string
+	template string
+}
+
+// print returns the model's file. The template comes last, so its lines are the file's last lines.
+func (o *outline) print() ([]byte, error) {
+	var p printer
+	spec := p.mapping(entry{"kind", o.Kind}, entry{"description", o.description}, entry{"stateful", o.stateful},
+		entry{"fields", p.fields(o.fields, o.comments)})
+	root := p.mapping(entry{"apiVersion", v1alpha1.SchemeGroupVersion.String()}, entry{"kind", "ModelDefinition"},
+		entry{"metadata", p.mapping(entry{"name", o.Plural})}, entry{"spec", spec})
+	if p.err != nil {
+		return nil, p.err
+	}
+	head, err := encode(root)
+	if err != nil {
+		return nil, err
+	}
+	return withHeader([]byte(head + "  template: " + literalBlock(o.template, "    "))), nil
+}
+
+func encode(node *yaml.Node) (string, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(node); err != nil {
+		return "", fmt.Errorf("printing YAML: %w", err)
+	}
+	err := encoder.Close()
+	return out.String(), err
+}
+
+// literalBlock writes text as a YAML block two spaces deeper than its key. The encoder would fall back to one long
+// quoted line as soon as any line ends in a space.
+func literalBlock(text, indent string) string {
+	var out strings.Builder
+	out.WriteString("|")
+	if strings.TrimLeft(text, " \t\n") != text {
+		out.WriteString("2")
+	}
+	if !strings.HasSuffix(text, "\n") {
+		out.WriteString("-")
+		text += "\n"
+	} else if strings.HasSuffix(text, "\n\n") {
+		out.WriteString("+")
+	}
+	out.WriteString("\n")
+	for line := range strings.Lines(text) {
+		if line != "\n" {
+			out.WriteString(indent)
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// entry is a key of a mapping. Its value is unstructured data, a pointer to a number, or a node.
+type entry struct {
+	key   string
+	value any
+}
+
+// printer builds YAML nodes, and keeps the first error.
+type printer struct{ err error }
+
+// mapping leaves out the entries whose values are zero.
+func (p *printer) mapping(entries ...entry) *yaml.Node {
+	node := &yaml.Node{Kind: yaml.MappingNode}
+	for _, e := range entries {
+		if e.value != nil && !reflect.ValueOf(e.value).IsZero() {
+			node.Content = append(node.Content, p.value(e.key), p.value(e.value))
+		}
+	}
+	return node
+}
+
+func (p *printer) value(value any) *yaml.Node {
+	switch v := value.(type) {
+	case nil:
+		return nil
+	case *yaml.Node:
+		return v
+	case *int64:
+		value = *v
+	case *float64:
+		value = *v
+	}
+	data, err := template.FromValue(value)
+	if err != nil {
+		p.err = err
+		return &yaml.Node{}
+	}
+	node := data.YAMLNode()
+	if data.Is(template.List) && len(data.JSON()) < 100 && !strings.ContainsAny(data.JSON(), `:?\`) {
+		node.Style = yaml.FlowStyle
+	}
+	return node
+}
+
+func (p *printer) fields(fields []*model.Field, comments map[string]string) *yaml.Node {
+	if len(fields) == 0 {
+		return nil
+	}
+	node := &yaml.Node{Kind: yaml.MappingNode}
+	for _, f := range fields {
+		key := p.value(f.Name)
+		key.HeadComment = comments[f.Name]
+		node.Content = append(node.Content, key, p.field(f))
+	}
+	return node
+}
+
+func (p *printer) field(f *model.Field) *yaml.Node {
+	if f == nil {
+		return nil
+	}
+	var typeName string
+	switch {
+	case f.Type == model.FreeObject:
+		typeName = "object"
+	case f.Type == model.Any || f.Type.IsScalar():
+		typeName = string(f.Type)
+	}
+	return p.mapping([]entry{
+		{"type", typeName}, {"description", f.Description},
+		{"required", f.Required}, {"immutable", f.Immutable}, {"secret", f.Secret}, {"allowExposure", f.AllowExposure},
+		{"default", p.value(f.Default)}, {"allowEmpty", f.AllowEmpty}, {"example", p.value(f.Example)},
+		{"enum", f.Enum}, {"pattern", f.Pattern}, {"keyPattern", f.KeyPattern},
+		{"minLength", f.MinLength}, {"maxLength", f.MaxLength},
+		{"minimum", f.Minimum}, {"exclusiveMinimum", f.ExclusiveMinimum},
+		{"maximum", f.Maximum}, {"exclusiveMaximum", f.ExclusiveMaximum}, {"multipleOf", f.MultipleOf},
+		{"minItems", f.MinItems}, {"maxItems", f.MaxItems}, {"uniqueItems", f.UniqueItems},
+		{"minProperties", f.MinProperties}, {"maxProperties", f.MaxProperties},
+		{"as", f.As}, {"parameter", f.Parameter}, {"parameterType", f.ParameterType},
+		{"parameterPattern", f.ParameterPattern}, {"constraintDescription", f.ConstraintDescription}, {"unused", f.Unused},
+		{"fields", p.fields(f.Fields, nil)}, {"items", p.field(f.Items)}, {"values", p.field(f.Values)},
+	}...)
+}

@@ -1,0 +1,106 @@
+package derive
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// fieldBudget keeps a model, and its CRD, below the 256 KiB that kubectl apply can record in an annotation.
+const fieldBudget = 170_000
+
+// maxTypedDepth is how many levels of objects get fields, if the budget allows.
+const maxTypedDepth = 10
+
+// CheckTypeName says whether a name can be that of a resource type.
+func CheckTypeName(typeName string) error {
+	if !resourceType.MatchString(typeName) {
+		return fmt.Errorf("%q is not the name of a resource type; give one such as AWS::Logs::LogGroup", typeName)
+	}
+	return nil
+}
+
+// FromType drafts the model of one resource from its type's schema. Writable properties become fields, create-only
+// ones are immutable, and read-only ones become outputs. What is recursive, or does not fit, becomes free-form.
+func FromType(typeName, filename string, data []byte, names Names) (*Draft, error) {
+	names, err := names.complete()
+	if err != nil {
+		return nil, err
+	}
+	s, err := readSchema(filename, data)
+	if err != nil {
+		return nil, err
+	}
+	if s.typeName != typeName {
+		return nil, &template.Error{
+			File: filename, Line: s.root.Get("typeName").Line, Hint: "correct --from-type or --schema",
+			Message: fmt.Sprintf("this is the schema of %s, not of %s", s.typeName, typeName),
+		}
+	}
+	b, fields := typedFields(s)
+	if b.budget < 0 {
+		return nil, &template.Error{File: filename, Message: "the type has too many properties for one kind", Hint: "use the kind Stack"}
+	}
+	writer := resourceWriter{schema: s}
+	o := outline{
+		Names: names, fields: fields, stateful: statefulType.MatchString(typeName),
+		description: cmp.Or(firstSentence(s.root.Get("description").Scalar()), "One "+typeName+"."),
+	}
+	if o.template, err = writer.write(fields); err != nil {
+		return nil, err
+	}
+	source, err := o.print()
+	if err != nil {
+		return nil, err
+	}
+	m, err := model.Load("the model of "+typeName, source)
+	if err != nil {
+		return nil, err
+	}
+	return &Draft{Source: source, Model: m, Warnings: typeWarnings(b, &writer)}, nil
+}
+
+// typedFields returns the fields to the greatest depth that fits the budget.
+func typedFields(s *schema) (b *fieldBuilder, fields []*model.Field) {
+	for depth := maxTypedDepth; depth >= 0; depth-- {
+		b = &fieldBuilder{schema: s, depth: depth, budget: fieldBudget}
+		if fields = b.fields(s.view(s.root), place{}); b.budget >= 0 {
+			break
+		}
+	}
+	return b, fields
+}
+
+func typeWarnings(b *fieldBuilder, writer *resourceWriter) []*template.Error {
+	w := warnings{file: b.typeName}
+	for _, remark := range []struct {
+		paths         []string
+		message, hint string
+	}{
+		{b.freeForm, "recursive or too deep, and so free-form", "write these with CloudFormation's own spelling"},
+		{b.patterns, "a CRD cannot hold the pattern of", "CloudFormation will check these, but kubectl apply will not"},
+		{b.mutable, "create-only, but in a list, map or secret and so not immutable", "a change to these replaces the resource"},
+		{b.plainSecrets, "in a list or map, and so stored as plain text", "to use a Secret, give each a field of its own with secret: true"},
+		{writer.hidden, "secret, and so not among the outputs", ""},
+		{writer.nested, "attributes that some configurations may lack", "if AWS fails the stack over one, give its output a Condition"},
+	} {
+		if len(remark.paths) > 0 {
+			w.add(0, remark.hint, "%s: %s", remark.message, abridge(remark.paths))
+		}
+	}
+	return w.list
+}
+
+func abridge(paths []string) string {
+	const most = 4
+	paths = slices.Compact(paths)
+	text := strings.NewReplacer("/*", "[]", "/", ".").Replace(strings.Join(paths[:min(len(paths), most)], ", "))
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", text, len(paths)-most)
+	}
+	return text
+}

@@ -1,0 +1,204 @@
+package derive
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// Limits of CloudFormation's.
+const (
+	maxParameterBytes = 4096
+	maxParameters     = 200
+	maxOutputs        = 200
+)
+
+// shortText matches the names of strings that surely fit in a parameter.
+var shortText = regexp.MustCompile(`(?i)(Name|Id|Identifier|Arn|Type|Class|Mode|Version|Engine|Zone|Region|Window|Role|Protocol)$`)
+
+// resourceWriter writes the template of a model with one resource.
+type resourceWriter struct {
+	*schema
+	logicalID  string
+	parameters int
+	// hidden and nested are the attributes that were left out as secrets, and those that lie inside another.
+	hidden, nested []string
+}
+
+func mapping(pairs ...template.Pair) *template.Node {
+	return &template.Node{Kind: template.Map, Pairs: pairs}
+}
+
+func pair(key string, value *template.Node) template.Pair {
+	return template.Pair{Key: key, Value: value}
+}
+
+func call(function, argument string) *template.Node {
+	return template.NewCall(function, template.NewString(argument))
+}
+
+func spelling(f *model.Field) string { return cmp.Or(f.As, model.Capitalize(f.Name)) }
+
+// write returns the template. It names the parameters of the fields that cannot have the usual name.
+func (w *resourceWriter) write(fields []*model.Field) (string, error) {
+	taken := map[string]bool{}
+	for _, f := range fields {
+		taken[spelling(f)] = true
+		if slices.Contains(model.BuiltinParameters, spelling(f)) && f.Type.IsScalar() {
+			f.Parameter = spelling(f)
+		}
+	}
+	for _, name := range model.BuiltinParameters {
+		taken[name] = true
+	}
+	for _, f := range fields {
+		separate(f.Fields, spelling(f), taken)
+	}
+	w.logicalID = w.typeName[strings.LastIndex(w.typeName, ":")+1:]
+	if taken[w.logicalID] {
+		w.logicalID = unique(w.logicalID+"Resource", taken)
+	}
+	resource := mapping(pair("Type", template.NewString(w.typeName)))
+	if len(fields) > 0 {
+		resource.Add("Properties", w.properties(fields, "properties", ""))
+	}
+	text, err := mapping(pair("Resources", mapping(pair(w.logicalID, resource))), pair("Outputs", w.outputs(fields))).YAML()
+	return string(text), err
+}
+
+// separate renames the parameters of nested scalars whose paths spell the same, as A.BC and AB.C do.
+func separate(fields []*model.Field, prefix string, taken map[string]bool) {
+	for _, f := range fields {
+		usual := prefix + spelling(f)
+		if name := unique(usual, taken); name != usual && f.Type.IsScalar() {
+			f.Parameter = name
+		}
+		separate(f.Fields, usual, taken)
+	}
+}
+
+// properties passes each field on: short values as parameters, and the others whole. An object that holds a secret
+// is spelt out, since CEL cannot see secrets.
+func (w *resourceWriter) properties(fields []*model.Field, expression, prefix string) *template.Node {
+	properties := mapping()
+	for _, f := range fields {
+		name := spelling(f)
+		parameter, inner := cmp.Or(f.Parameter, prefix+name), expression+selector(name)
+		switch {
+		case f.Secret || prefix == "" && fitsParameter(f) && w.parameters < maxParameters/2:
+			w.parameters++
+			properties.Add(name, call("Ref", parameter))
+		case holdsSecret(f):
+			value := w.properties(f.Fields, inner, prefix+name)
+			if !f.Required {
+				value = template.NewCall("Fn::If", template.NewList(template.NewString("Has"+prefix+name), value, call("Ref", "AWS::NoValue")))
+			}
+			properties.Add(name, value)
+		default:
+			properties.Add(name, call("Fn::CEL", inner))
+		}
+	}
+	return properties
+}
+
+func selector(name string) string {
+	if notAlphanumeric.MatchString(name) || name[0] <= '9' {
+		return "[?" + template.Quote(name) + "]"
+	}
+	return ".?" + name
+}
+
+func holdsSecret(f *model.Field) bool { return f.Secret || slices.ContainsFunc(f.Fields, holdsSecret) }
+
+func fitsParameter(f *model.Field) bool {
+	switch {
+	case !f.Type.IsScalar() || notAlphanumeric.MatchString(spelling(f)):
+		return false
+	case f.Type != model.String || f.Enum != nil:
+		return true
+	case f.MaxLength != nil:
+		return *f.MaxLength <= maxParameterBytes
+	}
+	return shortText.MatchString(f.Name)
+}
+
+// outputs has one output for each read-only property that can be written as text, and one for Ref.
+func (w *resourceWriter) outputs(fields []*model.Field) *template.Node {
+	outputs, taken := mapping(), map[string]bool{}
+	var add func(path string, depth int)
+	add = func(path string, depth int) {
+		v := w.at(path)
+		steps := strings.Split(path, "/")
+		value := template.NewCall("Fn::GetAtt", template.NewList(template.NewString(w.logicalID), template.NewString(strings.Join(steps, "."))))
+		switch kind := v.jsonType(); {
+		case kind == "object" && depth == 0 && !w.listsInside(path):
+			for _, name := range slices.Sorted(maps.Keys(v.properties())) {
+				add(path+"/"+name, depth+1)
+			}
+			return
+		case kind == "array" && w.view(v.items()).jsonType() == "string":
+			value = template.NewCall("Fn::Join", template.NewList(template.NewString(","), value))
+		case !model.Type(kind).IsScalar() || len(outputs.Pairs) >= maxOutputs-1:
+			return
+		case kind == "string" && (secretName.MatchString(path) || strings.HasSuffix(path, "Secret")):
+			w.hidden = append(w.hidden, path)
+			return
+		}
+		description := cmp.Or(strings.TrimSpace(v.get("description").Scalar()), "CloudFormation's attribute "+strings.Join(steps, ".")+".")
+		output := mapping(pair("Description", template.NewString(firstSentence(description))), pair("Value", value))
+		if len(steps) > 1 {
+			// Asking for a part of something that was not set up fails the stack.
+			if slices.ContainsFunc(fields, func(f *model.Field) bool { return spelling(f) == steps[0] && !f.Required }) {
+				output.Add("Condition", template.NewString("Has"+steps[0]))
+			} else {
+				w.nested = append(w.nested, path)
+			}
+		}
+		outputs.Add(unique(model.Capitalize(notAlphanumeric.ReplaceAllString(path, "")), taken), output)
+	}
+	for _, path := range slices.Sorted(maps.Keys(w.readOnly)) {
+		if !strings.Contains(path, "*") {
+			add(path, 0)
+		}
+	}
+	outputs.Add(unique("PhysicalID", taken), mapping(
+		pair("Description", template.NewString("What Ref returns for the resource.")), pair("Value", call("Ref", w.logicalID))))
+	return outputs
+}
+
+// at returns the schema of a property, which is empty if there is none.
+func (s *schema) at(path string) view {
+	v := s.view(s.root)
+	for step := range strings.SplitSeq(path, "/") {
+		v = s.view(v.properties()[step])
+	}
+	return v
+}
+
+// listsInside reports whether the schema names the attributes inside an object one by one.
+func (s *schema) listsInside(object string) bool {
+	for path := range s.readOnly {
+		if strings.HasPrefix(path, object+"/") {
+			return true
+		}
+	}
+	return false
+}
+
+// firstSentence keeps a description well within CloudFormation's 1,024 bytes.
+func firstSentence(text string) string {
+	const most = 250
+	text = strings.Join(strings.Fields(text), " ")
+	if first, _, found := strings.Cut(text, ". "); found {
+		text = first + "."
+	}
+	if runes := []rune(text); len(runes) > most {
+		return string(runes[:most]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,190 @@
+// Package offline checks and renders manifests with no cluster and no AWS, for the commands validate and render.
+// It reads a manifest as kubectl does, checks it with the API server's own code, and renders it as the operator would.
+package offline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// Options are the inputs of both commands, and the settings that a cluster and its operator would have.
+type Options struct {
+	// Paths are files, folders or Stdin.
+	Paths []string
+	// Namespace is given to objects that name none.
+	Namespace string
+	// ClusterName and DefaultNamespace are the operator's flags of those names.
+	ClusterName, DefaultNamespace string
+
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Validate reports every mistake in the models and objects of the inputs, and fails if there is one.
+func Validate(o Options) error {
+	r, err := check(o)
+	if err != nil {
+		return err
+	}
+	r.warnings = append(r.warnings, r.unrendered...)
+	if err := r.report(); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(o.Stdout, "Valid: %s and %s. Passed over: %s.\n",
+		counted(r.models, "model"), counted(r.objects, "object"), counted(r.others, "other document"))
+	return err
+}
+
+// run is what is known about one set of inputs.
+type run struct {
+	Options
+	kinds *catalog
+	// templates holds the bodies of the CloudFormationTemplates by namespace/name; "" for one that is invalid.
+	templates map[string]string
+
+	models, objects, others int
+	rendered                []*rendering
+	errs, warnings          []error
+	// unrendered says which valid objects need more than the inputs to be rendered.
+	unrendered []error
+}
+
+func check(o Options) (*run, error) {
+	if len(o.Paths) == 0 {
+		return nil, errors.New("give the manifests with -f FILE, -f FOLDER or -f - for standard input")
+	}
+	kinds, err := newCatalog()
+	if err != nil {
+		return nil, err
+	}
+	r := &run{Options: o, kinds: kinds, templates: map[string]string{}}
+	docs, errs := Read(o.Paths, o.Stdin)
+	r.errs = errs
+	var definitions, templates, objects []Document
+	for _, doc := range docs {
+		switch ours, err := kinds.claims(doc); {
+		case err != nil:
+			r.errs = append(r.errs, err)
+		case !ours:
+			r.others++
+		case doc.Text("kind") == model.KindModelDefinition:
+			definitions = append(definitions, doc)
+		case doc.Text("kind") == model.KindCloudFormationTemplate:
+			templates = append(templates, doc)
+		default:
+			objects = append(objects, doc)
+		}
+	}
+	// Objects come last, so the order of the inputs does not matter.
+	for _, doc := range definitions {
+		r.models++
+		r.errs = append(r.errs, r.checkDefinition(doc)...)
+	}
+	for _, doc := range templates {
+		r.objects++
+		r.errs = append(r.errs, r.checkTemplate(doc)...)
+	}
+	for _, doc := range objects {
+		r.objects++
+		r.errs = append(r.errs, r.checkObject(doc)...)
+	}
+	return r, nil
+}
+
+func (r *run) checkDefinition(doc Document) []error {
+	if errs := r.kinds.define(doc); len(errs) > 0 {
+		return errs
+	}
+	_, errs := r.kinds.byName[model.KindModelDefinition].admit(doc, "")
+	return errs
+}
+
+func (r *run) checkTemplate(doc Document) []error {
+	key := cmp.Or(doc.Text("metadata", "namespace"), r.Namespace) + "/" + doc.Text("metadata", "name")
+	r.templates[key] = ""
+	if _, errs := r.kinds.byName[model.KindCloudFormationTemplate].admit(doc, r.Namespace); len(errs) > 0 {
+		return errs
+	}
+	body := doc.Text("data", "template")
+	if _, err := template.Parse(doc.File, []byte(body)); err != nil {
+		return []error{doc.inside("data.template", err)}
+	}
+	r.templates[key] = body
+	return nil
+}
+
+func (r *run) checkObject(doc Document) []error {
+	name := doc.Text("kind")
+	k, known := r.kinds.byName[name]
+	switch {
+	case !known:
+		return []error{doc.Errorf("kind", r.kinds.hint(name), "there is no kind %q", name)}
+	case k == nil:
+		return nil // Its model is broken, which has been reported.
+	}
+	object, errs := k.admit(doc, r.Namespace)
+	if len(errs) == 0 {
+		if err := r.render(doc, k.model, object); err != nil {
+			errs = append(errs, err)
+		}
+	}
+	for _, err := range errs {
+		if located, ok := errors.AsType[*template.Error](err); ok {
+			located.Message = doc.subject() + ": " + located.Message
+		}
+	}
+	return errs
+}
+
+// report prints the warnings and errors by file and line.
+func (r *run) report() error {
+	for _, warning := range sorted(r.warnings) {
+		fmt.Fprintln(r.Stderr, "Warning:", warning)
+	}
+	errs := sorted(r.errs)
+	for _, err := range errs {
+		fmt.Fprintln(r.Stderr, err)
+	}
+	if len(errs) > 0 {
+		return fmt.Errorf("found %s", counted(len(errs), "mistake"))
+	}
+	return nil
+}
+
+func sorted(errs []error) []*template.Error {
+	located := Mistakes(errors.Join(errs...))
+	slices.SortFunc(located, func(a, b *template.Error) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	return slices.CompactFunc(located, func(a, b *template.Error) bool { return *a == *b })
+}
+
+// Mistakes takes a joined error apart.
+func Mistakes(err error) []*template.Error {
+	switch e := err.(type) { //nolint:errorlint // This walks the whole tree, where errors.As finds one.
+	case nil:
+		return nil
+	case *template.Error:
+		return []*template.Error{e}
+	case interface{ Unwrap() []error }:
+		var all []*template.Error
+		for _, inner := range e.Unwrap() {
+			all = append(all, Mistakes(inner)...)
+		}
+		return all
+	}
+	return []*template.Error{{File: "aws-operator", Message: err.Error()}}
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,112 @@
+package offline
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/internal/template"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// rendering is what CloudFormation would be sent for one object.
+type rendering struct {
+	stack.Identity
+	*model.Rendered
+	options      v1alpha1.StackOptions
+	placeholders []placeholder
+}
+
+// reserved holds the fields that every spec has.
+type reserved struct {
+	Stack             v1alpha1.StackOptions `json:"stack"`
+	TemplateName      string                `json:"cloudFormationTemplateName"`
+	TemplateNamespace string                `json:"cloudFormationTemplateNamespace"`
+}
+
+// render takes an object that the API server would accept through the operator's own checks.
+func (r *run) render(doc Document, m *model.Model, object *unstructured.Unstructured) error {
+	spec, _ := object.Object["spec"].(map[string]any)
+	var common reserved
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &common); err != nil {
+		return doc.Errorf("spec", "", "%v", err)
+	}
+	valuesFrom := common.Stack.ValuesFrom
+	r.checkOutputs(doc, valuesFrom)
+	placeholders, err := placeholdersOf(m, spec, valuesFrom)
+	if err != nil {
+		return blame(doc, valuesFrom, err)
+	}
+	if i := slices.IndexFunc(valuesFrom, func(from v1alpha1.ValueFrom) bool { return from.TargetPath == "template" }); m.Passthrough && i >= 0 {
+		r.cannotRender(doc, fmt.Sprintf("spec.stack.valuesFrom[%d]", i), "put it in spec.template or a CloudFormationTemplate", "its template comes from valuesFrom")
+		return nil
+	}
+	values, err := m.Merge(spec, valuesOf(placeholders))
+	if err != nil {
+		return blame(doc, valuesFrom, err)
+	}
+	in := model.Input{Name: object.GetName(), Namespace: object.GetNamespace(), ClusterName: r.ClusterName, Values: values}
+	if common.TemplateName != "" {
+		if in.Override, err = r.override(doc, in.Namespace, common); in.Override == "" {
+			return err
+		}
+	}
+	rendered, err := m.Render(in)
+	if err != nil {
+		return blame(doc, valuesFrom, err)
+	}
+	for _, p := range placeholders {
+		if name := m.Parameter(p.Path); rendered.Parameters[name] != "" {
+			rendered.Parameters[name] = p.label
+		}
+	}
+	if size := len(rendered.Body); size > stack.MaxInlineBody {
+		r.warnings = append(r.warnings, doc.Errorf("", "the operator needs --bucket",
+			"%s: the template is %d bytes, and CloudFormation takes %d inline", doc.subject(), size, stack.MaxInlineBody))
+	}
+	id := stack.Identity{Cluster: r.ClusterName, Kind: m.Kind, Namespace: in.Namespace, Name: in.Name}
+	r.rendered = append(r.rendered, &rendering{Identity: id, Rendered: rendered, options: common.Stack, placeholders: placeholders})
+	return nil
+}
+
+// override returns the CloudFormationTemplate that a spec names, or "" if it is invalid or not among the inputs.
+func (r *run) override(doc Document, own string, common reserved) (string, error) {
+	namespace := cmp.Or(common.TemplateNamespace, r.DefaultNamespace)
+	if namespace != own && namespace != r.DefaultNamespace {
+		return "", doc.Errorf("spec.cloudFormationTemplateNamespace", "--default-namespace gives the operator's",
+			"cloudFormationTemplateNamespace must be the object's own, %s, or the operator's default, %s", own, r.DefaultNamespace)
+	}
+	body, found := r.templates[namespace+"/"+common.TemplateName]
+	if !found {
+		r.cannotRender(doc, "spec.cloudFormationTemplateName", "give it with -f too",
+			fmt.Sprintf("the CloudFormationTemplate %s/%s is not among the inputs", namespace, common.TemplateName))
+	}
+	return body, nil
+}
+
+func (r *run) cannotRender(doc Document, path, hint, why string) {
+	r.unrendered = append(r.unrendered, doc.Errorf(path, hint, "%s is not rendered: %s", doc.subject(), why))
+}
+
+var specPath = regexp.MustCompile(`\bspec(\.[\w-]+|\[\d+\])+`)
+
+// blame places an error of the operator's at the field that it names.
+func blame(doc Document, valuesFrom []v1alpha1.ValueFrom, err error) error {
+	if located, ok := errors.AsType[*template.Error](err); ok && located.File == "spec.template" {
+		return doc.inside(located.File, err)
+	}
+	for i, from := range valuesFrom {
+		if strings.HasPrefix(err.Error(), "valuesFrom for "+from.TargetPath+":") {
+			return doc.Errorf(fmt.Sprintf("spec.stack.valuesFrom[%d].targetPath", i), "", "%v", err)
+		}
+	}
+	return doc.Errorf(cmp.Or(specPath.FindString(err.Error()), "spec"), "", "%v", err)
+}
