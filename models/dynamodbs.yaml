@@ -151,22 +151,24 @@ spec:
         Type: AWS::DynamoDB::Table
         Properties:
           TableName: !Ref TableName
-          KeySchema:
-            - {AttributeName: !Ref HashAttributeName, KeyType: HASH}
-            - !If [HasRangeAttributeName, {AttributeName: !Ref RangeAttributeName, KeyType: RANGE}, !Ref AWS::NoValue]
+          KeySchema: !If
+            - HasRangeAttributeName
+            - - &hashKey {AttributeName: !Ref HashAttributeName, KeyType: HASH}
+              - {AttributeName: !Ref RangeAttributeName, KeyType: RANGE}
+            - [*hashKey]
           # Exactly the attributes that some key uses, each once.
-          AttributeDefinitions:
-            - {AttributeName: !Ref HashAttributeName, AttributeType: !Ref HashAttributeType}
-            - !If
-              - HasRangeAttributeName
+          AttributeDefinitions: !If
+            - HasRangeAttributeName
+            - - &hashAttribute {AttributeName: !Ref HashAttributeName, AttributeType: !Ref HashAttributeType}
               - {AttributeName: !Ref RangeAttributeName, AttributeType: !Ref RangeAttributeType}
-              - !Ref AWS::NoValue
-            - Fn::Each: >-
-                a in (spec.globalSecondaryIndexes.map(i, [i.hashAttribute.name, i.hashAttribute.type]) +
-                spec.globalSecondaryIndexes.map(i, has(i.rangeAttribute), [i.rangeAttribute.name, i.rangeAttribute.type]))
-                .filter(a, a[0] != spec.hashAttribute.name && a[0] != spec.rangeAttribute.?name.orValue('')).distinct()
-              AttributeName: !CEL a[0]
-              AttributeType: !CEL a[1]
+              - &indexAttributes
+                Fn::Each: >-
+                  a in (spec.globalSecondaryIndexes.map(i, [i.hashAttribute.name, i.hashAttribute.type]) +
+                  spec.globalSecondaryIndexes.map(i, has(i.rangeAttribute), [i.rangeAttribute.name, i.rangeAttribute.type]))
+                  .filter(a, a[0] != spec.hashAttribute.name && a[0] != spec.rangeAttribute.?name.orValue('')).distinct()
+                AttributeName: !CEL a[0]
+                AttributeType: !CEL a[1]
+            - [*hashAttribute, *indexAttributes]
           BillingMode: !Ref BillingMode
           ProvisionedThroughput: !If
             - Provisioned
@@ -194,7 +196,7 @@ spec:
             - !Ref AWS::NoValue
           StreamSpecification: !If [HasStreamViewType, {StreamViewType: !Ref StreamViewType}, !Ref AWS::NoValue]
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: !Ref PointInTimeRecovery}
-          DeletionProtectionEnabled: !Ref DeletionProtection
+          DeletionProtectionEnabled: !If [IsDeletionProtection, true, false]
           TableClass: !Ref TableClass
           SSESpecification: !If
             - HasKmsKeyID

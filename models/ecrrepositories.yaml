@@ -59,38 +59,28 @@ spec:
   template: |
     AWSTemplateFormatVersion: "2010-09-09"
     Description: An ECR repository
-    Conditions:
-      Expires: !Or [!Condition HasLifecycleExpireUntaggedAfterDays, !Condition HasLifecycleKeepLastImages]
-      ExpiresBothWays: !And [!Condition HasLifecycleExpireUntaggedAfterDays, !Condition HasLifecycleKeepLastImages]
     Resources:
       ECRRepository:
         Type: AWS::ECR::Repository
         Properties:
           RepositoryName: !Ref RepositoryName
-          ImageScanningConfiguration: {ScanOnPush: !Ref ScanOnPush}
+          ImageScanningConfiguration: {ScanOnPush: !If [IsScanOnPush, true, false]}
           ImageTagMutability: !Ref ImageTagMutability
           EmptyOnDelete: !Ref EmptyOnDelete
           # ECR encrypts by default. The property is create-only, so spelling that out would replace an adopted repository.
           EncryptionConfiguration: !If [HasKmsKeyID, {EncryptionType: KMS, KmsKey: !Ref KmsKeyID}, !Ref AWS::NoValue]
-          # A rule for any tag status must come last. Only integers stand in this text.
-          LifecyclePolicy: !If
-            - Expires
-            - LifecyclePolicyText: !Sub
-                - '{"rules":[${untagged}${comma}${oldest}]}'
-                - untagged: !If
-                    - HasLifecycleExpireUntaggedAfterDays
-                    - !Sub >-
-                      {"rulePriority":1,"action":{"type":"expire"},"selection":{"tagStatus":"untagged",
-                      "countType":"sinceImagePushed","countUnit":"days","countNumber":${LifecycleExpireUntaggedAfterDays}}}
-                    - ""
-                  comma: !If [ExpiresBothWays, ",", ""]
-                  oldest: !If
-                    - HasLifecycleKeepLastImages
-                    - !Sub >-
-                      {"rulePriority":2,"action":{"type":"expire"},"selection":{"tagStatus":"any",
-                      "countType":"imageCountMoreThan","countNumber":${LifecycleKeepLastImages}}}
-                    - ""
-            - !Ref AWS::NoValue
+          # ECR needs the rule for any tag status to come last.
+          LifecyclePolicy: !CEL >-
+            cel.bind(rules, [
+              ?spec.lifecycle.?expireUntaggedAfterDays.optMap(days, {
+                'rulePriority': 1,
+                'action': {'type': 'expire'},
+                'selection': {'tagStatus': 'untagged', 'countType': 'sinceImagePushed', 'countUnit': 'days', 'countNumber': days}}),
+              ?spec.lifecycle.?keepLastImages.optMap(count, {
+                'rulePriority': 2,
+                'action': {'type': 'expire'},
+                'selection': {'tagStatus': 'any', 'countType': 'imageCountMoreThan', 'countNumber': count}})
+            ], size(rules) > 0 ? optional.of({'LifecyclePolicyText': json({'rules': rules})}) : optional.none())
     Outputs:
       RepositoryName: {Value: !Ref ECRRepository, Description: The repository's name.}
       RepositoryARN: {Value: !GetAtt ECRRepository.Arn, Description: The repository's ARN.}

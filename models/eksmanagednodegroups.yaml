@@ -248,19 +248,18 @@ spec:
               HttpTokens: required
               HttpPutResponseHopLimit: !Ref NodeMetadataHopLimit
             # Bottlerocket keeps its system on the first volume and pods on a second.
-            BlockDeviceMappings:
-              - !If
-                - OnBottlerocket
-                - DeviceName: /dev/xvda
+            BlockDeviceMappings: !If
+              - OnBottlerocket
+              - - DeviceName: /dev/xvda
                   Ebs: {VolumeType: gp3, Encrypted: true, KmsKeyId: !Ref NodeKmsKeyID, DeleteOnTermination: true}
-                - !Ref AWS::NoValue
-              - DeviceName: !If [OnBottlerocket, /dev/xvdb, /dev/xvda]
-                Ebs:
-                  VolumeSize: !Ref NodeVolumeSize
-                  VolumeType: gp3
-                  Encrypted: true
-                  KmsKeyId: !Ref NodeKmsKeyID
-                  DeleteOnTermination: true
+                - DeviceName: /dev/xvdb
+                  Ebs: &podVolume
+                    VolumeSize: !Ref NodeVolumeSize
+                    VolumeType: gp3
+                    Encrypted: true
+                    KmsKeyId: !Ref NodeKmsKeyID
+                    DeleteOnTermination: true
+              - [{DeviceName: /dev/xvda, Ebs: *podVolume}]
       NodeGroup:
         Type: AWS::EKS::Nodegroup
         Properties:

@@ -435,19 +435,18 @@ spec:
                   - !If [InClusterGroup, !Ref ClusterControlPlaneSecurityGroup, !Ref AWS::NoValue]
                   - {Fn::Each: g in spec.networking.securityGroups, Fn::CEL: g}
             # Bottlerocket keeps its system on the first volume and pods on a second.
-            BlockDeviceMappings:
-              - !If
-                - OnBottlerocket
-                - DeviceName: /dev/xvda
+            BlockDeviceMappings: !If
+              - OnBottlerocket
+              - - DeviceName: /dev/xvda
                   Ebs: {VolumeType: gp3, Encrypted: true, KmsKeyId: !Ref NodeKmsKeyID, DeleteOnTermination: true}
-                - !Ref AWS::NoValue
-              - DeviceName: !If [OnBottlerocket, /dev/xvdb, /dev/xvda]
-                Ebs:
-                  VolumeSize: !Ref NodeVolumeSize
-                  VolumeType: gp3
-                  Encrypted: true
-                  KmsKeyId: !Ref NodeKmsKeyID
-                  DeleteOnTermination: true
+                - DeviceName: /dev/xvdb
+                  Ebs: &podVolume
+                    VolumeSize: !Ref NodeVolumeSize
+                    VolumeType: gp3
+                    Encrypted: true
+                    KmsKeyId: !Ref NodeKmsKeyID
+                    DeleteOnTermination: true
+              - [{DeviceName: /dev/xvda, Ebs: *podVolume}]
             # The fields' patterns keep quotes and line breaks out of every parameter that stands in this text.
             UserData:
               Fn::Base64: !If

@@ -122,16 +122,18 @@ spec:
         Properties:
           GroupDescription: Clients of a load balancer
           VpcId: !Ref VpcID
-          SecurityGroupIngress:
-            - Fn::Each: &ranges >-
-                cidr in has(spec.allowedCIDRs) ? spec.allowedCIDRs : spec.scheme == 'internet-facing' ? ['0.0.0.0/0'] :
-                ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16']
-              IpProtocol: tcp
-              FromPort: 443
-              ToPort: 443
-              CidrIp: !CEL cidr
-            - Fn::Each: *ranges
-              Fn::If: [IsRedirectHTTP, {IpProtocol: tcp, FromPort: 80, ToPort: 80, CidrIp: !CEL cidr}, !Ref AWS::NoValue]
+          SecurityGroupIngress: !If
+            - IsRedirectHTTP
+            - - &https
+                Fn::Each: &ranges >-
+                  cidr in has(spec.allowedCIDRs) ? spec.allowedCIDRs : spec.scheme == 'internet-facing' ? ['0.0.0.0/0'] :
+                  ['10.0.0.0/8', '100.64.0.0/10', '172.16.0.0/12', '192.168.0.0/16']
+                IpProtocol: tcp
+                FromPort: 443
+                ToPort: 443
+                CidrIp: !CEL cidr
+              - {Fn::Each: *ranges, IpProtocol: tcp, FromPort: 80, ToPort: 80, CidrIp: !CEL cidr}
+            - [*https]
       TargetIngress:
         Type: AWS::EC2::SecurityGroupIngress
         Condition: HasTargetGroupSecurityGroup

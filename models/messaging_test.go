@@ -26,6 +26,7 @@ func TestSQSQueue(t *testing.T) {
 			SQSQueue.SqsManagedSseEnabled: null
 			SQSQueue.RedrivePolicy: {deadLetterTargetArn: <MyDeadLetterQueue.Arn>, maxReceiveCount: 3}
 			MyDeadLetterQueue.FifoQueue: true
+			MyDeadLetterQueue.QueueName: orders-dlq.fifo
 			MyDeadLetterQueue.KmsMasterKeyId: arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab`)
 	})
 }

@@ -255,4 +255,4 @@ spec:
     Outputs:
       RoleARN: {Value: !GetAtt Role.Arn, Description: The ARN of the pods' role.}
       RoleName: {Value: !Ref Role, Description: The name of the pods' role.}
-      AssociationARN: {Value: !GetAtt Association.AssociationArn, Description: The association's ARN.}
+      AssociationARN: {Value: !Ref Association, Description: The association's ARN.}

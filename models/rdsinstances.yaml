@@ -161,6 +161,8 @@ spec:
         Type: AWS::RDS::DBInstance
         DeletionPolicy: Snapshot
         UpdateReplacePolicy: Snapshot
+        # A password from a Kubernetes Secret can only arrive as a NoEcho parameter.
+        Metadata: {cfn-lint: {config: {ignore_checks: [W1011]}}}
         Properties:
           DBInstanceIdentifier: !Ref InstanceIdentifier
           Engine: !Ref Engine
@@ -193,7 +195,9 @@ spec:
       EndpointAddress: {Value: !GetAtt DBInstance.Endpoint.Address, Description: The database's host.}
       EndpointPort: {Value: !GetAtt DBInstance.Endpoint.Port, Description: The database's port.}
       InstanceIdentifier: {Value: !Ref DBInstance, Description: The instance's name in AWS.}
-      InstanceARN: {Value: !GetAtt DBInstance.DBInstanceArn, Description: The instance's ARN.}
+      InstanceARN:
+        Value: !Sub arn:${AWS::Partition}:rds:${AWS::Region}:${AWS::AccountId}:db:${DBInstance}
+        Description: The instance's ARN.
       MasterUsername: {Value: !Ref MasterUsername, Description: The administrator's name.}
       MasterSecretARN:
         Condition: ManagedPassword

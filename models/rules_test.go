@@ -70,6 +70,7 @@ func TestTheAPIServerRefusesWhatAWSWould(t *testing.T) {
 		{"SQSQueue", "queueName: a.fifo", "must end in .fifo"},
 		{"SQSQueue", "queueName: a, fifoQueue: true", "must end in .fifo"},
 		{"SQSQueue", "queueName: '', fifoQueue: true", ""},
+		{"SQSQueue", "usedeadletterQueue: true, queueName: " + strings.Repeat("a", 77), "at most 76"},
 		{"SQSQueue", "highThroughput: true", "needs fifoQueue"},
 		{"SQSQueue", "delaySeconds: 901", "delaySeconds"},
 		{"SNSTopic", "topicName: a, fifoTopic: true", "must end in .fifo"},

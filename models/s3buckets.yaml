@@ -217,14 +217,13 @@ spec:
             - !Ref AWS::NoValue
           LifecycleConfiguration: !CEL >-
             has(spec.lifecycleRules) ? optional.of({'Rules': spec.lifecycleRules.map(r, {
-              'Id': dyn(r.id),
-              'Status': dyn('Enabled'),
-              ?'Prefix': r.?prefix.optMap(p, dyn(p)),
-              ?'ExpirationInDays': r.?expirationDays.optMap(d, dyn(d)),
-              ?'NoncurrentVersionExpiration': r.?noncurrentVersionExpirationDays.optMap(d, dyn({'NoncurrentDays': d})),
-              ?'AbortIncompleteMultipartUpload': r.?abortIncompleteUploadDays.optMap(d, dyn({'DaysAfterInitiation': d})),
-              ?'Transitions': r.?transitions.optMap(ts, dyn(ts.map(t,
-                {'StorageClass': dyn(t.storageClass), 'TransitionInDays': dyn(t.days)})))
+              'Id': r.id,
+              'Status': 'Enabled',
+              ?'Prefix': r.?prefix,
+              ?'ExpirationInDays': r.?expirationDays,
+              ?'NoncurrentVersionExpiration': r.?noncurrentVersionExpirationDays.optMap(days, {'NoncurrentDays': days}),
+              ?'AbortIncompleteMultipartUpload': r.?abortIncompleteUploadDays.optMap(days, {'DaysAfterInitiation': days}),
+              ?'Transitions': r.?transitions.optMap(all, all.map(t, {'StorageClass': t.storageClass, 'TransitionInDays': t.days}))
             })}) : optional.none()
           CorsConfiguration: !CEL "properties.?CorsRules.optMap(rules, {'CorsRules': rules})"
       # The bucket's one policy, whatever it is for.

@@ -13,7 +13,9 @@ spec:
       pattern: '^[A-Za-z0-9_-]+(\.fifo)?$'
       maxLength: 80
       example: orders
-      description: The queue's name in AWS, which picks one by default. Changing it replaces the queue.
+      description: >-
+        The queue's name in AWS, which picks one by default. The dead-letter queue's has -dlq added. Changing it replaces
+        both.
     fifoQueue:
       type: boolean
       default: false
@@ -84,6 +86,9 @@ spec:
     - rule: self.?queueName.orValue('') == '' || self.queueName.endsWith('.fifo') == self.fifoQueue
       message: queueName must end in .fifo if fifoQueue is true, and only then
       fieldPath: .queueName
+    - rule: "!self.usedeadletterQueue || !has(self.queueName) || size(self.queueName) <= 76"
+      message: with a dead-letter queue, whose name has -dlq added, queueName has at most 76 characters
+      fieldPath: .queueName
     - rule: self.fifoQueue || !self.highThroughput
       message: highThroughput needs fifoQueue
       fieldPath: .highThroughput
@@ -115,6 +120,10 @@ spec:
         Type: AWS::SQS::Queue
         Condition: IsUsedeadletterQueue
         Properties:
+          QueueName: !If
+            - HasQueueName
+            - !Join ["", [!Select [0, !Split [".", !Ref QueueName]], !If [IsFifoQueue, -dlq.fifo, -dlq]]]
+            - !Ref AWS::NoValue
           FifoQueue: !If [IsFifoQueue, true, !Ref AWS::NoValue]
           MaximumMessageSize: !Ref MaximumMessageSize
           MessageRetentionPeriod: !Ref DeadLetterRetentionPeriod
