@@ -38,6 +38,11 @@ build: ## Build aws-operator and aws-sandbox into bin/
 test: build $(CLUSTER_TOOLS) ## Run the unit and end-to-end tests
 	AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" go test -count=1 -timeout 15m $(TESTFLAGS) $(PACKAGES)
 
+.PHONY: conformance
+conformance: build $(CLUSTER_TOOLS) ## Check the templates, the operator and the sandbox against cfn-lint, moto and the AWS CLI
+	tools=$$(hack/conformance-tools.sh) && eval "$$tools" && AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" \
+		go test -count=1 -timeout 10m -tags conformance $(TESTFLAGS) ./test/conformance
+
 .PHONY: lint
 lint: $(TOOLS)/golangci-lint ## Run golangci-lint
 	$(TOOLS)/golangci-lint run --build-tags '$(BUILD_TAGS)' $(PACKAGES)
