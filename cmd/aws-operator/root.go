@@ -11,8 +11,10 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServerCommand(),
+		newGenerateCommand(),
+		newValidateCommand(),
+		newRenderCommand(),
 		newVersionCommand(),
 	)
-	root.AddCommand(newGenerateCommand(), newValidateCommand(), newRenderCommand())
 	return root
 }
