@@ -144,7 +144,7 @@ func (o *operation) finishJob(j *job) error {
 	case j.replaces && o.onFailure == "DO_NOTHING":
 		err = validationError("Replacement type updates not supported on stack with disable-rollback.")
 	case j.replaces && next.claim != "" && next.claim == j.old.claim && next.name == j.old.name:
-		err = errors.New("CloudFormation cannot update a stack when a custom-named resource requires replacing. " + //nolint:staticcheck // AWS's words
+		err = errors.New("CloudFormation cannot update a stack when a custom-named resource requires replacing. " +
 			"Rename " + next.name + " and update the stack again.")
 	case j.creates():
 		err = o.s.provision(st, next, nil)

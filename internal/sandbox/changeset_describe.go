@@ -22,7 +22,7 @@ func (s *Sandbox) listChangeSets(r *request, st *stack) error {
 func (s *Sandbox) describeChangeSet(r *request, cs *changeSet) error {
 	w := &r.out
 	cs.writeSummary(w)
-	cs.deployment.write(w)
+	cs.writeInputs(w)
 	w.fields("OnStackFailure", cs.onFailure)
 	if cs.revertDrift {
 		verdict := inSync

@@ -43,7 +43,7 @@ func (s *Sandbox) writeStack(r *request, st *stack) {
 	if r.form.Has("StackName") {
 		w.fields("EnableTerminationProtection", strconv.FormatBool(st.protected))
 	}
-	st.deployment.write(w)
+	st.writeInputs(w)
 	if len(state.outputs) > 0 {
 		writeList(w, "Outputs", state.outputs, func(o cfn.Output) {
 			w.fields("OutputKey", o.Key, "Description", o.Description, "ExportName", o.Export)
@@ -65,7 +65,7 @@ func (st *stack) writeSummary(w *xmlWriter, state stackState) {
 	})
 }
 
-func (d *deployment) write(w *xmlWriter) {
+func (d *deployment) writeInputs(w *xmlWriter) {
 	if len(d.parameters) > 0 {
 		writeList(w, "Parameters", d.parameters, func(p parameter) {
 			if p.noEcho {
@@ -184,15 +184,18 @@ func (s *Sandbox) describeStackResources(r *request, st *stack) error {
 }
 
 func (s *Sandbox) getTemplate(r *request) error {
-	write := func(d *deployment) error {
-		r.out.text("TemplateBody", d.body)
-		r.out.strings("StagesAvailable", []string{"Original", "Processed"})
-		return nil
-	}
 	if r.form.Has("ChangeSetName") {
-		return onChangeSet(func(_ *Sandbox, _ *request, cs *changeSet) error { return write(cs.deployment) })(s, r)
+		cs, err := s.requestedChangeSet(r)
+		if err == nil {
+			r.out.text("TemplateBody", cs.body)
+		}
+		return err
 	}
-	return onStack(func(_ *Sandbox, _ *request, st *stack) error { return write(st.deployment) })(s, r)
+	st, err := s.requestedStack(r)
+	if err == nil {
+		r.out.text("TemplateBody", st.body)
+	}
+	return err
 }
 
 func (s *Sandbox) summarizedTemplate(r *request) (*cfn.Template, error) {

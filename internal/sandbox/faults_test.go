@@ -148,7 +148,10 @@ func TestControlsOverHTTP(t *testing.T) {
 	w := newWorld(t)
 	control := func(method, path, body string, status int, want string) {
 		t.Helper()
-		reply := must(http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), method, w.url+"/_sandbox/"+path, strings.NewReader(body)))))
+		reply, err := http.DefaultClient.Do(must(http.NewRequestWithContext(t.Context(), method, w.url+"/_sandbox/"+path, strings.NewReader(body))))
+		if err != nil {
+			t.Fatal(err)
+		}
 		defer reply.Body.Close()
 		contains(t, string(must(io.ReadAll(reply.Body))), want)
 		equal(t, reply.StatusCode, status)

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // service is one AWS API and the protocol that it speaks.
@@ -79,15 +80,16 @@ func (r *request) expiredToken() *apiError {
 }
 
 // writeError replaces the reply. An error with no code of its own is a template's.
-func (r *request) writeError(err error) *apiError {
+func (r *request) writeError(err error) {
 	e, ok := errors.AsType[*apiError](err)
 	if !ok {
 		e = validationError("%v", err)
 	}
+	// Some messages echo a whole template.
+	r.call.Error, r.call.Message = e.code, strings.Clone(e.message[:min(len(e.message), 512)])
 	r.status = e.status
 	r.out.Reset()
 	r.service.errorBody(r, e)
-	return e
 }
 
 func (e *apiError) blame() string {

@@ -69,7 +69,7 @@ func New(o Options) *Sandbox {
 		home:   Scope{cmp.Or(o.Account, DefaultAccount), cmp.Or(o.Region, DefaultRegion)},
 		closed: make(chan struct{}),
 		clock:  clock{manual: o.ManualClock},
-		rand:   rand.New(rand.NewPCG(o.Seed, 0)), //nolint:gosec // runs must be repeatable
+		rand:   rand.New(rand.NewPCG(o.Seed, 0)),
 		log:    callLog{size: cmp.Or(max(o.CallLogSize, 0), 100_000), counts: map[countKey]int{}},
 
 		regions: map[Scope]*region{}, stackByID: map[string]*stack{}, identities: map[string]*identity{},

@@ -144,7 +144,7 @@ func (s *Sandbox) admit(r *request) Hooks {
 	r.caller = s.identity(r.accessKey)
 	r.region = s.region(Scope{r.caller.account, r.call.Region})
 	r.call.Time, r.call.Account, r.call.Role = s.now, r.caller.account, r.caller.role
-	r.id = formatUUID(uint64(s.now.UnixNano()), s.sequence) //nolint:gosec // any bits will do
+	r.id = formatUUID(uint64(s.now.UnixNano()), s.sequence)
 	r.header.Set("X-Amzn-Requestid", r.id)
 	if r.call.Service == serviceCloudFormation {
 		r.call.Stack, r.call.Token = strings.Clone(r.stackName()), strings.Clone(r.form.Get("ClientRequestToken"))
@@ -162,8 +162,7 @@ func (s *Sandbox) execute(r *request, err error) Call {
 		err = s.dispatch(r)
 	}
 	if err != nil {
-		e := r.writeError(err)
-		r.call.Error, r.call.Message = e.code, strings.Clone(e.message[:min(len(e.message), 512)])
+		r.writeError(err)
 		r.call.ReplyLost = r.call.ReplyLost || errors.Is(err, errDisconnected)
 	}
 	s.log.add(r.call)

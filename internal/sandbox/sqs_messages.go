@@ -1,7 +1,7 @@
 package sandbox
 
 import (
-	"crypto/md5" //nolint:gosec // the digest that the SQS and S3 protocols name
+	"crypto/md5"
 	"encoding/hex"
 	"regexp"
 	"strconv"
@@ -10,7 +10,7 @@ import (
 )
 
 func md5Hex(text string) string {
-	sum := md5.Sum([]byte(text)) //nolint:gosec // see the import
+	sum := md5.Sum([]byte(text))
 	return hex.EncodeToString(sum[:])
 }
 
