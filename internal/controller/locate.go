@@ -110,6 +110,10 @@ func (p *pass) connect(ctx context.Context) (*cloud.Client, error) {
 // serviceRole returns the role that CloudFormation is to act as; empty keeps the one that the stack has.
 func (p *pass) serviceRole() (string, error) {
 	role := p.namespace[v1alpha1.AnnotationStackRoleARN]
+	// A namespace with a role of its own must not get the operator's rights by way of the default.
+	if role == "" && p.status.Target.RoleARN == "" {
+		role = p.StackRole
+	}
 	account, err := stack.RoleAccount(role)
 	switch {
 	case role == "", err == nil && account == p.status.Target.Account:
@@ -120,7 +124,7 @@ func (p *pass) serviceRole() (string, error) {
 	case err == nil:
 		err = fmt.Errorf("role %s is not in the stack's account %s", role, p.status.Target.Account)
 	}
-	return "", invalidTarget("%v. Correct the namespace's annotation %s.", err, v1alpha1.AnnotationStackRoleARN)
+	return "", invalidTarget("%v. Correct the namespace's annotation %s, or --stack-role-arn.", err, v1alpha1.AnnotationStackRoleARN)
 }
 
 func (p *pass) setFinalizer(ctx context.Context, present bool) error {

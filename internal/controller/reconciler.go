@@ -58,6 +58,8 @@ type Policy struct {
 	DefaultTags   map[string]string
 	Bucket        string
 	AllowAdoption bool
+	// StackRole is the service role of stacks that the operator runs as itself, unless their namespace names one.
+	StackRole     string
 	DriftInterval time.Duration
 	// RolloutOutdated is how many outdated stacks are updated at a time.
 	RolloutOutdated int

@@ -21,6 +21,7 @@ type Options struct {
 	Config, Kubeconfig, MasterURL       string
 	ClusterName, Region, AccountID      string
 	Bucket, DefaultNamespace, Namespace string
+	StackRoleARN                        string
 	Shard, TopicARN, QueueURL           string
 	LogLevel, LogFile, LogFormat        string
 	MetricsAddress, ProbeAddress        string
@@ -48,6 +49,7 @@ func (o *Options) Bind(f *pflag.FlagSet) {
 	f.StringVarP(&o.Region, "region", "r", "", "default AWS region (default: the SDK's, such as AWS_REGION)")
 	f.StringVarP(&o.AccountID, "account-id", "a", "", "refuse credentials of any other AWS account")
 	f.StringVarP(&o.Bucket, "bucket", "b", "", "S3 bucket for templates too large to send inline")
+	f.StringVar(&o.StackRoleARN, "stack-role-arn", "", "CloudFormation service role for namespaces that name neither a role nor a service role")
 	f.StringToStringVar(&o.DefaultTags, "default-tags", nil, "tags for every stack, as key=value,key=value")
 	f.StringVar(&o.DefaultNamespace, "default-namespace", "default", "namespace whose CloudFormationTemplates every namespace may use")
 	f.StringVar(&o.Namespace, "k8s-namespace", "", "serve this namespace only")
@@ -110,6 +112,9 @@ func (o *Options) Validate() error {
 		if check.wrong {
 			return errors.New(check.message)
 		}
+	}
+	if _, err := stack.RoleAccount(o.StackRoleARN); err != nil && o.StackRoleARN != "" {
+		return fmt.Errorf("--stack-role-arn: %w", err)
 	}
 	owner := stack.Identity{}.Tags(nil, nil)
 	for key, value := range o.DefaultTags {

@@ -82,7 +82,7 @@ func prepare(ctx context.Context, o *Options) (s controller.Setup, config *rest.
 		Scope: kube.Scope{Cluster: o.ClusterName, Namespace: o.Namespace, Shard: o.Shard, Kinds: o.Kinds()},
 		Policy: controller.Policy{
 			Cluster: o.ClusterName, DefaultTags: o.DefaultTags, Bucket: o.Bucket, AllowAdoption: o.AllowAdoption,
-			DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, Pace: pace,
+			StackRole: o.StackRoleARN, DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, Pace: pace,
 		},
 		Notify: notify.Options{
 			Cluster: o.ClusterName, Instance: o.Instance(), Events: o.Events, SyncPeriod: o.SyncPeriod, Pace: pace,
