@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,7 +22,7 @@ func (p *parameter) declaration() *template.Node {
 	n.Add("Type", template.NewString(p.cloudFormationType()))
 	if text, ok := p.defaultText(); ok {
 		value := template.NewString(text)
-		if p.cloudFormationType() == "Number" && p.field.Default != nil && p.field.Type != String {
+		if p.cloudFormationType() == "Number" && p.field.Default != nil && slices.Contains(numberTypes, p.field.Type) {
 			value.Kind = template.Number
 		}
 		n.Add("Default", value)
@@ -100,7 +101,7 @@ func addConstraints(n *template.Node, f *Field, parameterType string) {
 		list := template.NewList()
 		for _, value := range allowed {
 			item := template.NewString(textOf(value))
-			if parameterType == "Number" && member.Type != String {
+			if parameterType == "Number" && slices.Contains(numberTypes, member.Type) {
 				item.Kind = template.Number
 			}
 			list.Items = append(list.Items, item)

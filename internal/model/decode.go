@@ -11,6 +11,13 @@ import (
 
 const apiVersion = v1alpha1.GroupName + "/" + v1alpha1.Version
 
+// Limits that keep Load quick.
+const (
+	MaxFields      = 5000
+	maxRules       = 500
+	maxExpressions = 2000
+)
+
 var (
 	kindName     = regexp.MustCompile(`^[A-Z][A-Za-z0-9]{0,58}$`)
 	resourceName = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
@@ -68,6 +75,7 @@ func decodeModel(p *problems, root *template.Node) (*Model, sections) {
 		p.add(spec.line("template"), `write "template: |", or kubectl will strip tags such as !Ref`, "the template is %s, not a string", s.template.Kind)
 	}
 	m.checkNames(metadata, spec)
+	m.checkSize(spec)
 	m.checkDriver(spec)
 	return m, s
 }
@@ -90,6 +98,15 @@ func (m *Model) checkNames(metadata, spec *mapping) {
 		if !resourceName.MatchString(name) || slices.Contains(m.ShortNames[:i], name) {
 			p.add(spec.line("shortNames"), labelHint, "the short name %q is invalid or repeated", name)
 		}
+	}
+}
+
+func (m *Model) checkSize(spec *mapping) {
+	fields, rules := 0, 0
+	m.Spec.Walk(func(f *Field) { fields, rules = fields+1, rules+len(f.Rules) })
+	if fields > MaxFields || rules > maxRules {
+		spec.p.add(spec.line("fields"), "make large structures free-form with type: object",
+			"the model has %d fields and %d rules; the limits are %d and %d", fields, rules, MaxFields, maxRules)
 	}
 }
 

@@ -80,7 +80,7 @@ func (m *Model) decodeDerived(p *problems, pairs []template.Pair) {
 		p.adopt(err)
 		return
 	}
-	e := &environment{checker: env, planner: env, cache: map[string]*expression{}}
+	e := &environment{checker: env, planner: env, cache: map[string]*expression{}, compiled: new(int)}
 	m.Publish.derive = map[string]*expression{}
 	for _, pair := range pairs {
 		m.Publish.Values = append(m.Publish.Values, pair.Key)

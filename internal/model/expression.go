@@ -22,11 +22,12 @@ const maxCost = 5_000_000
 
 // environment type-checks a model's expressions, and notes which fields they read.
 type environment struct {
-	checker *cel.Env
-	planner *cel.Env // the checker without loop variables, which programs need not keep alive
-	types   *structures
-	used    map[*Field]bool
-	cache   map[string]*expression
+	checker  *cel.Env
+	planner  *cel.Env // the checker without loop variables, which programs need not keep alive
+	types    *structures
+	used     map[*Field]bool
+	cache    map[string]*expression
+	compiled *int // how many expressions the model has so far
 }
 
 func newEnvironment(spec *Field) (*environment, error) {
@@ -45,17 +46,22 @@ func newEnvironment(spec *Field) (*environment, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up CEL: %w", err)
 	}
-	return &environment{checker: env, planner: env, types: s, used: map[*Field]bool{}, cache: map[string]*expression{}}, nil
+	return &environment{checker: env, planner: env, types: s, used: map[*Field]bool{}, cache: map[string]*expression{}, compiled: new(int)}, nil
 }
 
 // with returns the environment with one more variable.
 func (e *environment) with(p *problems, line int, name string, t *types.Type) *environment {
+	if p.full() {
+		return e
+	}
 	checker, err := e.checker.Extend(cel.Variable(name, t))
 	if err != nil {
 		p.add(line, "choose another name", "cannot declare the variable %s: %v", name, err)
 		return e
 	}
-	return &environment{checker: checker, planner: e.planner, types: e.types, used: e.used, cache: map[string]*expression{}}
+	inner := *e
+	inner.checker, inner.cache = checker, map[string]*expression{}
+	return &inner
 }
 
 // expression is checked CEL. Its program is planned on first use, since each takes tens of kilobytes.
@@ -93,6 +99,10 @@ func (e *environment) compileWhen(p *problems, f *Field) *expression {
 }
 
 func (e *environment) check(p *problems, line int, source string) *expression {
+	if *e.compiled++; *e.compiled > maxExpressions {
+		p.add(line, "pass whole structures with properties", "the model has more than the limit of %d CEL expressions", maxExpressions)
+		return nil
+	}
 	tree, issues := e.checker.Parse(source)
 	if issues.Err() == nil {
 		orderComprehensions(tree.NativeRep())

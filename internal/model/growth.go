@@ -66,6 +66,8 @@ func (g *growth) field(old, next *Field) {
 	}
 	for _, child := range sortedFields(next) {
 		g.check(old.Child(child.Name) != nil || !child.Required, "the new field spec.%s is required", child.Path)
+		g.check(old.Child(child.Name) != nil || child.From == nil || old.Child(child.From.Field) == nil,
+			"the new field spec.%s would take a value in existing objects, and so update their stacks", child.Path)
 	}
 	if old.element() != nil {
 		g.field(old.element(), next.element())

@@ -34,6 +34,7 @@ type Model struct {
 	names          *names
 	blueprint      *blueprint // nil for Passthrough
 	defaulted      []*Field   // the fields with defaultFrom
+	lookedUp       []*Field   // the fields that the driver fills
 	hasRefs        bool
 	usesProperties bool
 	templateLine   int
@@ -148,6 +149,9 @@ func (m *Model) compileExpressions(p *problems, env *environment) {
 		if f.DefaultFrom != "" {
 			f.defaultFrom = env.compile(p, f.Line, f.DefaultFrom, celType(f))
 			m.defaulted = append(m.defaulted, f)
+		}
+		if f.Driver == DriverFills {
+			m.lookedUp = append(m.lookedUp, f)
 		}
 		m.hasRefs = m.hasRefs || f.Ref != nil
 		if f.Ref != nil && f.Ref.When != "" {

@@ -54,9 +54,10 @@ func newNames(p *problems, env *environment, spec *Field, s sections) *names {
 		}
 	}
 	// What only an override reads does not count as used.
-	forOverrides := &environment{checker: env.checker, planner: env.planner, types: env.types, used: map[*Field]bool{}, cache: map[string]*expression{}}
+	forOverrides := *env
+	forOverrides.used, forOverrides.cache = map[*Field]bool{}, map[string]*expression{}
 	for _, pair := range s.overrideParameters {
-		n.overrides[pair.Key] = computedParameter(p, forOverrides, pair)
+		n.overrides[pair.Key] = computedParameter(p, &forOverrides, pair)
 	}
 	for _, name := range BuiltinParameters {
 		switch taken := n.parameters[name]; {
@@ -96,7 +97,8 @@ func (n *names) addField(p *problems, f *Field) {
 	if optional && strings.HasPrefix(f.ParameterType, "AWS::SSM::Parameter::Value") {
 		p.add(f.Line, "make it required or give it a default", "%s names an SSM parameter, so it cannot be unset", f.Path)
 	}
-	n.add(&parameter{name: f.Parameter, field: f, list: f.Items != nil, boolean: f.Type == Boolean, optional: optional})
+	list := f.Items != nil || template.Parameter{Type: f.ParameterType}.IsList()
+	n.add(&parameter{name: f.Parameter, field: f, list: list, boolean: f.Type == Boolean, optional: optional})
 }
 
 func computedParameter(p *problems, env *environment, pair template.Pair) *parameter {

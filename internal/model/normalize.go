@@ -4,13 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
 	"github.com/aws-operator/aws-operator/internal/template"
 )
@@ -21,7 +16,7 @@ import (
 type normalizer struct {
 	// trusted values come from someone who may write templates, so they may hold CloudFormation's own syntax.
 	trusted bool
-	// unchecked scalars need only have the right type.
+	// unchecked scalars and lists need only have the right type.
 	unchecked bool
 }
 
@@ -111,7 +106,7 @@ func (z normalizer) list(f *Field, value any, path string) ([]any, error) {
 	if !ok {
 		return nil, invalid(path, "must be a list")
 	}
-	if err := checkCount(len(given), f.MinItems, f.MaxItems, "items"); err != nil {
+	if err := checkCount(len(given), f.MinItems, f.MaxItems, "items"); err != nil && !z.unchecked {
 		return nil, invalid(path, "%v", err)
 	}
 	items, seen := make([]any, len(given)), map[string]bool{}
@@ -124,7 +119,7 @@ func (z normalizer) list(f *Field, value any, path string) ([]any, error) {
 		if items[i], err = z.normalize(f.Items, item, at); err != nil {
 			return nil, err
 		}
-		if f.UniqueItems || len(f.Key) > 0 {
+		if (f.UniqueItems || len(f.Key) > 0) && !z.unchecked {
 			key := canonical(itemKey(f.Key, items[i]))
 			if seen[key] {
 				return nil, invalid(at, "repeats an earlier item; remove one")
@@ -228,14 +223,16 @@ func (z normalizer) scalar(f *Field, given any, path string) (any, error) {
 	if err != nil {
 		return nil, invalid(path, "%v", err)
 	}
+	if text, ok := value.(string); ok {
+		if err := z.text(text, path); err != nil {
+			return nil, err
+		}
+	}
 	if z.unchecked {
 		return value, nil
 	}
 	switch v := value.(type) {
 	case string:
-		if err := z.text(v, path); err != nil {
-			return nil, err
-		}
 		err = checkString(f, v)
 	case int64:
 		err = checkNumber(f, float64(v))
@@ -249,60 +246,4 @@ func (z normalizer) scalar(f *Field, given any, path string) (any, error) {
 		return nil, invalid(path, "%v", err)
 	}
 	return value, nil
-}
-
-// scalarOf returns a value as its type's one Go type.
-func scalarOf(t Type, value any) (any, error) {
-	n, _ := template.FromValue(value) // nil for what is not JSON, which then suits no type
-	switch {
-	case t == String && n.Is(template.String), t == Boolean && n.Is(template.Bool):
-		return value, nil
-	case t == Integer && n.Is(template.Number):
-		if i, err := strconv.ParseInt(n.Text, 10, 64); err == nil {
-			return i, nil
-		}
-	case t == Number && n.Is(template.Number):
-		if f, err := strconv.ParseFloat(n.Text, 64); err == nil {
-			return f, nil
-		}
-	}
-	return nil, errors.New("must be " + scalarNouns[t])
-}
-
-var scalarNouns = map[Type]string{String: "a string", Integer: "an integer", Number: "a number", Boolean: "true or false"}
-
-func checkString(f *Field, text string) error {
-	switch {
-	case f.pattern != nil && !f.pattern.MatchString(text):
-		return errors.New("must match " + f.Pattern)
-	case f.Format != "" && strfmt.Default.ContainsName(f.Format) && !strfmt.Default.Validates(f.Format, text):
-		return errors.New("must have the format " + f.Format)
-	}
-	return checkCount(utf8.RuneCountInString(text), f.MinLength, f.MaxLength, "characters")
-}
-
-func checkNumber(f *Field, v float64) error {
-	switch {
-	case f.Minimum != nil && f.ExclusiveMinimum && v <= *f.Minimum:
-		return errors.New("must be above " + textOf(*f.Minimum))
-	case f.Minimum != nil && v < *f.Minimum:
-		return errors.New("must be at least " + textOf(*f.Minimum))
-	case f.Maximum != nil && f.ExclusiveMaximum && v >= *f.Maximum:
-		return errors.New("must be below " + textOf(*f.Maximum))
-	case f.Maximum != nil && v > *f.Maximum:
-		return errors.New("must be at most " + textOf(*f.Maximum))
-	case f.MultipleOf != nil && math.Abs(math.Remainder(v / *f.MultipleOf, 1)) > 1e-6:
-		return errors.New("must be a multiple of " + textOf(*f.MultipleOf))
-	}
-	return nil
-}
-
-func checkCount(n int, least, most *int64, unit string) error {
-	switch {
-	case least != nil && int64(n) < *least:
-		return fmt.Errorf("must have at least %d %s", *least, unit)
-	case most != nil && int64(n) > *most:
-		return fmt.Errorf("must have at most %d %s", *most, unit)
-	}
-	return nil
 }

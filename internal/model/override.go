@@ -83,7 +83,7 @@ func (m *Model) sendDeclared(r *Rendered, declared template.Parameter, s *scope)
 	case p == nil && declared.Default != nil:
 		return nil
 	case p == nil:
-		return fmt.Errorf("a %s has no value for the parameter %s; give it a Default, or rename it (%s)", m.Kind, declared.Name, m.parameterHint(declared.Name))
+		return fmt.Errorf("the kind %s has no value for the parameter %s; give it a Default, or rename it (%s)", m.Kind, declared.Name, m.parameterHint(declared.Name))
 	case p.clash != "":
 		return fmt.Errorf("the parameter %s could be %s or %s; the model must rename one", p.name, p.describe(), p.clash)
 	}

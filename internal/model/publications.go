@@ -129,7 +129,7 @@ func (p publisher) service(user *v1alpha1.PublishService) (*Publication, error) 
 	case err != nil:
 		return nil, err
 	case len(want.Host) == 0:
-		return nil, invalid(path+".host", "is needed, since a %s has no host of its own; name the output that holds it", p.model.Kind)
+		return nil, invalid(path+".host", "is needed, since the kind %s has no host of its own; name the output that holds it", p.model.Kind)
 	case host == "":
 		return nil, nil
 	case len(validation.IsDNS1035Label(name)) > 0:

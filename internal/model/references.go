@@ -61,6 +61,7 @@ func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
 		if value.Ref {
 			outputs[value.Path] = value.Text
 		} else {
+			finder.standIns = finder.standIns || value.StandIn
 			finder.external = append(finder.external, value.Path)
 		}
 	}
@@ -93,6 +94,7 @@ type referenceFinder struct {
 	spec     any
 	external []string // the paths that valuesFrom fills
 	early    bool     // valuesFrom is not filled in yet
+	standIns bool     // or only with made-up values
 	found    []reference
 }
 
@@ -132,12 +134,12 @@ func (r *referenceFinder) consider(f *Field, name string, holder any, path strin
 	isARN := strings.HasPrefix(name, "arn:")
 	isExternal := slices.ContainsFunc(r.external, func(target string) bool { return within(path, target) })
 	switch {
-	case isARN && f.Ref.AllowARN, isExternal && r.early:
+	case isARN && f.Ref.AllowARN, isExternal && (r.early || r.standIns && f.Ref.AllowARN):
 		return nil
 	case !f.Ref.AllowARN && (isARN || isExternal):
-		return invalid(path, "must be the name of a %s in this namespace, typed in the spec; an ARN or valuesFrom is not accepted", f.Ref.Kind)
+		return invalid(path, "must name an object of the kind %s in this namespace, typed in the spec; an ARN or valuesFrom is not accepted", f.Ref.Kind)
 	case isExternal:
-		return invalid(path, "comes from valuesFrom, so it must be an ARN; to name a %s, type its name in the spec", f.Ref.Kind)
+		return invalid(path, "comes from valuesFrom, so it must be an ARN; to refer to an object of the kind %s, type its name in the spec", f.Ref.Kind)
 	}
 	r.found = append(r.found, reference{path, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: f.Ref.Output}})
 	for _, sibling := range f.parent.Fields {

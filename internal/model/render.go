@@ -55,12 +55,8 @@ func (m *Model) Render(in Input) (*Rendered, error) {
 	if in.Override != "" {
 		return m.renderOverride(s)
 	}
-	for _, rule := range m.renderRules {
-		if ok, err := rule.expression.test(s); err != nil {
-			return nil, err
-		} else if !ok {
-			return nil, errors.New(rule.message)
-		}
+	if err := m.checkComplete(s); err != nil {
+		return nil, err
 	}
 	a, err := m.blueprint.build(s)
 	if err != nil {
@@ -74,6 +70,26 @@ func (m *Model) Render(in Input) (*Rendered, error) {
 		lists[p.name] = p.list
 	}
 	return r.finish(a.joins, lists)
+}
+
+// checkComplete makes the checks that wait for the driver's values and the object's name.
+func (m *Model) checkComplete(s *scope) error {
+	for _, f := range m.lookedUp {
+		if lookUp(s.spec, f.steps()) == nil && !slices.Contains(s.in.Values.filled, f.Path) {
+			return invalid(f.Path, "is unset and was not looked up; set it")
+		}
+	}
+	if s.in.Values.madeUp {
+		return nil
+	}
+	for _, rule := range m.renderRules {
+		if ok, err := rule.expression.test(s); err != nil {
+			return err
+		} else if !ok {
+			return errors.New(rule.message)
+		}
+	}
+	return nil
 }
 
 // newScope fills in the fields that have defaultFrom, and prepares what CEL sees.
@@ -90,7 +106,7 @@ func (m *Model) newScope(in Input, spec any, checkDefaults bool) (*scope, error)
 		value := n.Value()
 		if checkDefaults {
 			if value, err = m.normalizer().normalize(f, value, f.Path); err != nil {
-				return nil, fmt.Errorf("%w, and its default %s does not; set it", err, n.JSON())
+				return nil, fmt.Errorf("%w; its default %s does not fit, so set the field", err, n.JSON())
 			}
 		}
 		if s.spec, err = replace(s.spec, f.steps(), value); err != nil {
@@ -122,13 +138,11 @@ func (b *blueprint) build(s *scope) (*assembly, error) {
 // send gives a parameter of the model's own template its value.
 func (r *Rendered) send(p *parameter, s *scope) error {
 	text, isSet, err := p.value(s)
-	switch f := p.field; {
+	switch {
 	case err != nil:
 		return err
 	case isSet:
 		r.set(p.name, text, p.secret())
-	case f != nil && f.Driver == DriverFills && !slices.Contains(s.in.Values.filled, f.Path):
-		return invalid(f.Path, "is unset and was not looked up; set it")
 	case !p.secret():
 		r.Parameters[p.name], _ = p.defaultText()
 	}

@@ -35,11 +35,9 @@ func hasExample(f *Field) bool {
 // placeholders returns the spec of the render with no spec.
 func (m *Model) placeholders() any {
 	var spec any = sampler(func(f *Field) bool { return f.Required }).object(m.Spec)
-	m.Spec.Walk(func(f *Field) {
-		if f.Driver == DriverFills {
-			spec, _ = replace(spec, f.steps(), f.Sample()) // only an index can fail
-		}
-	})
+	for _, f := range m.lookedUp {
+		spec, _ = replace(spec, f.steps(), f.Sample()) // only an index can fail
+	}
 	return spec
 }
 

@@ -13,6 +13,8 @@ import (
 type Value struct {
 	Path, Text  string
 	Secret, Ref bool
+	// StandIn marks a made-up Text, for renders with no cluster. Constraints and rules are then not checked again.
+	StandIn bool
 }
 
 // Values is a valid spec with its defaults and outside values filled in. It is immutable.
@@ -24,6 +26,8 @@ type Values struct {
 	reserved map[string]any    // the fields that every kind has
 	secrets  map[string]string // by path
 	filled   []string          // the paths that With was given
+	standIns bool              // some value is made up
+	madeUp   bool              // and it is one that render rules could take for the user's
 	external bool              // valuesFrom changed the spec, so the API server has not seen all of it
 }
 
@@ -46,6 +50,7 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 	values = slices.SortedStableFunc(slices.Values(values), func(a, b Value) int {
 		return cmp.Or(cmp.Compare(len(a.Path), len(b.Path)), strings.Compare(a.Path, b.Path))
 	})
+	v.standIns = slices.ContainsFunc(values, func(value Value) bool { return value.StandIn && !value.Ref })
 	var raw any = spec
 	var err error
 	for _, value := range values {
@@ -56,7 +61,7 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 			return nil, fmt.Errorf("valuesFrom for %s: %w", value.Path, err)
 		}
 	}
-	if v.typed, err = m.normalizer().normalize(m.Spec, raw, ""); err != nil {
+	if v.typed, err = v.normalizer().normalize(m.Spec, raw, ""); err != nil {
 		return nil, err
 	}
 	if err := v.checkRequired(m.Spec, v.typed, ""); err != nil {
@@ -81,6 +86,10 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 
 func (m *Model) normalizer() normalizer { return normalizer{trusted: m.Passthrough} }
 
+func (v *Values) normalizer() normalizer {
+	return normalizer{trusted: v.model.Passthrough, unchecked: v.standIns}
+}
+
 // fill puts one valuesFrom entry into the spec, or among the secrets.
 func (v *Values) fill(spec any, value Value) (any, error) {
 	at, err := v.model.locate(value.Path)
@@ -104,10 +113,11 @@ func (v *Values) fill(spec any, value Value) (any, error) {
 		return nil, fmt.Errorf("the value %w", err)
 	}
 	if !value.Secret {
-		v.external = true
+		v.external = !v.standIns
+		v.madeUp = v.madeUp || value.StandIn && f.Driver != DriverFills
 		return replace(spec, at.steps, parsed)
 	}
-	if parsed, err = v.model.normalizer().normalize(f, parsed, value.Path); err != nil {
+	if parsed, err = v.normalizer().normalize(f, parsed, value.Path); err != nil {
 		return nil, err
 	}
 	if textOf(parsed) == "" && !f.AllowEmpty {

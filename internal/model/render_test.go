@@ -1,0 +1,202 @@
+package model
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+func TestRenderSendsEveryParameterThatTheTemplateUses(t *testing.T) {
+	r := mustRender(t, widget(t), widgetSpec(t, `tier: "", ratio: 0.25, endpoint: jobs, labels: {b: "${x}\"", a: ""}, network: {subnets: "subnet-a, subnet-b", port: 1209600}`),
+		Value{Path: "password", Text: "long enough", Secret: true},
+		Value{Path: "endpoint", Text: "arn:jobs", Ref: true}, Value{Path: "queueURL", Text: "https://jobs", Ref: true})
+	want := &Rendered{Body: r.Body, SecretParameters: []string{"Password"}, Parameters: map[string]string{
+		"WidgetName": "demo", "ClusterName": "prod", "Namespace": "shop", "Tier": "small", "Note": "", "Suffix": "", "KMSKey": "",
+		"Ratio": "0.25", "Public": "false", "Password": "long enough", "ImageId": "ami-1", "AutoScalingGroupMinSize": "1",
+		"AutoScalingGroupMaxSize": "4", "Subnets": "subnet-a,subnet-b", "NetworkPort": "1209600", "RangeName": "", "RangeNamespace": "S",
+		"RangeIsSet": "false", "Endpoint": "arn:jobs", "QueueURL": "https://jobs", "Labelled": "true",
+	}}
+	if diff := cmp.Diff(want, r); diff != "" {
+		t.Error(diff)
+	}
+	body := tree(t, r.Body)
+	properties := body.Get("Resources").Get("Main").Get("Properties")
+	wantTree(t, "an optional Ref", properties.Get("Key"), "!If [HasKMSKey, !Ref KMSKey, !Ref AWS::NoValue]")
+	wantTree(t, "a loop over a map", properties.Get("Labels"), `[{Key: a, Value: ""}, {Key: b, Value: "${x}\""}]`)
+	wantTree(t, "Has", body.Get("Conditions").Get("HasKMSKey"), `!Not [!Equals [!Ref KMSKey, ""]]`)
+	wantTree(t, "Is", body.Get("Conditions").Get("IsPublic"), `!Equals [!Ref Public, "true"]`)
+	wantTree(t, "an optional ID", body.Get("Parameters").Get("KMSKey"), `{Type: String, Default: ""}`)
+	wantTree(t, "a looked-up ID", body.Get("Parameters").Get("ImageId"), `{Type: "AWS::EC2::Image::Id"}`)
+	wantTree(t, "a secret", body.Get("Parameters").Get("Password"), `{Type: String, Default: "", NoEcho: true}`)
+	if properties.Get("Policy") != nil || body.Get("Resources").Get("Main").Get("DependsOn") != nil || body.Get("Conditions").Get("HasTier") != nil {
+		t.Errorf("something unset or unused is in %s", r.Body)
+	}
+	if got := widget(t).Parameter("network.port"); got != "NetworkPort" {
+		t.Errorf("the parameter of network.port is %q", got)
+	}
+}
+
+func TestRenderRefuses(t *testing.T) {
+	for spec, want := range map[string]string{
+		"image: null":                        "spec.image is unset and was not looked up",
+		"public: true":                       "a public widget needs two subnets",
+		"note: " + strings.Repeat("x", 5000): "spec.note is longer than the 4096 bytes",
+		"policy: {a: " + strings.Repeat("x", 1<<20) + "}": "limit of 1 MB",
+		"cloudFormationTemplateName: a":                   "holds no template",
+	} {
+		_, err := renderSpec(widget(t), widgetSpec(t, spec), "")
+		wantError(t, want, err, want)
+	}
+	v, _ := widget(t).Merge(widgetSpec(t, ""), nil)
+	_, err := widget(t).Render(Input{Name: "longer-than-twelve", Values: v})
+	wantError(t, "a long name", err, `spec.widgetName must have at most 12 characters; its default "longer-than-twelve" does not fit`)
+	_, err = renderSpec(mustLoad(t, small("l: {parameter: L, items: {type: string}}", "P: !Ref L")), object(t, "l: ['a,b']"), "")
+	wantError(t, "a comma", err, "an item of spec.l holds a comma")
+}
+
+func TestMarkers(t *testing.T) {
+	const fields = `s: {type: string, unused: true}, l: {items: {type: integer}, unused: true}, m: {values: {type: string}, unused: true},
+	  o: {unused: true, items: {fields: {ttl: {type: integer, as: TTL}, tags: {items: {type: string}}, in: {type: string}}}}`
+	for _, c := range []struct{ properties, spec, want string }{
+		{`A: !CEL "spec.?s", B: !CEL spec.l, C: [!CEL "spec.?s"], D: [], E: !CEL "null"`, "", "{D: []}"},
+		{`A: !If [HasS, !CEL "spec.?s", !CEL spec.l]`, "", "{A: !If [HasS, !Ref AWS::NoValue, !Ref AWS::NoValue]}"},
+		{`A: !Join [",", !CEL spec.l], B: !Join [",", [{Fn::Each: x in spec.l, Fn::CEL: x}]]`, "", `{A: !Join [",", []], B: !Join [",", []]}`},
+		{`A: [0, {Fn::Each: x in spec.l, Fn::Sub: ["${x}", {x: !CEL x * 2}]}]`, "l: [2, 1]", `{A: [0, !Sub ["${x}", {x: 4}], !Sub ["${x}", {x: 2}]]}`},
+		{`A: [{Fn::Each: x in spec.o, B: [{Fn::Each: y in x.tags, Fn::CEL: y + string(x.ttl)}]}]`, "o: [{ttl: 1, tags: [a]}, {}]", "{A: [{B: [a1]}, {}]}"},
+		{`A: !CEL "properties.?O"`, "o: [{ttl: 1, tags: [], in: a}]", "{A: [{TTL: 1, In: a}]}"},
+		{`A: !CEL "spec.m.map(k, k).join()", B: !CEL "spec.m.transformList(k, v, v)"`, "m: {c: x, a: y, d: z, b: w, e: v}", "{A: abcde, B: [y, w, x, z, v]}"},
+		{`A: !CEL "json({'b': spec.l, 'a': spec.?s})", B: !CEL "hash('a')"`, "l: [1]", `{A: '{"b":[1]}', B: ac8d8342bbb2}`},
+	} {
+		r := mustRender(t, mustLoad(t, small(fields, c.properties)), object(t, c.spec))
+		wantTree(t, c.properties, tree(t, r.Body).Get("Resources").Get("R").Get("Properties"), c.want)
+	}
+}
+
+func TestQuotedTextStaysOneLiteral(t *testing.T) {
+	const text = "a'b\"c\\ $(id) `id`\n#\t\u2028é"
+	m := mustLoad(t, small("s: {type: string, required: true}", "Y: !CEL quoteYAML(spec.s), T: !CEL quoteTOML(spec.s), S: !CEL quoteShell(spec.s)"))
+	properties := tree(t, mustRender(t, m, map[string]any{"s": text}).Body).Get("Resources").Get("R").Get("Properties")
+	if got := tree(t, "k: "+properties.Get("Y").Text).Get("k").Text; got != text {
+		t.Errorf("YAML reads %q", got)
+	}
+	if got, want := properties.Get("T").Text, `"a'b\"c\\ $(id) `+"`id`"+`\n#\u0009\u2028é"`; got != want {
+		t.Errorf("TOML gets %s", got)
+	}
+	if got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+properties.Get("S").Text).Output(); err != nil || string(got) != text {
+		t.Errorf("the shell reads %q, %v", got, err)
+	}
+}
+
+func TestRepeatedResourcesKeepTheirLogicalIDs(t *testing.T) {
+	m := mustLoad(t, small("l: {items: {type: string}}, note: {type: string, default: n}", "All: [{Fn::Each: x in spec.l, Ref: S}]",
+		"        DependsOn: S",
+		"      S: {Type: T, Fn::Each: x in spec.l}",
+		`      U: {Type: T, Fn::Each: y in spec.l, DependsOn: [S], Properties: {A: !GetAtt S.Arn, B: !Sub "${S.Arn}/${Note}"}}`))
+	// The IDs are a stored format: the start of the SHA-256 of the key's JSON.
+	want := strings.NewReplacer("@a", "ac8d8342bbb2", "@b", "c100f95c1913").Replace(`{
+	  R: {Type: "Test::Thing::R", DependsOn: [S@a, S@b], Properties: {All: [!Ref S@a, !Ref S@b]}}, S@a: {Type: T}, S@b: {Type: T},
+	  U@a: {Type: T, DependsOn: [S@a], Properties: {A: !GetAtt S@a.Arn, B: !Sub "${S@a.Arn}/${Note}"}},
+	  U@b: {Type: T, DependsOn: [S@b], Properties: {A: !GetAtt S@b.Arn, B: !Sub "${S@b.Arn}/${Note}"}}}`)
+	wantTree(t, "two items", tree(t, mustRender(t, m, object(t, "l: [a, b]")).Body).Get("Resources"), want)
+	if got := tree(t, mustRender(t, m, object(t, "l: [b, b]")).Body).Get("Resources"); len(got.Pairs) != 3 || got.Get("Sc100f95c1913") == nil {
+		t.Errorf("with the first item gone: %s", got.JSON())
+	}
+	if r := mustRender(t, m, nil); len(r.Parameters) != 0 {
+		t.Errorf("parameters that no copy uses are sent: %v", r.Parameters)
+	}
+	many := make([]any, 300)
+	for i := range many {
+		many[i] = fmt.Sprint(i)
+	}
+	_, err := renderSpec(m, map[string]any{"l": many}, "")
+	wantError(t, "601 resources", err, "500 resources")
+
+	keyed := mustLoad(t, small("l: {items: {type: string}}", "", "      S: {Type: T, Fn::Each: x in spec.l, Fn::Key: x.lowerAscii()}"))
+	_, err = renderSpec(keyed, object(t, "l: [a, A]"), "")
+	wantError(t, "one key for two items", err, `have the key "a"`)
+}
+
+func TestConditionsThatImplyAValue(t *testing.T) {
+	for condition, implies := range map[string]bool{
+		"!And [!Condition HasA, !Condition IsB]": true, `!Not [!Equals ["", !Ref A]]`: true, "!Equals [!Ref A, x]": true,
+		"!Or [!Condition HasA, !Condition IsB]": false, "!Not [!Condition HasA]": false, "!Not [!Condition C]": false,
+	} {
+		_, err := LoadTrusted("m.yaml", []byte(small("a: {type: string}, b: {type: boolean, unused: true}", `P: !Sub "${A}"`,
+			"        Condition: C", "    Conditions: {C: "+condition+"}")))
+		if (err == nil) != implies {
+			t.Errorf("%s: %v", condition, err)
+		}
+	}
+	m := mustLoad(t, small("a: {type: string}", "P: !Ref A", "    Conditions: {HasA: !Equals [1, 2]}"))
+	wantTree(t, "beside the author's HasA", tree(t, mustRender(t, m, nil).Body).Get("Conditions"), `{HasA: !Equals [1, 2], HasAValue: !Not [!Equals [!Ref A, ""]]}`)
+}
+
+func TestADynamicReferenceCannotBePutTogether(t *testing.T) {
+	const fields = "a: {type: string, default: a, unused: true}, b: {type: string, default: b, unused: true}, l: {type: stringList, default: [l], unused: true}"
+	const halves = "a: 'x{{res', b: 'olve:ssm:p}}', l: '{{res, olve:ssm:p}}'"
+	for _, c := range []struct {
+		value, spec string
+		refused     bool
+	}{
+		{`!Sub "${A}${B}"`, halves, true},
+		{`!Sub ["${x}${B}", {x: !CEL spec.a}]`, halves, true},
+		{`!Join ["", [!Ref A, !Ref AWS::NoValue, !If [HasA, x, !Sub "${B}"]]]`, halves, true},
+		{`!Join ["", !Ref L]`, halves, true},
+		{`!Join ["", !CEL spec.l]`, halves, true},
+		{`!Join ["", [!Select [0, !Ref L], !Ref B]]`, halves, true},
+		{`!Join ["", !Split ["-", !Ref A]]`, "a: '{-{resolve:'", true},
+		{`!CEL spec.a + spec.b`, halves, true},
+		{`!Sub "{${A}}"`, "a: '{resolve:ssm:p}'", true},
+		{`!Sub "${A}:${B}"`, "a: '{{{resolve'", true},
+		{`!Sub "${A}-${B}"`, halves, false},
+		{`!Sub "{{resolve:ssm:${A}}}"`, "", false},
+		{`!CEL "'{{resolve:ssm:' + spec.a + '}}'"`, "", false},
+	} {
+		m, err := LoadTrusted("m.yaml", []byte(small(fields, "P: "+c.value)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := renderSpec(m, object(t, c.spec), ""); (err != nil) != c.refused || err != nil && !strings.Contains(err.Error(), "dynamic reference") {
+			t.Errorf("%s: %v", c.value, err)
+		}
+	}
+}
+
+func TestTheTemplateWithNoSpecIsDocumented(t *testing.T) {
+	rendered, err := widget(t).Template()
+	if err != nil {
+		t.Fatal(err)
+	}
+	printed, err := rendered.Root.YAML()
+	if err != nil {
+		t.Fatal(err)
+	}
+	parsed, err := template.Parse("printed", printed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	parameters := parsed.Root.Get("Parameters")
+	wantTree(t, "an enum", parameters.Get("Tier"), "{Type: String, Default: small, AllowedValues: [small, large]}")
+	wantTree(t, "an optional pattern", parameters.Get("KMSKey"), `{Type: String, Default: ""}`)
+	wantTree(t, "a required field", parameters.Get("NetworkPort"), "{Type: Number}")
+}
+
+func TestRenderIsDeterministicAndConcurrent(t *testing.T) {
+	m, spec := mustLoad(t, readFile(t, "testdata/widgets.yaml")), widgetSpec(t, "labels: {a: b, c: d, e: f}, policy: {a: 1, b: 2}")
+	want := mustRender(t, widget(t), spec)
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			if got, err := renderSpec(m, spec, "", Value{Path: "tier", Text: "small"}); err != nil || !cmp.Equal(want, got) {
+				t.Errorf("%v: %s", err, cmp.Diff(want, got))
+			}
+		})
+	}
+	group.Wait()
+}
