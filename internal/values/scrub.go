@@ -58,17 +58,23 @@ func (s *Scrubber) Forget(key object.Key) {
 	delete(s.known, key)
 }
 
+// escapeQuotes is JSON as most encoders write it; Go's own also escapes <, > and &.
+var escapeQuotes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
 // forms lists the spellings in which AWS may repeat a value.
 func forms(secrets []string) []string {
 	var all []string
 	for _, secret := range secrets {
-		quoted, _ := json.Marshal(secret)
-		all = append(all, secret, strings.TrimSpace(secret), string(quoted[1:len(quoted)-1]), url.QueryEscape(secret),
-			strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(secret), base64.StdEncoding.EncodeToString([]byte(secret)))
+		pieces := []string{secret, strings.TrimSpace(secret)}
 		for line := range strings.Lines(secret) {
 			if line = strings.TrimSpace(line); len(line) >= minLine {
-				all = append(all, line)
+				pieces = append(pieces, line)
 			}
+		}
+		for _, piece := range pieces {
+			quoted, _ := json.Marshal(piece)
+			all = append(all, piece, string(quoted[1:len(quoted)-1]), escapeQuotes.Replace(piece),
+				url.QueryEscape(piece), base64.StdEncoding.EncodeToString([]byte(piece)))
 		}
 	}
 	slices.Sort(all)

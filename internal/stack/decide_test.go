@@ -1,0 +1,204 @@
+package stack
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+var (
+	noon   = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	orders = Identity{Cluster: "prod", Kind: "SQSQueue", Namespace: "shop", Name: "orders"}
+)
+
+// world is the input of Decide. It starts as an object that is Ready.
+type world struct {
+	want   Desired
+	live   *Stack
+	status *v1alpha1.ObjectStatus
+}
+
+func atRest() *world {
+	return &world{
+		want:   Desired{Identity: orders, Digest: "A", Inputs: "a"},
+		live:   &Stack{ID: "id", Name: "name", Status: CreateComplete, Version: "v1", Owner: Ours, Tags: orders.Tags(nil, nil)},
+		status: &v1alpha1.ObjectStatus{StackID: "id", Applied: &v1alpha1.Applied{Digest: "A", Inputs: "a", StackVersion: "v1"}},
+	}
+}
+
+func (w *world) decide() Decision { return Decide(w.want, w.live, w.status, noon) }
+func (w *world) edit()            { w.want.Digest, w.want.Inputs = "B", "b" }
+func (w *world) upgrade()         { w.want.Digest = "A2" }
+
+func (w *world) fail(retryIn time.Duration) {
+	w.status.Attempt = &v1alpha1.Attempt{
+		Operation: v1alpha1.OperationUpdate, State: v1alpha1.AttemptFailed, Digest: w.want.Digest, Reason: v1alpha1.ReasonUpdateFailed, Cause: "Queue failed",
+	}
+	if retryIn != 0 {
+		w.status.Attempt.RetryAt = &metav1.Time{Time: noon.Add(retryIn)}
+	}
+}
+
+func (w *world) plan(changes ...v1alpha1.PlanChange) {
+	w.edit()
+	w.want.Stateful = true
+	w.status.Attempt = &v1alpha1.Attempt{
+		Operation: v1alpha1.OperationPlan, State: v1alpha1.AttemptAccepted, Digest: "B", StackVersion: "v1",
+		ChangeSet: "aws-operator-p1", StartedAt: &metav1.Time{Time: noon},
+	}
+	w.live.ChangeSet = &ChangeSet{State: ChangeSetReady, Changes: changes}
+}
+
+func TestDecideForEveryStackStatus(t *testing.T) {
+	type row struct{ unchanged, edited, deleting Action }
+	var (
+		busy   = row{Report, Report, Report}
+		usable = row{Report, Update, Delete}
+		broken = row{Report, Report, Delete}
+		dead   = row{Clear, Clear, Delete}
+	)
+	rows := map[Status]row{
+		"REVIEW_IN_PROGRESS":                           dead,
+		"CREATE_IN_PROGRESS":                           {Report, Report, Delete},
+		"CREATE_COMPLETE":                              usable,
+		"CREATE_FAILED":                                broken,
+		"ROLLBACK_IN_PROGRESS":                         busy,
+		"ROLLBACK_COMPLETE":                            dead,
+		"ROLLBACK_FAILED":                              dead,
+		"UPDATE_IN_PROGRESS":                           busy,
+		"UPDATE_COMPLETE_CLEANUP_IN_PROGRESS":          busy,
+		"UPDATE_COMPLETE":                              usable,
+		"UPDATE_FAILED":                                broken,
+		"UPDATE_ROLLBACK_IN_PROGRESS":                  busy,
+		"UPDATE_ROLLBACK_COMPLETE_CLEANUP_IN_PROGRESS": busy,
+		"UPDATE_ROLLBACK_COMPLETE":                     usable,
+		"UPDATE_ROLLBACK_FAILED":                       {ContinueRollback, ContinueRollback, Delete},
+		"DELETE_IN_PROGRESS":                           busy,
+		"DELETE_FAILED":                                broken,
+		"DELETE_COMPLETE":                              {Create, Create, ReleaseGone},
+		"IMPORT_IN_PROGRESS":                           busy,
+		"IMPORT_COMPLETE":                              usable,
+		"IMPORT_ROLLBACK_IN_PROGRESS":                  busy,
+		"IMPORT_ROLLBACK_COMPLETE":                     usable,
+		"IMPORT_ROLLBACK_FAILED":                       broken,
+		"SOMETHING_NEW":                                broken,
+	}
+	for _, status := range types.StackStatus("").Values() {
+		if _, ok := rows[Status(status)]; !ok {
+			t.Errorf("the SDK knows the status %s, which has no row", status)
+		}
+	}
+	for status, want := range rows {
+		t.Run(string(status), func(t *testing.T) {
+			w := atRest()
+			w.status.ResourceStatus, w.status.StackVersion = string(status), "v1"
+			w.live = Recorded(w.status)
+			unchanged := w.decide()
+			w.edit()
+			edited := w.decide()
+			w.want.Deleting = true
+			if got := (row{unchanged.Action, edited.Action, w.decide().Action}); got != want {
+				t.Errorf("unchanged, edited and deleting give %v, want %v", got, want)
+			}
+			if (unchanged.Health == Ready) != (want == usable) || (unchanged.Health == Stalled) != (want == broken && !status.InProgress()) || edited.Health == Ready {
+				t.Errorf("health is %v unchanged and %v edited", unchanged.Health, edited.Health)
+			}
+		})
+	}
+}
+
+func TestDecide(t *testing.T) {
+	replace := v1alpha1.PlanChange{LogicalID: "Table", Type: "T", Action: "Modify", Replacement: "Conditional",
+		Properties: []v1alpha1.PlanProperty{{Name: "KeySchema", RequiresRecreation: "Conditionally"}}}
+	modify := v1alpha1.PlanChange{LogicalID: "Table", Action: "Modify", Replacement: "False"}
+	for _, tt := range []struct {
+		name   string
+		given  func(*world)
+		action Action
+		health Health
+		says   string
+	}{
+		{"a terminating CRD leaves even a suspended stack", func(w *world) { w.want.Deleting, w.want.KindTerminating, w.want.Suspend = true, true, true }, Release, Progressing, "CRD"},
+		{"suspension holds a delete", func(w *world) { w.want.Deleting, w.want.Suspend, w.want.Retain = true, true, true }, Report, Paused, "Deletion waits"},
+		{"a suspended object that matches stays ready", func(w *world) { w.want.Suspend = true }, Report, Ready, "suspend"},
+		{"a suspended edit is not ready", func(w *world) { w.edit(); w.want.Suspend = true }, Report, Paused, "not applied"},
+		{"Retain leaves the stack", func(w *world) { w.want.Deleting, w.want.Retain = true, true }, Release, Progressing, "Retain"},
+		{"deleting before the owner tags have landed leaves the stack", func(w *world) { w.want.Deleting, w.want.Adopt, w.live.Owner = true, true, Unowned }, ReleaseGone, Progressing, "left in place"},
+		{"a renamed cluster neither deletes nor orphans", func(w *world) { w.want.Deleting, w.live.Owner = true, Renamed }, Report, Stalled, "--cluster-name"},
+		{"adopt does not take another owner's stack", func(w *world) { w.want.Adopt, w.want.AdoptionAllowed, w.live.Owner = true, true, Foreign }, Report, Stalled, "belongs to"},
+		{"an unowned stack needs adopt", func(w *world) { w.live.Owner, w.live.Tags = Unowned, nil }, Report, Stalled, "spec.stack.adopt"},
+		{"adopt needs permission", func(w *world) { w.want.Adopt, w.live, w.status.Applied = true, nil, nil }, Report, Stalled, "allow-adoption"},
+		{"an adoption is planned even under Never", func(w *world) {
+			w.want.Adopt, w.want.AdoptionAllowed, w.want.Approval, w.live.Owner, w.status.Applied = true, true, v1alpha1.ApprovalNever, Unowned, nil
+		}, Plan, Progressing, ""},
+		{"a restored object is planned", func(w *world) { w.status.Applied = nil }, Plan, Progressing, ""},
+		{"an edit during an operation is pending", func(w *world) {
+			w.status.Attempt, w.live.Status = &v1alpha1.Attempt{Digest: "A", State: v1alpha1.AttemptAccepted}, CreateInProgress
+			w.edit()
+		}, Report, Progressing, "update is pending"},
+		{"an accepted update is awaited before it shows", func(w *world) {
+			w.status.Attempt = &v1alpha1.Attempt{Digest: "B", Operation: v1alpha1.OperationUpdate, State: v1alpha1.AttemptAccepted}
+		}, Report, Progressing, "about to change"},
+		{"missing inputs leave the stack alone", func(w *world) { w.want.Digest, w.want.Problem = "", &Problem{Message: "Waiting for X"} }, Report, Progressing, "Waiting for X"},
+		{"a failure waits for its retry", func(w *world) { w.edit(); w.fail(time.Minute) }, Report, Progressing, "Queue failed. Trying again at 2026-01-01T12:01:00Z"},
+		{"a due retry runs", func(w *world) { w.edit(); w.fail(-time.Second) }, Update, Progressing, ""},
+		{"the last failure stalls", func(w *world) { w.edit(); w.fail(0) }, Report, Stalled, "kubectl annotate --overwrite -n shop sqsqueue.service-operator.aws/orders"},
+		{"retry ends a stall", func(w *world) { w.edit(); w.fail(0); w.want.Retry = true }, Update, Progressing, ""},
+		{"a new digest ends a stall", func(w *world) { w.edit(); w.fail(0); w.want.Digest = "C" }, Update, Progressing, ""},
+		{"a revert ends a stall without a call", func(w *world) { w.edit(); w.fail(0); w.want.Digest = "A" }, Report, Ready, ""},
+		{"a lost stateful stack is not made again unasked", func(w *world) { w.live, w.want.Stateful = nil, true }, Report, Stalled, "deleted outside"},
+		{"a lost stateful stack is made again on retry", func(w *world) { w.live, w.want.Stateful, w.want.Retry = nil, true, true }, Create, Progressing, ""},
+		{"a stack that never completed is deleted again", func(w *world) {
+			w.live.Status, w.status.Attempt = DeleteFailed, &v1alpha1.Attempt{Operation: v1alpha1.OperationClear, State: v1alpha1.AttemptIdle}
+		}, Clear, Progressing, ""},
+		{"a stack changed outside is updated", func(w *world) { w.live.Version = "v2" }, Update, Progressing, ""},
+		{"an upgrade updates nothing", func(w *world) { w.upgrade() }, Report, Ready, ""},
+		{"a rollout is planned even under Never", func(w *world) { w.upgrade(); w.want.RollOut = true }, Plan, Progressing, ""},
+		{"a repair is always planned", func(w *world) { w.want.Repair, w.want.RepairDue = true, true }, Plan, Progressing, ""},
+		{"a safe plan runs at once", func(w *world) { w.plan(modify) }, Execute, Progressing, ""},
+		{"an outputs-only plan runs", func(w *world) { w.plan() }, Execute, Progressing, ""},
+		{"Always holds a safe plan", func(w *world) { w.plan(modify); w.want.Approval = v1alpha1.ApprovalAlways }, Hold, Progressing, "approve=p1"},
+		{"a possible replacement is held", func(w *world) { w.plan(modify, replace) }, Hold, Progressing, "may replace Table (T) because of KeySchema"},
+		{"a removal is held", func(w *world) { w.plan(v1alpha1.PlanChange{LogicalID: "DLQ", Action: "Remove"}) }, Hold, Progressing, "removes DLQ"},
+		{"another plan's approval does not count", func(w *world) { w.plan(replace); w.want.Approved = "p0" }, Hold, Progressing, ""},
+		{"an approved plan runs", func(w *world) { w.plan(replace); w.want.Approved = "p1" }, Execute, Progressing, ""},
+		{"a later edit voids an approval", func(w *world) { w.plan(replace); w.want.Approved, w.want.Digest = "p1", "C" }, Discard, Progressing, ""},
+		{"a change of the stack voids an approval", func(w *world) { w.plan(replace); w.want.Approved, w.live.Version = "p1", "v2" }, Discard, Progressing, ""},
+		{"a revert deletes the plan", func(w *world) { w.plan(replace); w.want.Digest = "A" }, Discard, Progressing, ""},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			w := atRest()
+			tt.given(w)
+			if d := w.decide(); d.Action != tt.action || d.Health != tt.health || !strings.Contains(d.Message, tt.says) {
+				t.Errorf("got %s with health %d: %s\nwant %s with health %d, saying %q", d.Action, d.Health, d.Message, tt.action, tt.health, tt.says)
+			}
+		})
+	}
+}
+
+func TestResourcesAreSkippedOnlyOnceForEachRequest(t *testing.T) {
+	w := atRest()
+	w.live.Status, w.want.Skip = UpdateRollbackFailed, "Queue"
+	w.fail(0)
+	if d := w.decide(); d.Action != ContinueRollback || d.Resources != "Queue" {
+		t.Errorf("a new list gives %+v", d)
+	}
+	w.status.HandledResources, w.status.Attempt = "Queue", nil
+	if d := w.decide(); d.Action != ContinueRollback || d.Resources != "" {
+		t.Errorf("a list left over gives %+v", d)
+	}
+}
+
+func TestACutPlanKeepsWhatIsDestructive(t *testing.T) {
+	changes := append(slices.Repeat([]v1alpha1.PlanChange{{Action: "Add"}}, 400), v1alpha1.PlanChange{LogicalID: "Table", Action: "Remove"})
+	plan := NewPlan("aws-operator-p1", changes)
+	if plan.ID != "p1" || plan.Changes[0].LogicalID != "Table" || len(plan.Changes)+int(plan.Omitted) != 401 || plan.Omitted == 0 {
+		t.Errorf("plan %s starts with %+v, shows %d and omits %d", plan.ID, plan.Changes[0], len(plan.Changes), plan.Omitted)
+	}
+}
