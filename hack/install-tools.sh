@@ -26,7 +26,8 @@ say() { echo "tools: $*" >&2; }
 # describe TOOL FILE prints what the program says of its own version.
 describe() {
 	case $1 in
-	kubectl) KUBECONFIG=/dev/null "$2" version --client ;;
+	# Some wrappers of kubectl ask a server for its version first; with an unknown context there is none to ask.
+	kubectl) KUBECONFIG=/dev/null "$2" version --client --context=none ;;
 	helm) "$2" version --short ;;
 	*) "$2" --version ;;
 	esac 2>/dev/null </dev/null

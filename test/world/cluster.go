@@ -30,13 +30,14 @@ import (
 
 // Cluster is an etcd and a kube-apiserver with RBAC on.
 type Cluster struct {
+	// Dir holds the cluster's data and kubeconfigs, and is removed with it.
+	Dir string
 	// Kubeconfig is the path of the administrator's kubeconfig.
 	Kubeconfig string
 	// Config and Client act as the administrator, with no cache and no rate limit.
 	Config *rest.Config
 	Client client.WithWatch
 
-	dir      string
 	cleanups []func()
 }
 
@@ -46,7 +47,7 @@ func StartCluster(ctx context.Context, flags ...string) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{dir: dir, cleanups: []func(){remove}}
+	c := &Cluster{Dir: dir, cleanups: []func(){remove}}
 	etcd, err := c.startEtcd(ctx)
 	if err == nil {
 		err = c.startAPIServer(ctx, etcd, flags)
@@ -72,7 +73,7 @@ func (c *Cluster) run(tool string, args ...string) (*Process, error) {
 		return nil, err
 	}
 	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Env = c.dir, []string{"HOME=" + c.dir}
+	cmd.Dir, cmd.Env = c.Dir, []string{"HOME=" + c.Dir}
 	process, err := StartProcess(cmd)
 	if err == nil {
 		c.cleanups = append(c.cleanups, process.Kill)
@@ -162,7 +163,7 @@ func (c *Cluster) issueCredentials(address string) error {
 		"tls.crt": cert, "tls.key": key, "accounts.key": accountsKey,
 		"tokens.csv": []byte(token + ",admin,admin,system:masters\n"),
 	} {
-		if err := os.WriteFile(filepath.Join(c.dir, name), content, 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(c.Dir, name), content, 0o600); err != nil {
 			return err
 		}
 	}
@@ -191,7 +192,7 @@ func (c *Cluster) KubeconfigOf(ctx context.Context, namespace, serviceAccount st
 
 func (c *Cluster) writeKubeconfig(token, namespace string) (string, error) {
 	const name = "local"
-	path := filepath.Join(c.dir, "kubeconfig-"+rand.Text()[:8])
+	path := filepath.Join(c.Dir, "kubeconfig-"+rand.Text()[:8])
 	return path, clientcmd.WriteToFile(clientcmdapi.Config{
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.Config.Host, CertificateAuthorityData: c.Config.CAData}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
@@ -207,7 +208,7 @@ func (c *Cluster) Kubectl(ctx context.Context, kubeconfig string, args ...string
 		return nil, err
 	}
 	cmd := exec.CommandContext(ctx, path, args...)
-	cmd.Env = []string{"HOME=" + c.dir, "KUBECONFIG=" + kubeconfig, "PATH=" + os.Getenv("PATH")}
+	cmd.Env = []string{"HOME=" + c.Dir, "KUBECONFIG=" + kubeconfig, "PATH=" + os.Getenv("PATH")}
 	cmd.Dir, err = root()
 	return cmd, err
 }

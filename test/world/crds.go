@@ -10,6 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/models"
 )
 
 // InstallCRDs creates the CRDs of the built-in kinds and waits until they are served.
@@ -39,5 +42,13 @@ func (c *Cluster) InstallCRDs(ctx context.Context) error {
 }
 
 func builtinCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	return nil, nil
+	builtin, err := models.Builtin()
+	if err != nil {
+		return nil, err
+	}
+	crds := model.SupportCRDs()
+	for _, m := range builtin {
+		crds = append(crds, m.CRD())
+	}
+	return crds, nil
 }

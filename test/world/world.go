@@ -92,15 +92,12 @@ func (w *World) end() {
 	}
 }
 
-// For returns a view of the world that fails a subtest instead of its parent. Start operators on the original.
+// For returns a view of the world that fails a subtest instead of its parent. Operators started on it end with
+// the subtest.
 func (w *World) For(t testing.TB) *World {
 	view := *w
-	view.t, view.objects = t, nil
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(view.dumpObjects())
-		}
-	})
+	view.t, view.objects, view.operators = t, nil, nil
+	t.Cleanup(view.end)
 	return &view
 }
 
