@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"hash/maphash"
 	"strings"
 	"sync"
 	"time"
@@ -34,8 +35,9 @@ const (
 // Recorder writes Kubernetes Events. client-go's recorders merge similar Events and drop a burst on one
 // object, which would tear holes in a stack's timeline; this one writes each as it is.
 type Recorder struct {
-	events  corev1client.EventsGetter
-	backlog chan *note
+	events corev1client.EventsGetter
+	// Each object keeps to one backlog, so that its Events appear in the order in which they came.
+	backlogs [recorderWorkers]chan *note
 }
 
 // note is an Event in waiting, at a fraction of the size.
@@ -50,7 +52,11 @@ type note struct {
 
 // NewRecorder returns a recorder that writes once it runs.
 func NewRecorder(events corev1client.EventsGetter) *Recorder {
-	return &Recorder{events: events, backlog: make(chan *note, recorderBacklog)}
+	r := &Recorder{events: events}
+	for i := range r.backlogs {
+		r.backlogs[i] = make(chan *note, recorderBacklog/recorderWorkers)
+	}
+	return r
 }
 
 // Stack records a stack's or resource's event. Its reason must be scrubbed already.
@@ -83,7 +89,7 @@ func (r *Recorder) add(obj *object.Object, n *note) {
 	n.about = corev1.ObjectReference{APIVersion: object.APIVersion, Kind: obj.Kind, Namespace: obj.Namespace, Name: obj.Name, UID: obj.UID}
 	n.message = stack.Clip(n.message, maxEventMessage)
 	select {
-	case r.backlog <- n:
+	case r.backlogs[maphash.String(idSeed, string(obj.UID))%recorderWorkers] <- n:
 	default:
 		// Waiting for room would delay the messages that make objects Ready.
 		metrics.EventsDropped.Inc()
@@ -96,11 +102,11 @@ func (r *Recorder) Run(ctx context.Context) {
 	defer stop()
 	context.AfterFunc(ctx, func() { time.AfterFunc(recorderDrain, stop) })
 	var workers sync.WaitGroup
-	for range recorderWorkers {
+	for _, backlog := range r.backlogs {
 		workers.Go(func() {
-			for writing.Err() == nil && (ctx.Err() == nil || len(r.backlog) > 0) {
+			for writing.Err() == nil && (ctx.Err() == nil || len(backlog) > 0) {
 				select {
-				case n := <-r.backlog:
+				case n := <-backlog:
 					r.write(writing, n)
 				case <-ctx.Done():
 				}
