@@ -26,7 +26,7 @@ func DefaultKind(typeName string) string {
 
 func inKubernetes(kind string) bool {
 	for known := range scheme.Scheme.AllKnownTypes() {
-		if known.Kind == kind {
+		if known.Kind == kind || known.Kind == kind+"s" {
 			return true
 		}
 	}

@@ -111,10 +111,12 @@ func bound(n *template.Node) *float64 {
 	return &value
 }
 
-// count returns a limit on a size, or nil.
+// count returns a limit on a size, or nil. One beyond the size of a request says nothing, and would make the
+// API server overestimate the cost of rules.
 func count(n *template.Node) *int64 {
 	value := bound(n)
-	if value == nil || *value < 0 {
+	const requestBytes = 3 << 20
+	if value == nil || *value < 0 || *value > requestBytes {
 		return nil
 	}
 	return new(int64(*value))

@@ -96,7 +96,7 @@ func typeWarnings(b *fieldBuilder, writer *resourceWriter) []*template.Error {
 }
 
 func abridge(paths []string) string {
-	const most = 4
+	const most = 3
 	paths = slices.Compact(paths)
 	text := strings.NewReplacer("/*", "[]", "/", ".").Replace(strings.Join(paths[:min(len(paths), most)], ", "))
 	if len(paths) > most {

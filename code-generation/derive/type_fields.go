@@ -65,14 +65,25 @@ func (b *fieldBuilder) fields(object view, at place) []*model.Field {
 		if b.budget < 0 {
 			break
 		}
-		f := b.property(b.view(properties[original]), at.child(original))
+		v := b.view(properties[original])
+		f := b.property(v, at.child(original))
 		f.Name, f.Required = names[original], object.requires(original)
+		// A required value may still be empty, as a tag's is.
+		f.AllowEmpty = f.Required && !f.Secret && mayBeEmpty(f, v)
 		if model.Capitalize(f.Name) != original {
 			f.As = original
 		}
 		fields = append(fields, f)
 	}
 	return fields
+}
+
+func mayBeEmpty(f *model.Field, v view) bool {
+	if f.Type == model.String {
+		_, broken := admit(f, "")
+		return broken == "" && v.get("minLength").Scalar() == "0"
+	}
+	return f.Type == model.List && f.MinItems == nil || f.Type == model.Map && f.MinProperties == nil
 }
 
 func (b *fieldBuilder) property(v view, at place) *model.Field {

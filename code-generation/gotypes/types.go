@@ -1,7 +1,9 @@
 package gotypes
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -158,20 +160,28 @@ func (b *builder) valueType(f *model.Field, name string) *goType {
 	}
 }
 
-// initialisms are the first words of field names that Go spells in capitals.
+// initialisms are the words that Go spells in capitals.
 var initialisms = []string{
 	"acl", "acm", "ami", "api", "arn", "aws", "az", "ca", "cidr", "cors", "cpu", "db", "dns", "ebs", "ec2", "ecr", "eks",
 	"fifo", "http", "https", "iam", "id", "imds", "ip", "json", "kms", "oidc", "sns", "sqs", "sse", "ssh", "ssl", "ssm",
 	"tls", "ttl", "uri", "url", "vpc",
 }
 
-// exportedName turns kmsKeyID into KMSKeyID.
+var (
+	word = regexp.MustCompile(`^[a-z0-9]+|[A-Z][a-z0-9]+`)
+	// mixedCase are the words that Go spells neither in capitals nor capitalised.
+	mixedCase = map[string]string{"arns": "ARNs", "cidrs": "CIDRs", "ids": "IDs", "ips": "IPs", "ipv4": "IPv4", "ipv6": "IPv6", "urls": "URLs"}
+)
+
+// exportedName turns kmsKeyId into KMSKeyID. The names are part of the Go API, so a word may only be added to the
+// lists above if no built-in kind has it yet.
 func exportedName(name string) string {
-	rest := strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789")
-	if word := strings.TrimSuffix(name, rest); slices.Contains(initialisms, word) {
-		return strings.ToUpper(word) + rest
-	}
-	return model.Capitalize(name)
+	return word.ReplaceAllStringFunc(name, func(w string) string {
+		if slices.Contains(initialisms, strings.ToLower(w)) {
+			return strings.ToUpper(w)
+		}
+		return cmp.Or(mixedCase[strings.ToLower(w)], model.Capitalize(w))
+	})
 }
 
 // Copy returns the statements that unshare a member after the struct has been copied by assignment.

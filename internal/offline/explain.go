@@ -92,11 +92,11 @@ func (d Document) explain(e *field.Error) *template.Error {
 	}
 	text := inBody.ReplaceAllString(e.ErrorBody(), "")
 	_, n := locate(d.Node, e.Field)
-	if n == nil || n.Kind != yaml.ScalarNode || e.Type == field.ErrorTypeTypeInvalid || len(n.Value) > 80 {
-		// The value would be a whole object, the name of a type, or too long to help.
-		if e.Detail != "" {
-			text = inBody.ReplaceAllString(e.Detail, "")
-		}
+	_, omitted := e.BadValue.(field.OmitValueType)
+	// The value would be a whole object, the name of a type, or too long to help.
+	noValue := omitted || n == nil || n.Kind != yaml.ScalarNode || e.Type == field.ErrorTypeTypeInvalid || len(n.Value) > 80
+	if noValue && e.Detail != "" {
+		text = inBody.ReplaceAllString(e.Detail, "")
 	}
 	hint := ""
 	switch {

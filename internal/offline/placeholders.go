@@ -37,11 +37,11 @@ func placeholdersOf(m *model.Model, spec map[string]any, valuesFrom []v1alpha1.V
 	var all []placeholder
 	for _, from := range references {
 		label := labelOf(from)
-		all = append(all, placeholder{model.Value{Path: from.TargetPath, Text: label, Ref: true}, label})
+		all = append(all, placeholder{model.Value{Path: from.TargetPath, Text: label, Ref: true, StandIn: true}, label})
 	}
 	for _, from := range valuesFrom {
 		label := labelOf(from)
-		value := model.Value{Path: from.TargetPath, Text: standIn(m.Field(from.TargetPath), label), Secret: from.SecretKeyRef != nil}
+		value := model.Value{Path: from.TargetPath, Text: standIn(m.Field(from.TargetPath), label), Secret: from.SecretKeyRef != nil, StandIn: true}
 		all = append(all, placeholder{value, label})
 	}
 	if m.Driver == "" {
@@ -54,7 +54,7 @@ func placeholdersOf(m *model.Model, spec map[string]any, valuesFrom []v1alpha1.V
 	m.Spec.Walk(func(f *model.Field) {
 		if f.Driver == model.DriverFills && known.Text(f.Path) == "" {
 			label := "<" + f.Path + " looked up in AWS>"
-			all = append(all, placeholder{model.Value{Path: f.Path, Text: standIn(f, label)}, label})
+			all = append(all, placeholder{model.Value{Path: f.Path, Text: standIn(f, label), StandIn: true}, label})
 		}
 	})
 	return all, nil
