@@ -11,6 +11,8 @@ CLUSTER_TOOLS := $(TOOLS)/etcd $(TOOLS)/kube-apiserver $(TOOLS)/kubectl
 # PACKAGES and TESTFLAGS narrow `make test`; PACKAGES also narrows `make lint` and `make vet`.
 PACKAGES ?= ./...
 TESTFLAGS ?=
+# OPERATOR_FLAGS are added to the operator's in `make playground`.
+OPERATOR_FLAGS ?=
 
 # Every build tag in use, so that lint and vet see all code.
 BUILD_TAGS = $(shell grep -rhs --include='*.go' '^//go:build' cmd code-generation hack internal models pkg test | \
@@ -28,7 +30,7 @@ demo: build $(CLUSTER_TOOLS) ## Take a node group through create, edit and delet
 .PHONY: playground
 playground: build $(CLUSTER_TOOLS) ## Keep that cluster, the simulated AWS and the operator running until Ctrl-C
 	@go build -o bin/demo ./hack/demo
-	@AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" bin/demo -playground
+	@AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" bin/demo -playground -- $(OPERATOR_FLAGS)
 
 .PHONY: build
 build: ## Build aws-operator and aws-sandbox into bin/

@@ -1,0 +1,80 @@
+// Command demo is behind `make demo` and `make playground`. Both start etcd, kube-apiserver, the AWS sandbox and
+// the operator on loopback ports, and use neither the user's kubeconfig nor their AWS account.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/test/world"
+)
+
+const (
+	clusterName = "demo"
+	example     = "examples/eksnodegroup.yaml"
+	// resourceTime is slow enough to watch; AWS takes from seconds to minutes.
+	resourceTime = time.Second
+)
+
+func main() {
+	stay := flag.Bool("playground", false, "keep running until interrupted; arguments after -- go to the operator")
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	var err error
+	if *stay {
+		err = playground(ctx, flag.Args())
+	} else {
+		err = tour(ctx)
+	}
+	interrupted := ctx.Err() != nil
+	stop()
+	switch {
+	case interrupted && err != nil:
+		fmt.Println("\nInterrupted. Everything is stopped and removed.")
+		os.Exit(130)
+	case err != nil:
+		fmt.Fprintln(os.Stderr, "Error:", err)
+		os.Exit(1)
+	}
+}
+
+// stage is the running world.
+type stage struct {
+	cluster  *world.Cluster
+	aws      *world.AWS
+	operator *world.Server
+}
+
+// onStage starts the world, runs play in it and takes it down again.
+func onStage(ctx context.Context, operatorArgs []string, log io.Writer, play func(stage) error) error {
+	fmt.Println("Starting etcd, kube-apiserver, a simulated AWS and the operator, all on 127.0.0.1 ...")
+	cluster, err := world.StartCluster(ctx)
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	aws, err := world.StartAWS(sandbox.Options{Timing: sandbox.Timing{Resource: resourceTime}})
+	if err != nil {
+		return err
+	}
+	defer aws.Close()
+	operator, err := world.StartServer(world.ServerOptions{
+		Home: cluster.Dir, Kubeconfig: cluster.Kubeconfig, AWS: aws, Log: log,
+		Args: append([]string{"--cluster-name=" + clusterName}, operatorArgs...),
+	})
+	if err != nil {
+		return err
+	}
+	defer operator.Kill()
+	if err := operator.AwaitReady(ctx); err != nil {
+		return err
+	}
+	return play(stage{cluster: cluster, aws: aws, operator: operator})
+}
