@@ -36,6 +36,10 @@ func (p *pass) act(ctx context.Context) error {
 
 // rest tidies the record of an object that has nothing to do.
 func (p *pass) rest() {
+	if p.decision.Health == stack.Stalled {
+		// A retry that could do nothing must not lie in wait, and later remake a lost stack.
+		p.handleRetry()
+	}
 	if p.decision.Health != stack.Ready || p.want.Suspend {
 		return
 	}

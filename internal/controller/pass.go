@@ -129,6 +129,8 @@ func (p *pass) mustObserve() bool {
 	case p.status.StackID != "" && (p.status.StackVersion == "" && attempt == nil || p.status.Target.ClusterName != p.Cluster):
 		// The ID came with the object, or the operator has another name now: either way the owner is unchecked.
 		return true
+	case p.want.Retry && p.decision.Health == stack.Stalled:
+		return true
 	case p.decision.Action == stack.Create:
 		// A name that only this object derives needs no look: if it is taken, CreateStack says so.
 		return attempt != nil || p.status.StackID != "" || p.status.Target.StackName != p.want.Identity.StackName()

@@ -62,7 +62,7 @@ func edited(before, after *object.Object) bool {
 // statusLost is true when somebody else has wiped the status, or a restore has put one in.
 func statusLost(before, after *object.Object) bool {
 	return before.Status.Target != nil && after.Status.Target == nil ||
-		after.Status.StackID != before.Status.StackID && after.Status.Attempt == nil
+		after.Status.StackID != before.Status.StackID && before.Status.Attempt == nil && after.Status.Attempt == nil
 }
 
 // mattersToReaders includes the Ready reason, so that news of a cycle travels around it.
