@@ -138,7 +138,8 @@ func (g *guide) until(what string, done func() bool) {
 
 // watchEvents prints Events as they arrive, until meanwhile has returned and the update's last Event is out.
 func (g *guide) watchEvents(meanwhile func()) {
-	cmd := g.command("get", "events", "--watch", "-o", `go-template={{printf "%-32s %s\n" .reason .message}}`)
+	cmd := g.command("get", "events", "--watch", "--field-selector=involvedObject.kind=EKSNodeGroup",
+		"-o", `go-template={{printf "%-32s %s\n" .reason .message}}`)
 	if g.err != nil {
 		return
 	}

@@ -17,7 +17,7 @@ const (
 
 func (w *World) dump() string {
 	var out strings.Builder
-	section := func(title string, text string) {
+	section := func(title, text string) {
 		fmt.Fprintf(&out, "\n=== %s\n%s\n", title, lastLines(text, dumpedLines))
 	}
 	out.WriteString(w.dumpObjects())
@@ -32,7 +32,7 @@ func (w *World) dump() string {
 	section("Stacks", stacks.String())
 	for _, call := range w.AWS.Calls(sandbox.CallFilter{}) {
 		if polling := call.Action == "ReceiveMessage" || call.Action == "DeleteMessageBatch"; !polling || call.Error != "" {
-			fmt.Fprintln(&calls, call.Time.Format("15:04:05.000"), call.Action, call.Stack+call.Target, call.Error, call.Message)
+			fmt.Fprintln(&calls, call.Time.Format("15:04:05.000"), call.Action, call.Stack, call.Target, call.Error, call.Message)
 		}
 	}
 	section("AWS calls, without the queue's polling", calls.String())

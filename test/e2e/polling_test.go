@@ -1,0 +1,59 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/test/world"
+)
+
+func createEditAndDelete(t *testing.T, w *world.World) {
+	t.Helper()
+	queue := delayedQueue(w, "Destructive", 1)
+	queue.WaitReady()
+	setDelay(queue, 2)
+	id := queue.WaitReady().StackID
+	wantDelay(t, queue, 2)
+	queue.Delete()
+	queue.WaitGone()
+	wantStackStatus(t, w, id, "DELETE_COMPLETE")
+}
+
+func TestWithEventsOffPollingDoesTheJobAndSNSAndSQSAreNeverCalled(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.Args("--events=false"))
+	createEditAndDelete(t, w)
+	for _, service := range []string{"sns", "sqs"} {
+		if calls := w.AWS.Calls(sandbox.CallFilter{Service: service}); len(calls) != 0 {
+			t.Errorf("%s got %v", service, world.Actions(calls))
+		}
+	}
+}
+
+func TestADeniedQueueMeansPollingUntilItIsAllowedAgain(t *testing.T) {
+	t.Parallel()
+	for _, denied := range []sandbox.CallFault{{Service: "sns"}, {Service: "sqs"}, {Service: "sqs", Action: "ReceiveMessage"}} {
+		t.Run(denied.Service+denied.Action, func(t *testing.T) {
+			t.Parallel()
+			w := world.New(t, world.NoOperator())
+			denied.Effect = sandbox.Deny
+			denial := w.AWS.FailCalls(denied)
+			operator := w.StartOperator()
+
+			createEditAndDelete(t, w)
+			operator.WaitLog(w.WaitCalls(sandbox.CallFilter{Service: denied.Service, Action: denied.Action}, 1)[0].Action)
+			if operator.Metric("aws_operator_queue_up") != 0 {
+				t.Error("the queue counts as up")
+			}
+
+			w.AWS.Clear(denial)
+			waitForMessages(w)
+			topic := w.Create("SNSTopic", "later", "")
+			topic.WaitReady()
+			topic.WaitEvent("CreateComplete", "AWS::SNS::Topic")
+			if operator.Metric("aws_operator_messages_total", `outcome="handled"`) == 0 {
+				t.Error("no message was handled")
+			}
+		})
+	}
+}
