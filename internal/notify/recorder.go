@@ -130,12 +130,25 @@ func (r *Recorder) write(ctx context.Context, n *note) {
 	}
 }
 
+// rank orders the events of one millisecond, which is as fine as CloudFormation's clock goes.
+func (n *note) rank() uint64 {
+	switch e := n.source; {
+	case e == nil || e.StartsOperation():
+		return 0
+	case !e.OfStack:
+		return 1
+	case e.Status.InProgress():
+		return 2
+	}
+	return 3
+}
+
 func (n *note) event() *corev1.Event {
 	// The name sorts by time, and is the same for a message that comes again after a restart.
 	sum := sha256.Sum256([]byte(string(n.about.UID) + n.id))
 	prefix := strings.TrimRight(n.about.Name[:min(len(n.about.Name), 200)], ".-")
 	event := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: n.about.Namespace, Name: fmt.Sprintf("%s.%016x%x", prefix, uint64(n.at.UnixNano()), sum[:4])},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: n.about.Namespace, Name: fmt.Sprintf("%s.%016x%x", prefix, uint64(n.at.UnixNano())+n.rank(), sum[:4])},
 		InvolvedObject: n.about, Type: corev1.EventTypeNormal, Reason: n.reason, Message: n.message,
 		Source: corev1.EventSource{Component: kube.FieldManager}, ReportingController: kube.FieldManager,
 		FirstTimestamp: metav1.NewTime(n.at), LastTimestamp: metav1.NewTime(n.at), Count: 1,
