@@ -141,7 +141,7 @@ func (b *schemaBuilder) entries(f *Field, copies float64) props {
 	if hiddenFromRules(f) {
 		return s
 	}
-	keys := copies * min(bound(f.MaxProperties), requestBytes/8)
+	keys := copies * float64(*cmp.Or(f.MaxProperties, new(int64(requestBytes/6))))
 	if f.KeyPattern != "" && b.afford(keys*float64(10+len(f.KeyPattern)/4)) {
 		s.XValidations = append(s.XValidations, rule{Rule: "self.all(k, k.matches(" + celString(f.KeyPattern) + "))", Message: "every key must match " + oneLine(f.KeyPattern)})
 	}
@@ -171,7 +171,11 @@ func (b *schemaBuilder) text(f *Field, copies float64) props {
 	if b.trusted || len(f.Enum) > 0 || !mayHold(f.Pattern, '{') {
 		return s
 	}
-	if b.afford(copies * (min(4*bound(f.MaxLength), requestBytes)/10 + 5)) {
+	size := float64(requestBytes)
+	if f.MaxLength != nil {
+		size = 4 * float64(*f.MaxLength) // bytes, and the API server does not cap it
+	}
+	if b.afford(copies * (size/10 + 5)) {
 		s.XValidations = []rule{{Rule: "!self.contains('" + dynamicReference + "')", Message: dynamicReferenceAdvice}}
 	} else {
 		// This costs nothing, but its message says less.

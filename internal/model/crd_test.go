@@ -199,10 +199,11 @@ func TestAStackNeedsExactlyOneTemplate(t *testing.T) {
 
 func TestALargeModelStaysWithinTheCostBudget(t *testing.T) {
 	var fields strings.Builder
-	for i := range 120 {
+	for i := range 100 {
 		fmt.Fprintf(&fields, "s%[1]d: {type: string, required: true, immutable: true}, l%[1]d: {immutable: true, items: {values: {items: {type: string}}}}, ", i)
 	}
-	m := mustLoad(t, small(fields.String()+"in: {type: any, immutable: true, required: true}", "P: !CEL properties"))
+	m := mustLoad(t, small(fields.String()+`in: {type: any, immutable: true, required: true},
+	  a: {type: string, maxLength: 2147483647}, b: {values: {type: string}, maxProperties: 2147483647}`, "P: !CEL properties"))
 	spec := m.LeastSpec()
 	spec["s99"] = "{{resolve:ssm:a}}"
 	wantError(t, "a string beyond the budget", newAPIServer(t, m.CRD()).apply(spec, nil), "spec.s99")

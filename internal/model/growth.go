@@ -172,6 +172,9 @@ func (m *Model) publishedNames() []string {
 
 // resources guards logical IDs: CloudFormation deletes a resource whose ID goes.
 func (g *growth) resources(old, next *blueprint) {
+	for _, r := range old.root.Get("Resources").Entries() {
+		g.check(old.resources[r.Key] != nil || next.root.Get("Resources").Get(r.Key) != nil, "%s was removed, which would delete its resources", r.Key)
+	}
 	for _, id := range slices.Sorted(maps.Keys(old.resources)) {
 		before, after := old.resources[id], next.resources[id]
 		if g.check(after != nil, "the resource %s was removed or renamed, which would delete it", id); after == nil {

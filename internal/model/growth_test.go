@@ -5,6 +5,12 @@ import (
 	"testing"
 )
 
+func TestAMacrosResourcesMayNotBeRemoved(t *testing.T) {
+	const transform = "    Transform: AWS::LanguageExtensions"
+	old := mustLoad(t, small("", "", "      Fn::ForEach::Queues: [N, [a], {'Q${N}': {Type: T}}]", transform))
+	wantError(t, "without the loop", CheckGrowth(old, mustLoad(t, small("", "", transform))), "Fn::ForEach::Queues was removed")
+}
+
 func TestModelsOnlyGrow(t *testing.T) {
 	source := readFile(t, "testdata/widgets.yaml")
 	for _, c := range []struct{ from, to, want string }{

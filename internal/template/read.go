@@ -65,6 +65,10 @@ func Read(filename string, data []byte) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Separators give away a file of tiny nodes before the parser has spent hundreds of megabytes on it.
+	if bytes.Count(text, []byte(","))+bytes.Count(text, []byte("- "))+bytes.Count(text, []byte(":")) > MaxNodes {
+		return nil, tooMany(filename, 0)
+	}
 	docs, err := readJSONOrYAML(filename, text)
 	if err != nil {
 		return nil, err
