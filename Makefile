@@ -56,10 +56,12 @@ vet: ## Run go vet
 .PHONY: generate
 generate: ## Refresh the CRDs, templates, reference pages, Go types and client from the models
 	@hack/generate.sh
+	@hack/generate-install.sh
 
 .PHONY: check-generated
 check-generated: ## Fail if a generated file is stale, missing or left over
 	@hack/generate.sh --check
+	@hack/generate-install.sh --check
 
 .PHONY: freeze-models
 freeze-models: ## At a release: keep a copy of the built-in models, which later ones may only grow from
@@ -70,6 +72,36 @@ freeze-models: ## At a release: keep a copy of the built-in models, which later 
 resource-types: $(CLUSTER_TOOLS) ## Generate a kind from each of cfn-lint's resource types and offer it to an API server (minutes)
 	@tools=$$(hack/conformance-tools.sh) && eval "$$tools" && \
 		go test -tags conformance -count=1 -timeout 60m -v -run '^TestResourceTypes$$' ./test/generate -args -all-types
+
+# VERSION is stamped into the binaries and tags the image. IMAGE is the repository to push to.
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+IMAGE ?=
+PLATFORMS ?= linux/amd64 linux/arm64
+RELEASE_BINARIES = $(patsubst %,dist/%/aws-operator,$(PLATFORMS) darwin/amd64 darwin/arm64)
+
+test generate check-generated release: $(TOOLS)/helm
+
+.PHONY: image
+image: $(PLATFORMS:%=dist/%/aws-operator) ## Build a multi-architecture OCI image into dist/image; IMAGE=REGISTRY/NAME also pushes it
+	go -C hack/tools/image run . -version '$(VERSION)' -out "$(CURDIR)/dist/image" -push '$(IMAGE)' \
+		$(foreach platform,$(PLATFORMS),"$(platform)=$(CURDIR)/dist/$(platform)/aws-operator")
+
+.PHONY: release
+release: image $(RELEASE_BINARIES) ## Push the image, and pack the binaries, chart and manifests into dist/release
+	hack/release.sh '$(VERSION)' '$(or $(IMAGE),$(error set IMAGE=REGISTRY/NAME))' $(RELEASE_BINARIES)
+
+.PHONY: always
+dist/%/aws-operator: always
+	GOOS=$(*D) GOARCH=$(*F) go build -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/aws-operator
+
+.PHONY: check-packaging
+check-packaging: $(TOOLS)/actionlint ## Lint the GitHub workflows and test the image builder
+	$(TOOLS)/actionlint .github/workflows/*.yaml
+	go -C hack/tools/image test ./...
+
+.PHONY: check-alerts
+check-alerts: ## Play made-up histories to the alert rules (needs promtool on PATH)
+	promtool test rules test/install/testdata/alerts.yaml
 
 .PHONY: tools
 tools: $(CLUSTER_TOOLS) ## Fetch etcd, kube-apiserver and kubectl into .tools/

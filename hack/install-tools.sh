@@ -12,6 +12,7 @@ readonly oldest_kubernetes=1033
 readonly oldest_helm=3014
 readonly oldest_linter=2009 # the first release that reads Go 1.26
 readonly helm_module=helm.sh/helm/v4/cmd/helm@v4.2.0
+readonly actionlint_module=github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 readonly linter_module=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -141,9 +142,10 @@ prepare() {
 	kube-apiserver) from_assets "$1" || from_path "$1" || from_conda "$1" "kubernetes-server>=$(dotted $oldest_kubernetes)" || build_kubernetes "$1" ;;
 	kubectl) from_assets "$1" || from_path "$1" || from_conda "$1" "kubernetes-client=$(dotted "$(version kube-apiserver "$bin/kube-apiserver")")" || build_kubernetes "$1" ;;
 	helm) from_path "$1" || from_conda "$1" "kubernetes-helm>=$(dotted $oldest_helm)" || go_install "$1" "$helm_module" ;;
+	actionlint) from_path "$1" || from_conda "$1" actionlint || go_install "$1" "$actionlint_module" ;;
 	golangci-lint) from_path "$1" || from_conda "$1" "golangci-lint>=$(dotted $oldest_linter)" || go_install "$1" "$linter_module" ;;
 	*)
-		say "unknown tool \"$1\"; choose from etcd, kube-apiserver, kubectl, helm and golangci-lint"
+		say "unknown tool \"$1\"; choose from etcd, kube-apiserver, kubectl, helm, actionlint and golangci-lint"
 		exit 2
 		;;
 	esac

@@ -1,0 +1,104 @@
+{{/* A role and its binding to the operator. It takes root, name, rules and, for a Role, namespace. */}}
+{{- define "aws-operator.grant" -}}
+{{- $kind := empty .namespace | ternary "ClusterRole" "Role" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+{{ include "aws-operator.grantMetadata" . }}
+rules:
+  {{- trim .rules | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+{{ include "aws-operator.grantMetadata" . }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: {{ $kind }}
+  name: {{ .name }}
+subjects:
+  - kind: ServiceAccount
+    name: {{ include "aws-operator.serviceAccountName" .root | quote }}
+    namespace: {{ .root.Release.Namespace | quote }}
+{{- end }}
+
+{{- define "aws-operator.grantMetadata" -}}
+metadata:
+  name: {{ .name }}
+  {{- with .namespace }}
+  namespace: {{ quote . }}
+  {{- end }}
+  labels:
+    {{- include "aws-operator.labels" .root | nindent 4 }}
+{{- end }}
+
+{{- define "aws-operator.rules.cluster" -}}
+{{- $o := .Values.operator }}
+{{- $kinds := include "aws-operator.kinds" . | splitList "," | compact }}
+{{- $defines := and (not $o.shard) (or (empty $kinds) (has "modeldefinition" $kinds)) }}
+- apiGroups: [""]
+  resources: [namespaces]
+  {{- with $o.k8sNamespace }}
+  resourceNames: [{{ quote . }}]
+  {{- end }}
+  verbs: [get, list, watch]
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  verbs: [get, list, watch]
+{{- if or $defines (ne (toString $o.installCrds) "false") }}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  {{- /* The name of a ModelDefinition's CRD cannot be known in advance. */}}
+  {{- if not $defines }}
+  resourceNames:
+    {{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+    - {{ ($.Files.Get $path | fromYaml).metadata.name }}
+    {{- end }}
+  {{- end }}
+  verbs: [create, patch]
+{{- end }}
+{{- if not $o.k8sNamespace }}
+{{ include "aws-operator.rules.objects" . }}
+{{- else }}
+- apiGroups: [service-operator.aws]
+  resources: [modeldefinitions]
+  verbs: [list, watch]
+{{- if $defines }}
+- apiGroups: [service-operator.aws]
+  resources: [modeldefinitions, modeldefinitions/status]
+  verbs: [patch]
+# A ModelDefinition is released only when no namespace has an object of its kind.
+- apiGroups: [service-operator.aws]
+  resources: ["*"]
+  verbs: [list]
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "aws-operator.rules.objects" -}}
+# ModelDefinitions add kinds to this group. The patches set finalizers and status.
+- apiGroups: [service-operator.aws]
+  resources: ["*"]
+  verbs: [get, list, watch, patch]
+# Inputs are read from these, and outputs published in them.
+- apiGroups: [""]
+  resources: [configmaps, secrets, services]
+  verbs: [get, list, watch, create, update, delete]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+{{- end }}
+
+{{- define "aws-operator.rules.templates" -}}
+- apiGroups: [service-operator.aws]
+  resources: [cloudformationtemplates]
+  verbs: [get, list, watch]
+{{- end }}
+
+{{- define "aws-operator.rules.lease" -}}
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [get, create, update]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
+{{- end }}

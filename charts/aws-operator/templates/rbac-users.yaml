@@ -1,0 +1,45 @@
+{{- if and .Values.rbac.create .Values.rbac.aggregate }}
+{{- /* Whoever may write one of these three can run any template with the operator's AWS rights. */}}
+{{- $privileged := list "Stack" "CloudFormationTemplate" "ModelDefinition" }}
+{{- $plurals := list }}
+{{- $scales := list }}
+{{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+{{- $crd := ($.Files.Get $path | fromYaml).spec }}
+{{- if not (has $crd.names.kind $privileged) }}
+{{- $plurals = append $plurals $crd.names.plural }}
+{{- if (first $crd.versions).subresources.scale }}
+{{- $scales = append $scales (print $crd.names.plural "/scale") }}
+{{- end }}
+{{- end }}
+{{- end }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "aws-operator.fullname" . }}-view
+  labels:
+    {{- include "aws-operator.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [service-operator.aws]
+    resources:
+      {{- concat $plurals $scales | toYaml | nindent 6 }}
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ include "aws-operator.fullname" . }}-edit
+  labels:
+    {{- include "aws-operator.labels" . | nindent 4 }}
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [service-operator.aws]
+    resources:
+      {{- toYaml $plurals | nindent 6 }}
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [service-operator.aws]
+    resources:
+      {{- toYaml $scales | nindent 6 }}
+    verbs: [get, update, patch]
+{{- end }}
