@@ -1,0 +1,201 @@
+package campaign
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// pass is what the observer knows of the pass under way.
+type pass struct {
+	subject *subject
+	// authority is the object as it was stored at the pass's last write. An edit after that comes too late for a call.
+	authority *object.Object
+	// password is the Secret's value as this pass read it.
+	password string
+	// looked is true once the pass has read its stack; sawTampering is how many outside changes that covered.
+	looked       bool
+	sawTampering int
+	// began has the count of outside changes at the start, and the generation if the cache was current.
+	began struct {
+		generation int64
+		tampered   int
+	}
+	mutations int
+}
+
+// call is a request to AWS.
+type call struct {
+	url.Values
+	action, region string
+}
+
+func (c call) mutates() bool {
+	return !strings.HasPrefix(c.action, "Describe") && !strings.HasPrefix(c.action, "Get")
+}
+
+func (c call) token() string { return cmp.Or(c.Get("ClientRequestToken"), c.Get("ClientToken")) }
+
+func (c call) content() content {
+	pairs := func(list, key, value string) map[string]string {
+		m := map[string]string{}
+		for i := 1; c.Has(list + ".member." + strconv.Itoa(i) + "." + key); i++ {
+			member := list + ".member." + strconv.Itoa(i) + "."
+			m[c.Get(member+key)] = c.Get(member + value)
+		}
+		return m
+	}
+	return contentOf(pairs("Parameters", "ParameterKey", "ParameterValue"), pairs("Tags", "Key", "Value"))
+}
+
+// wire is the operator's way to AWS. It springs traps, and judges each call before AWS gets it.
+type wire struct{ *world }
+
+func (w wire) RoundTrip(req *http.Request) (*http.Response, error) {
+	body := must(io.ReadAll(req.Body))
+	req.Body = io.NopCloser(bytes.NewReader(body))
+	c := call{Values: must(url.ParseQuery(string(body))), region: strings.Split(req.Header.Get("Authorization"), "/")[2]}
+	c.action = c.Get("Action")
+	if err := w.reach(point{"before " + c.action, c.mutates()}); err != nil {
+		return nil, err
+	}
+	if c.mutates() {
+		w.checkMutation(c)
+	}
+	response := must(w.aws.RoundTrip(req))
+	answer := must(io.ReadAll(response.Body))
+	response.Body = io.NopCloser(bytes.NewReader(answer))
+	w.note(c, element(answer, "Code"), answer)
+	if err := w.reach(point{"after " + c.action, c.mutates()}); err != nil {
+		return nil, err
+	}
+	return response, nil
+}
+
+func element(xml []byte, name string) string {
+	_, rest, _ := bytes.Cut(xml, []byte("<"+name+">"))
+	text, _, _ := bytes.Cut(rest, []byte("<"))
+	return string(text)
+}
+
+// note takes in a call that AWS has answered; refusal is its error code.
+func (w *world) note(c call, refusal string, answer []byte) {
+	s := w.pass.subject
+	if s == nil || !c.Has("StackName") {
+		return
+	}
+	w.tally[c.action]++
+	if obj := w.cluster.stored[s.key]; c.mutates() || obj == nil || !obj.Status.NotOwned || w.operator.passed[s.key] {
+		// After a start, a stack that is not ours gets one look: the flags may have changed.
+		w.activity++
+	}
+	switch {
+	case refusal != "":
+		w.logf("    %s: %s", c.action, element(answer, "Message"))
+	case c.Has("TemplateBody"):
+		w.logf("    %s %v", c.action, c.content())
+	default:
+		w.logf("    %s %s", c.action, cmp.Or(element(answer, "StackStatus"), element(answer, "Status")))
+	}
+	if c.action == "DescribeStacks" && (refusal == "" || refusal == "ValidationError") {
+		w.pass.looked, w.pass.sawTampering = true, s.tampered
+	}
+	if !c.mutates() || refusal == "Throttling" {
+		return
+	}
+	w.mail.collect()
+	w.pass.mutations++
+	w.tokens[c.token()]++
+	if refusal == "" && slices.Contains([]string{"CreateStack", "UpdateStack", "ExecuteChangeSet", "ContinueUpdateRollback"}, c.action) {
+		// The first try and three more, each of which may have a failed rollback to finish first.
+		s.tries++
+		w.require(s.tries <= 8, "retries are bounded", "%s is at its call number %d with no new reason", s.key, s.tries)
+	}
+}
+
+// checkMutation judges a call by the true state of AWS and the cluster.
+func (w *world) checkMutation(c call) {
+	s, obj := w.pass.subject, w.pass.authority
+	w.require(obj != nil, "nothing happens unasked", "%s for an object that does not exist", c.action)
+	want, st := specOf(obj), w.stackIn(c.region, c.Get("StackName"))
+	if !*outcomesOnly {
+		w.checkProtocol(c, obj)
+	}
+	w.require(!want.Stack.Suspend, "nothing happens unasked", "%s while %s is suspended", c.action, s.key)
+	if c.action == "CreateStack" {
+		w.checkCreate(c, st)
+		return
+	}
+	if st == nil {
+		return
+	}
+	adoptable := want.Stack.Adopt && st.Tags["ClusterName"] == ""
+	w.require(s.owns(st) || adoptable, "no foreign stack is touched", "%s of a stack with the tags %v", c.action, st.Tags)
+	// An outsider who acts in the middle of a pass can overtake any check.
+	raced := s.tampered != w.pass.began.tampered
+
+	switch c.action {
+	case "DeleteStack":
+		worked := slices.ContainsFunc(st.Events, func(e sandbox.Event) bool { return e.PhysicalID == st.ID && e.Status == "CREATE_COMPLETE" })
+		w.require(!worked || obj.Deleting() && !want.retains() && s.owns(st), "nothing is destroyed unasked", "DeleteStack of the working stack of %s", s.key)
+	case "CreateChangeSet":
+		s.plans[c.Get("ChangeSetName")] = c.content()
+		w.require(len(st.ChangeSets) <= s.forgotten, "change sets do not pile up", "%s has %d already", s.key, len(st.ChangeSets))
+		w.require(!busy(st.Status) || raced, "no update goes to a busy stack", "%s in %s", c.action, st.Status)
+	case "UpdateStack", "ExecuteChangeSet":
+		w.require(!busy(st.Status) || raced, "no update goes to a busy stack", "%s in %s", c.action, st.Status)
+		w.checkUpdate(c, st, raced)
+	}
+}
+
+func (w *world) checkCreate(c call, taken *sandbox.Stack) {
+	s, obj := w.pass.subject, w.pass.authority
+	w.require(!obj.Deleting(), "nothing happens unasked", "CreateStack while %s is being deleted", s.key)
+	if taken != nil {
+		return
+	}
+	w.require(len(w.owned(s)) == 0, "an object has at most one stack", "CreateStack in %s, though %s has a stack", c.region, s.key)
+	w.require(s.key.Kind != stateful || !s.worked || s.retried, "lost data is not papered over", "CreateStack after %s was Ready, with no retry", s.key)
+}
+
+func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {
+	s, obj := w.pass.subject, w.pass.authority
+	want, next, name := specOf(obj), c.content(), c.Get("ChangeSetName")
+	if name != "" {
+		next = s.plans[name]
+	}
+	w.require(next == want.content(w.pass.password), "only the current spec is sent", "%s of %v, but the spec says %v", c.action, next, want.content(w.pass.password))
+
+	approved := obj.Annotations[v1alpha1.AnnotationApprove]
+	if name != "" && approved != "" && strings.HasSuffix(name, approved) {
+		w.tally["approved"]++
+		return
+	}
+	policy := want.Stack.Approval
+	guarded := policy == v1alpha1.ApprovalDestructive || policy == "" && s.key.Kind == stateful || obj.Status.Applied == nil
+	w.require(policy != v1alpha1.ApprovalAlways, "nothing is destroyed unasked", "%s without approval, which is always needed", c.action)
+	w.require(!guarded || raced || !contentOf(st.Parameters, st.Tags).destroys(next), "nothing is destroyed unasked",
+		"%s from %v to %v without approval", c.action, contentOf(st.Parameters, st.Tags), next)
+}
+
+// checkProtocol holds the operator to the form of its rules, also where breaking one happens to do no harm.
+func (w *world) checkProtocol(c call, obj *object.Object) {
+	attempt := obj.Status.Attempt
+	w.require(len(obj.Finalizers) > 0 && obj.Status.Target != nil, "protocol", "%s before the finalizer and the target are stored", c.action)
+	w.require(attempt != nil && (attempt.Token == c.token() || c.token() == ""), "protocol", "%s before its attempt is stored", c.action)
+	w.require(c.token() == "" || w.tokens[c.token()] == 0, "protocol", "%s with a token that was used before", c.action)
+	w.require(w.pass.mutations == 0, "protocol", "%s is the pass's second mutation", c.action)
+	if c.action != "CreateStack" {
+		w.require(w.pass.looked, "protocol", "%s without a read of the stack in the same pass", c.action)
+		w.require(strings.HasPrefix(c.Get("StackName"), "arn:"), "protocol", "%s addresses the stack by name", c.action)
+	}
+}

@@ -1,0 +1,107 @@
+package campaign
+
+import (
+	"flag"
+	"os"
+	"runtime/debug"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+var outcomesOnly = flag.Bool("outcomes-only", false, "check only what a user could notice, not the form of the protocol")
+
+func TestMain(m *testing.M) {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			check(os.Unsetenv(name))
+		}
+	}
+	// The transport is in this process, so nothing ever connects to the endpoint.
+	for name, value := range map[string]string{
+		"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy", "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ENDPOINT_URL": "http://127.0.0.1:4566", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		check(os.Setenv(name, value))
+	}
+	// These are defaults: the command line is read later.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "600", "rapid.nofailfile": "true"} {
+		check(flag.Set(name, value))
+	}
+	// Little stays alive, so at the default the collector would take a third of the time.
+	debug.SetGCPercent(1000)
+	m.Run()
+}
+
+// mustReach lists what the histories have to bring about, or a pass would prove little.
+var mustReach = []string{
+	"CreateStack", "UpdateStack", "DeleteStack", "ContinueUpdateRollback", "CreateChangeSet", "ExecuteChangeSet", "DeleteChangeSet",
+	"approved", "released", "conflict", string(crashes), string(fails), string(stalls), string(meddles),
+	v1alpha1.ReasonApplied, v1alpha1.ReasonUpdatePending, v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonSuspended,
+	v1alpha1.ReasonWaitingForInput, v1alpha1.ReasonNotOwned, v1alpha1.ReasonStackLost, v1alpha1.ReasonCreateFailed,
+	v1alpha1.ReasonUpdateFailed, v1alpha1.ReasonRollbackFailed, v1alpha1.ReasonDeleteFailed, v1alpha1.ReasonThrottled,
+}
+
+func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
+	var played, steps, passes int
+	tally, readings, generator := map[string]int{}, map[sandbox.Behavior]bool{}, histories()
+	rapid.Check(t, func(t *rapid.T) {
+		w := newWorld(generator.Draw(t, "history"))
+		if err := w.play(); err != nil {
+			t.Fatal(err)
+		}
+		played, steps, passes, readings[w.readings] = played+1, steps+len(w.steps), passes+w.passes, true
+		for name, count := range w.tally {
+			tally[name] += count
+		}
+	})
+	t.Logf("%d histories, %d steps, %d passes, %d combinations of readings; seen: %v", played, steps, passes, len(readings), tally)
+	for _, name := range mustReach {
+		if tally[name] == 0 {
+			t.Errorf("no history reached %s", name)
+		}
+	}
+}
+
+// stories are everyday histories, short enough to be played with a trap at each of their points.
+var stories = map[string][]step{
+	"create, edit and delete":  {at("create", 1, 0, time.Minute), at("resize", 1, 0, time.Minute), at("delete", 1, 0, time.Minute)},
+	"revert an edit at once":   {at("create", 1, 0, time.Minute), at("resize", 1, 0, tick/10), at("revert", 1, 0, time.Minute)},
+	"delete during the create": {at("create", 0, 0, tick/10), at("delete", 0, 0, time.Minute)},
+	"approve a replacement":    {at("create", 0, 0, time.Minute), at("replace", 0, 0, time.Minute), at("approve", 0, 0, time.Minute)},
+	"edit an approved plan": {
+		at("create", 0, 0, time.Minute), at("replace", 0, 0, time.Minute), at("approve", 0, 0, 0), at("replace", 0, 2, time.Minute),
+	},
+	"the create and its rollback fail": {at("fail resource", 0, 1, 0), at("create", 0, 0, time.Minute)},
+	"an update and its rollback fail":  {at("create", 1, 0, time.Minute), at("fail resource", 1, 1, 0), at("resize", 1, 0, time.Minute)},
+	"restore, then rotate the Secret":  {at("create", 0, 0, time.Minute), at("restore", 0, 0, time.Minute), at("secret", 0, 0, time.Minute)},
+	"adopt":                            {at("create", 2, 0, time.Minute)},
+}
+
+func at(action string, who, by int, wait time.Duration) step {
+	return step{deed: deed{action, who, by}, wait: wait}
+}
+
+func TestACrashOrAnErrorAtEveryPointDoesNoHarm(t *testing.T) {
+	for name, story := range stories {
+		t.Run(name, func(t *testing.T) {
+			for _, effect := range []effect{crashes, fails} {
+				for skip, sprung := 0, true; sprung; skip++ {
+					w := newWorld(history{steps: story})
+					w.trap = &trap{effect: effect, skip: skip}
+					if err := w.play(); err != nil {
+						t.Fatal(err)
+					}
+					if sprung = w.tally[string(effect)] > 0; !sprung {
+						t.Logf("%s at each of %d points", effect, skip)
+					}
+				}
+			}
+		})
+	}
+}

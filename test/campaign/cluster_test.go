@@ -1,0 +1,217 @@
+package campaign
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// cluster is an API server and the operator's cache of it, which a slow watch can leave behind.
+type cluster struct {
+	w              *world
+	version        int
+	stored, cached map[object.Key]*object.Object
+	// unseen are the changes that the watch has yet to deliver, which it does not before frozenUntil.
+	unseen      []change
+	frozenUntil time.Time
+	// secret is the one Secret; nil while it is deleted.
+	secret *corev1.Secret
+	// region is the namespace's annotation.
+	region    string
+	published map[object.Key][]model.Publication
+}
+
+// change is a watch event. obj is nil for a removal, and for the Secret.
+type change struct {
+	key object.Key
+	obj *object.Object
+}
+
+var secretKey = object.Key{Kind: object.KindSecret, Namespace: namespace, Name: "password"}
+
+func (c *cluster) nextVersion() string {
+	c.version++
+	return strconv.Itoa(c.version)
+}
+
+// put stores a new version of an object, or removes one that waited for its last finalizer.
+func (c *cluster) put(obj object.Object) *object.Object {
+	obj.ResourceVersion = c.nextVersion()
+	if obj.Deleting() && len(obj.Finalizers) == 0 {
+		c.remove(obj.Key())
+		return &obj
+	}
+	c.stored[obj.Key()] = &obj
+	c.unseen = append(c.unseen, change{obj.Key(), &obj})
+	return &obj
+}
+
+func (c *cluster) remove(key object.Key) {
+	delete(c.stored, key)
+	delete(c.published, key)
+	c.unseen = append(c.unseen, change{key: key})
+}
+
+// deliver brings the cache up to date, and tells changed of each step.
+func (c *cluster) deliver(changed func(key object.Key, before, after *object.Object)) {
+	if c.w.now.Before(c.frozenUntil) {
+		return
+	}
+	for _, next := range c.unseen {
+		before := c.cached[next.key]
+		c.cached[next.key] = next.obj
+		changed(next.key, before, next.obj)
+	}
+	c.unseen = nil
+}
+
+// all returns the cached objects in a fixed order.
+func (c *cluster) all() (objects []*object.Object) {
+	for _, s := range c.w.subjects {
+		if obj := c.cached[s.key]; obj != nil {
+			objects = append(objects, obj)
+		}
+	}
+	return objects
+}
+
+func (c *cluster) Cached(key object.Key) *object.Object { return c.cached[key] }
+
+func (c *cluster) Serves(*object.Object) bool { return true }
+
+func (c *cluster) KindTerminating(context.Context, string) (bool, error) { return false, nil }
+
+func (c *cluster) Live(_ context.Context, key object.Key) (*object.Object, error) {
+	if err := c.w.reach(point{"reading the object", false}); err != nil {
+		return nil, err
+	}
+	return c.stored[key], nil
+}
+
+func (c *cluster) WriteStatus(_ context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error) {
+	// Going through JSON loses what the API server would, such as fractions of a second.
+	text := must(json.Marshal(status))
+	c.w.checkSecrecy("status", string(text))
+	return c.write(obj, "writing status", func(next *object.Object) {
+		next.Status = v1alpha1.ObjectStatus{}
+		check(json.Unmarshal(text, &next.Status))
+		c.w.checkStatus(next)
+	})
+}
+
+func (c *cluster) SetFinalizer(_ context.Context, obj *object.Object, present bool) (*object.Object, error) {
+	return c.write(obj, "writing the finalizer", func(next *object.Object) {
+		if next.Finalizers = []string{v1alpha1.Finalizer}; !present {
+			next.Finalizers = nil
+			c.w.checkRelease(next)
+		}
+	})
+}
+
+func (c *cluster) write(obj *object.Object, what string, edit func(*object.Object)) (*object.Object, error) {
+	if err := c.w.reach(point{"before " + what, false}); err != nil {
+		return nil, err
+	}
+	c.w.activity++
+	current := c.stored[obj.Key()]
+	switch {
+	case current == nil:
+		return nil, apierrors.NewNotFound(schema.GroupResource{}, obj.Name)
+	case current.ResourceVersion != obj.ResourceVersion:
+		c.w.logf("    conflict %s", what)
+		c.w.tally["conflict"]++
+		return nil, apierrors.NewConflict(schema.GroupResource{}, obj.Name, errors.New("the object has been modified"))
+	}
+	next := *current
+	edit(&next)
+	if !slices.Equal(next.Finalizers, current.Finalizers) || !equality.Semantic.DeepEqual(&next.Status, &current.Status) {
+		current = c.put(next)
+	}
+	c.w.pass.authority = current
+	if err := c.w.reach(point{"after " + what, false}); err != nil {
+		return nil, err
+	}
+	return current, nil
+}
+
+func (c *cluster) CachedNamespace(string) (map[string]string, bool) {
+	return map[string]string{v1alpha1.AnnotationRegion: c.region}, true
+}
+
+func (c *cluster) Namespace(_ context.Context, name string) (map[string]string, error) {
+	annotations, _ := c.CachedNamespace(name)
+	return annotations, nil
+}
+
+func (c *cluster) Secret(_ context.Context, key object.Key) (*corev1.Secret, error) {
+	if err := c.w.reach(point{"reading the Secret", false}); err != nil {
+		return nil, err
+	}
+	if c.secret == nil {
+		return nil, apierrors.NewNotFound(schema.GroupResource{}, key.Name)
+	}
+	c.w.pass.password = c.password()
+	return c.secret, nil
+}
+
+func (c *cluster) ConfigMap(_ context.Context, key object.Key) (*corev1.ConfigMap, error) {
+	return nil, apierrors.NewNotFound(schema.GroupResource{}, key.Name)
+}
+
+func (c *cluster) Template(_ context.Context, key object.Key) (string, error) {
+	return "", apierrors.NewNotFound(schema.GroupResource{}, key.Name)
+}
+
+func (c *cluster) password() string {
+	if c.secret == nil {
+		return ""
+	}
+	return string(c.secret.Data["value"])
+}
+
+// rotateSecret gives the Secret a value that it never had.
+func (c *cluster) rotateSecret() {
+	version := c.nextVersion()
+	c.setSecret(&corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{UID: "secret", ResourceVersion: version, Labels: map[string]string{v1alpha1.LabelInput: "true"}},
+		Data:       map[string][]byte{"value": []byte(version + marker + version + "x")},
+	})
+}
+
+func (c *cluster) setSecret(secret *corev1.Secret) {
+	c.secret, c.unseen = secret, append(c.unseen, change{key: secretKey})
+}
+
+func (c *cluster) Sync(_ context.Context, owner *object.Object, wanted []model.Publication) error {
+	c.published[owner.Key()] = wanted
+	return nil
+}
+
+func (c *cluster) Stack(_ *object.Object, e stack.Event) { c.w.checkSecrecy("an Event", e.Reason) }
+
+func (c *cluster) Event(_ *object.Object, _ bool, _, message string) {
+	c.w.checkSecrecy("an Event", message)
+}
+
+func (c *cluster) annotate(obj *object.Object, key, value string) {
+	next := *obj
+	next.Annotations = map[string]string{}
+	maps.Copy(next.Annotations, obj.Annotations)
+	next.Annotations[key] = value
+	c.put(next)
+}

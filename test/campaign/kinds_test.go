@@ -1,0 +1,104 @@
+package campaign
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// modelText has one field for each thing that an edit can do to a stack.
+const modelText = `
+apiVersion: service-operator.aws/v1alpha1
+kind: ModelDefinition
+metadata: {name: %s}
+spec:
+  kind: %s
+  stateful: %t
+  fields:
+    size: {type: integer, default: 1, description: Changes in place.}
+    flavor: {type: string, default: plain, description: Replaces the database.}
+    extra: {type: boolean, default: false, description: Adds or removes a resource.}
+    note: {type: string, unused: true, parameter: Note, description: Changes nothing in AWS.}
+    password: {type: string, secret: true, description: Comes from a Secret.}
+  template: |
+    Resources:
+      Data:
+        Type: AWS::RDS::DBInstance
+        Properties:
+          AllocatedStorage: !Ref Size
+          DBName: !Ref Flavor
+          MasterUserPassword: !Ref Password
+      Log:
+        Type: AWS::Logs::LogGroup
+        Condition: IsExtra
+    Outputs:
+      Size: {Value: !Ref Size}
+  publish:
+    configMap: {}
+`
+
+const (
+	stateful  = "Database"
+	stateless = "Worker"
+)
+
+var kinds = map[string]*model.Model{
+	stateful:  must(model.LoadTrusted("databases", fmt.Appendf(nil, modelText, "databases", stateful, true))),
+	stateless: must(model.LoadTrusted("workers", fmt.Appendf(nil, modelText, "workers", stateless, false))),
+}
+
+// poison is the size that AWS never manages to provide.
+const poison = 13
+
+// spec is the spec of both kinds.
+type spec struct {
+	Size   int                   `json:"size"`
+	Flavor string                `json:"flavor"`
+	Extra  bool                  `json:"extra"`
+	Note   string                `json:"note,omitempty"`
+	Stack  v1alpha1.StackOptions `json:"stack"`
+}
+
+func specOf(obj *object.Object) (s spec) {
+	check(json.Unmarshal(obj.Spec, &s))
+	return s
+}
+
+func (s spec) retains() bool { return s.Stack.DeletionPolicy == v1alpha1.DeletionRetain }
+
+func (s spec) usesSecret() bool { return len(s.Stack.ValuesFrom) > 0 }
+
+// content is what a stack runs. It is worked out without the operator's renderer or digest.
+type content struct{ size, flavor, extra, password, team string }
+
+func (s spec) content(password string) content {
+	if !s.usesSecret() {
+		password = ""
+	}
+	return content{strconv.Itoa(s.Size), s.Flavor, strconv.FormatBool(s.Extra), password, s.Stack.Tags["team"]}
+}
+
+func contentOf(parameters, tags map[string]string) content {
+	return content{parameters["Size"], parameters["Flavor"], parameters["Extra"], parameters["Password"], tags["team"]}
+}
+
+// destroys reports whether going from c to next replaces or removes a resource.
+func (c content) destroys(next content) bool {
+	return c.flavor != next.flavor || c.extra == "true" && next.extra != "true"
+}
+
+// check and must are for steps that can only fail through a mistake in the campaign itself.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

@@ -1,0 +1,78 @@
+package campaign
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// point is a place where the operator depends on the world: either side of an AWS call or a write, or a read.
+type point struct {
+	name string
+	// mutation is true either side of a call that changes a stack.
+	mutation bool
+}
+
+// effect is what a trap does.
+type effect string
+
+const (
+	// crashes ends the process, with all its memory.
+	crashes effect = "crash"
+	// fails returns an error: a call that never left, or an answer that never came.
+	fails effect = "fail"
+	// stalls lets AWS run on while the pass stands still.
+	stalls effect = "stall"
+	// meddles has somebody else act in the middle of the pass.
+	meddles effect = "meddle"
+)
+
+// trap springs once, after skip points. With atMutation only the points around mutations count.
+type trap struct {
+	effect     effect
+	skip       int
+	atMutation bool
+	deed       deed
+}
+
+func (t trap) String() string {
+	text := fmt.Sprintf("%s after %d points", t.effect, t.skip)
+	if t.atMutation {
+		text += " at mutations"
+	}
+	if t.effect == meddles {
+		text += " (" + t.deed.String() + ")"
+	}
+	return text
+}
+
+var errTrapped = errors.New("connection reset")
+
+// reach is called at each point. Its error is the operator's to deal with.
+func (w *world) reach(p point) error {
+	t := w.trap
+	if t == nil || t.atMutation && !p.mutation {
+		return nil
+	}
+	if t.skip--; t.skip >= 0 {
+		return nil
+	}
+	w.trap = nil
+	w.logf("    TRAP: %s %s", t.effect, p.name)
+	w.tally[string(t.effect)]++
+	if s := w.pass.subject; s != nil {
+		// A try whose record is lost cannot be counted.
+		s.tries--
+	}
+	switch t.effect {
+	case crashes:
+		panic(crash{})
+	case fails:
+		return errTrapped
+	case stalls:
+		w.advance(20 * time.Second)
+	case meddles:
+		w.do(t.deed)
+	}
+	return nil
+}

@@ -1,0 +1,257 @@
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+const (
+	clusterName = "prod"
+	namespace   = "shop"
+	// marker is part of every value that the Secret ever has.
+	marker = "hunter"
+	// tick is the clock's step while AWS is at work.
+	tick = time.Second
+)
+
+var regions = []string{sandbox.DefaultRegion, "eu-west-1"}
+
+// world is everything in one history: AWS, the cluster, the operator, and what an observer knows of them.
+type world struct {
+	history
+	now      time.Time
+	aws      *sandbox.Sandbox
+	outsider *cloud.Provider
+	cluster  *cluster
+	mail     *mail
+	// operator is nil while it is down, which it is until restartAt.
+	operator    *operator
+	restartAt   time.Time
+	defaultTags map[string]string
+
+	subjects []*subject
+	pass     pass
+	trap     *trap
+	passes   int
+	// activity counts the writes and calls that an operator at rest would not make.
+	activity int
+	tokens   map[string]int
+	tally    map[string]int
+	trace    []func() string
+}
+
+// subject is a name that objects come and go under, with what the observer knows of it.
+type subject struct {
+	key       object.Key
+	stackName string
+	// specs are the current object's, by generation; last is the latest of any object.
+	specs map[int64]spec
+	last  spec
+	// left is the ID of a stack that no object has to answer for.
+	left string
+	// worked is true once the object has been Ready, and retried from a retry until it is Ready again.
+	worked, retried bool
+	// tampered counts outsiders' changes to the stack; known is how many a Ready status has taken into account.
+	tampered, known int
+	// tries counts the creates and updates since anybody last gave a reason for more.
+	tries int
+	// forgotten counts the times that status was lost, each of which can strand one change set.
+	forgotten int
+	// plans holds what each change set would apply.
+	plans map[string]content
+}
+
+func newProvider(transport http.RoundTripper) *cloud.Provider {
+	// At this pace the SDK's retries do not sleep.
+	return must(cloud.NewProvider(context.Background(), cloud.Options{Region: regions[0], Transport: transport, Pace: 1e-12}))
+}
+
+func newWorld(h history) *world {
+	w := &world{history: h, tokens: map[string]int{}, tally: map[string]int{}}
+	w.aws = sandbox.New(sandbox.Options{Seed: h.seed, ManualClock: true, Behavior: h.readings, CallLogSize: 1})
+	w.now, w.outsider = w.aws.Now(), newProvider(w.aws)
+	w.calmAWS()
+	w.cluster = &cluster{
+		w: w, region: regions[0], published: map[object.Key][]model.Publication{},
+		stored: map[object.Key]*object.Object{}, cached: map[object.Key]*object.Object{},
+	}
+	w.cluster.rotateSecret()
+	w.mail = &mail{w: w, rand: rand.New(rand.NewPCG(h.seed, 1))}
+	if !h.polling {
+		w.mail.topic = must(w.outside(regions[0]).EnsureChannel(context.Background(), queueName, queueName)).TopicARN
+	}
+	for _, key := range []object.Key{{Kind: stateful, Name: "orders"}, {Kind: stateless, Name: "web"}, {Kind: stateless, Name: "heir"}} {
+		key.Namespace = namespace
+		s := &subject{key: key, stackName: identity(key).StackName(), last: spec{Size: 1, Flavor: "plain", Extra: true}, plans: map[string]content{}}
+		w.subjects = append(w.subjects, s)
+	}
+	w.subjects[0].last.Stack.ValuesFrom = passwordFromSecret
+	// The heir names a stack that was there before, and that nobody owns.
+	heir := w.subjects[2]
+	heir.stackName, heir.last.Stack.Name, heir.last.Stack.Region = "legacy", "legacy", regions[0]
+	return w
+}
+
+var passwordFromSecret = []v1alpha1.ValueFrom{{TargetPath: "password", SecretKeyRef: &v1alpha1.KeyRef{Name: secretKey.Name, Key: "value"}}}
+
+func identity(key object.Key) stack.Identity {
+	return stack.Identity{Cluster: clusterName, Kind: key.Kind, Namespace: key.Namespace, Name: key.Name}
+}
+
+// calmAWS ends every fault but the poison, which is the user's to remove.
+func (w *world) calmAWS() {
+	w.aws.ClearFaults()
+	w.aws.SetLimits(sandbox.Limits{})
+	w.aws.SetTiming(sandbox.Timing{Resource: 2 * tick, DescribeLag: w.lag})
+	w.aws.Fail(sandbox.Failure{Property: "AllocatedStorage", Contains: strconv.Itoa(poison), Reason: echo})
+}
+
+// echo makes a failure repeat the resource's properties, the password among them.
+const echo = "cannot provide ${*}"
+
+// owns judges by the tags alone, without the operator's rule.
+func (s *subject) owns(st *sandbox.Stack) bool {
+	return st != nil && st.Tags["ClusterName"] == clusterName && st.Tags["ResourceName"] == s.key.Name
+}
+
+// stack returns the live stack that bears the subject's name where the subject is or would be; nil if none does.
+func (w *world) stack(s *subject) *sandbox.Stack {
+	return w.stackIn(w.region(s), s.stackName)
+}
+
+func (w *world) stackIn(region, nameOrID string) *sandbox.Stack {
+	if st, found := w.aws.Stack(nameOrID); !found || st.Status == "DELETE_COMPLETE" {
+		return nil
+	} else if st.Region == region {
+		return &st
+	}
+	all := w.aws.Stacks()
+	if i := slices.IndexFunc(all, func(st sandbox.Stack) bool { return st.Region == region && st.Name == nameOrID }); i >= 0 {
+		return &all[i]
+	}
+	return nil
+}
+
+func (w *world) region(s *subject) string {
+	switch obj := w.cluster.stored[s.key]; {
+	case obj != nil && obj.Status.Target != nil:
+		return obj.Status.Target.Region
+	case s.last.Stack.Region != "":
+		return s.last.Stack.Region
+	}
+	return w.cluster.region
+}
+
+// owned returns the live stacks that carry the subject's tags, in any region.
+func (w *world) owned(s *subject) []sandbox.Stack {
+	return slices.DeleteFunc(w.aws.Stacks(), func(st sandbox.Stack) bool { return !s.owns(&st) })
+}
+
+func busy(status string) bool { return strings.HasSuffix(status, "_IN_PROGRESS") }
+
+func (w *world) awsAtWork() bool {
+	for status := range w.aws.StatusCounts() {
+		if busy(status) {
+			return true
+		}
+	}
+	return false
+}
+
+// run lets time pass, from one moment at which something is due to the next.
+func (w *world) run(d time.Duration) {
+	for end := w.now.Add(d); w.now.Before(end); {
+		next := end
+		w.survive(func() {
+			if w.operator == nil && !w.now.Before(w.restartAt) {
+				w.operator = startOperator(w)
+			}
+			if w.operator != nil {
+				w.operator.work()
+				next = w.operator.next(end)
+			}
+		})
+		if w.operator == nil || w.awsAtWork() || len(w.mail.underway) > 0 || len(w.cluster.unseen) > 0 {
+			next = slices.MinFunc([]time.Time{next, w.now.Add(tick)}, time.Time.Compare)
+		}
+		w.advance(max(next.Sub(w.now), 0))
+	}
+}
+
+func (w *world) advance(d time.Duration) {
+	w.aws.Advance(d)
+	w.now = w.aws.Now()
+	w.mail.collect()
+}
+
+// crash is what a trap panics with, to end the operator in the middle of whatever it is doing.
+type crash struct{}
+
+func (w *world) survive(work func()) {
+	defer func() {
+		switch cause := recover(); cause {
+		case nil:
+		case crash{}:
+			w.operator, w.pass = nil, pass{}
+		default:
+			panic(cause)
+		}
+	}()
+	work()
+}
+
+// logf adds a line to the trace. It is only formatted if the history fails.
+func (w *world) logf(format string, args ...any) {
+	now := w.now
+	w.trace = append(w.trace, func() string { return now.Format("15:04:05.000 ") + fmt.Sprintf(format, args...) })
+}
+
+// violation is a promise that the operator has broken.
+type violation struct{ promise, detail string }
+
+func (w *world) require(holds bool, promise, format string, args ...any) {
+	if !holds {
+		panic(violation{promise, fmt.Sprintf(format, args...)})
+	}
+}
+
+// play runs the history to its end. The error names the broken promise, after the trace that led there.
+func (w *world) play() (err error) {
+	defer func() {
+		cause := recover()
+		v, broken := cause.(violation)
+		if !broken && cause != nil {
+			panic(cause)
+		}
+		if broken {
+			var trace strings.Builder
+			for _, line := range w.trace[max(0, len(w.trace)-400):] {
+				trace.WriteString(line() + "\n")
+			}
+			err = fmt.Errorf("%s%s\nbroken: %s: %s", &trace, w.setting, v.promise, v.detail)
+		}
+	}()
+	for _, s := range w.steps {
+		w.logf("%s", s)
+		if s.trap.effect != "" {
+			w.trap = &s.trap
+		}
+		w.do(s.deed)
+		w.run(s.wait)
+	}
+	w.conclude()
+	return nil
+}
