@@ -104,9 +104,10 @@ func TestCfnLintPassesEveryTemplate(t *testing.T) {
 		lint(t, written, "--regions", "us-east-1", "cn-north-1", "us-gov-west-1")
 	})
 	// Warnings are off: they are about style, such as a literal zone or password, and nobody wrote these.
+	// So are two rules that misread evaluated text: E1029 a literal ${…}, and E3502 a dead-letter queue's literal ARN.
 	t.Run("as evaluated", func(t *testing.T) {
 		t.Parallel()
-		lint(t, settled, "--regions", "us-east-1", "--ignore-checks", "W")
+		lint(t, settled, "--regions", "us-east-1", "--ignore-checks", "W", "E1029", "E3502")
 	})
 }
 

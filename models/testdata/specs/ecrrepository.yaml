@@ -6,7 +6,7 @@ apiVersion: service-operator.aws/v1alpha1
 kind: ECRRepository
 metadata: {name: repository-fullest}
 spec:
-  repositoryName: shop/checkout
+  repositoryName: shop/search
   scanOnPush: false
   imageTagMutability: IMMUTABLE
   lifecycle: {expireUntaggedAfterDays: 14, keepLastImages: 200}

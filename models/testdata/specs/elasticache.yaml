@@ -6,7 +6,7 @@ apiVersion: service-operator.aws/v1alpha1
 kind: ElastiCache
 metadata: {name: cache-fullest}
 spec:
-  cacheName: sessions
+  cacheName: carts
   engine: valkey
   engineVersion: "8.0"
   cacheNodeType: cache.t4g.small

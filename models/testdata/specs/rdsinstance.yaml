@@ -10,7 +10,7 @@ metadata: {name: database-fullest}
 spec:
   instanceIdentifier: shop-orders
   engine: mysql
-  engineVersion: "8.4"
+  engineVersion: 8.0.42
   allowMajorVersionUpgrade: true
   autoMinorVersionUpgrade: false
   instanceClass: db.m6g.large
@@ -23,7 +23,7 @@ spec:
   port: 3307
   subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1]
   securityGroups: [sg-0123456789abcdef0]
-  parameterGroupName: default.mysql8.4
+  parameterGroupName: default.mysql8.0
   backupRetentionDays: 14
   backupWindow: "04:00-05:00"
   maintenanceWindow: sun:02:00-sun:03:00
