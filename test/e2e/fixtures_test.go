@@ -41,9 +41,11 @@ func wantDelay(t *testing.T, queue *world.Object, want int) {
 	}
 }
 
-// failOnDelay makes the queue fail whenever it is given that delay.
-func failOnDelay(w *world.World, delay int, reason string) sandbox.RuleID {
-	return w.AWS.Fail(sandbox.Failure{LogicalID: "SQSQueue", Property: "DelaySeconds", Contains: fmt.Sprint(delay), Reason: reason})
+// badDelay is a delay that the CRD accepts, and that failOnBadDelay makes AWS refuse.
+const badDelay = 666
+
+func failOnBadDelay(w *world.World, reason string) sandbox.RuleID {
+	return w.AWS.Fail(sandbox.Failure{LogicalID: "SQSQueue", Property: "DelaySeconds", Contains: fmt.Sprint(badDelay), Reason: reason})
 }
 
 // templateStack creates a Stack that runs the template.

@@ -62,8 +62,8 @@ func TestAnUpdateThatAlwaysRollsBackIsTriedFourTimesAcrossARestart(t *testing.T)
 		}
 		history := queue.Record()
 
-		failOnDelay(w, 666, cause)
-		setDelay(queue, 666)
+		failOnBadDelay(w, cause)
+		setDelay(queue, badDelay)
 		queue.WaitStatus("two rollbacks and a pause", func(status v1alpha1.ObjectStatus) bool {
 			return status.RollbackCount >= 2 && status.Attempt.State == v1alpha1.AttemptFailed
 		})
@@ -98,27 +98,27 @@ func TestAnEditOrTheRetryAnnotationCutsTheWaitShort(t *testing.T) {
 	queue := delayedQueue(w, "Never", 1)
 	queue.WaitReady()
 
-	failure := failOnDelay(w, 666, "not now")
-	setDelay(queue, 666)
+	failure := failOnBadDelay(w, "not now")
+	setDelay(queue, badDelay)
 	queue.WaitReason(v1alpha1.ReasonUpdateFailed)
 	setDelay(queue, 2)
 	queue.WaitReady()
 	wantDelay(t, queue, 2)
 
-	setDelay(queue, 666)
+	setDelay(queue, badDelay)
 	queue.WaitReason(v1alpha1.ReasonUpdateFailed)
 	w.AWS.Clear(failure)
 	queue.Annotate(v1alpha1.AnnotationRetry, "now")
 	queue.WaitReady()
-	wantDelay(t, queue, 666)
+	wantDelay(t, queue, badDelay)
 }
 
 func TestAStackThatNeverCompletedIsDeletedAndCreatedAgain(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.TimerScale(100), world.Args("--sync-period=1s"))
 	waitForMessages(w)
-	failOnDelay(w, 666, "that delay is not allowed")
-	queue := delayedQueue(w, "Destructive", 666)
+	failOnBadDelay(w, "that delay is not allowed")
+	queue := delayedQueue(w, "Destructive", badDelay)
 	dead := queue.WaitResourceStatus("ROLLBACK_COMPLETE").StackID
 	w.WaitSweeps(2)
 	wantOperations(t, w, "CreateStack")
@@ -140,9 +140,9 @@ func TestAFailedRollbackIsContinuedAndThenTheUpdateRuns(t *testing.T) {
 		queue := delayedQueue(w, approval, 1)
 		id := queue.WaitReady().StackID
 
-		failOnDelay(w, 666, "that delay is not allowed")
+		failOnBadDelay(w, "that delay is not allowed")
 		w.AWS.Fail(sandbox.Failure{LogicalID: "SQSQueue", On: sandbox.OnRollback, Reason: "the queue is locked"})
-		setDelay(queue, 666)
+		setDelay(queue, badDelay)
 		queue.WaitResourceStatus("UPDATE_ROLLBACK_FAILED")
 		wantPhrases(t, "the condition", queue.WaitReason(v1alpha1.ReasonRollbackFailed).Message, "that delay is not allowed", "the queue is locked")
 
