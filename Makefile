@@ -44,6 +44,8 @@ test: build $(CLUSTER_TOOLS) ## Run the unit and end-to-end tests
 conformance: build $(CLUSTER_TOOLS) ## Check the templates, the operator and the sandbox against cfn-lint, moto and the AWS CLI
 	tools=$$(hack/conformance-tools.sh) && eval "$$tools" && AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" \
 		go test -count=1 -timeout 10m -tags conformance $(TESTFLAGS) ./test/conformance
+	tools=$$(hack/conformance-tools.sh) && eval "$$tools" && \
+		go test -count=1 -timeout 10m -tags conformance -run '^TestResourceTypes$$' ./test/generate
 
 .PHONY: lint
 lint: $(TOOLS)/golangci-lint ## Run golangci-lint

@@ -114,7 +114,7 @@ type EKSManagedNodeGroupNetworking struct {
 	// The subnets to launch nodes in. Changing them replaces the group. Required.
 	Subnets StringList `json:"subnets,omitzero"`
 	// Let the nodes assign IPv6 addresses to pods, as an IPv6 cluster needs.
-	Ipv6 *bool `json:"ipv6,omitempty"`
+	IPv6 *bool `json:"ipv6,omitempty"`
 }
 
 // EKSManagedNodeGroupUpdateStrategy is spec.updateStrategy of a EKSManagedNodeGroup.
@@ -305,9 +305,9 @@ func (in *EKSManagedNodeGroupAutoScalingGroup) DeepCopy() *EKSManagedNodeGroupAu
 func (in *EKSManagedNodeGroupNetworking) DeepCopyInto(out *EKSManagedNodeGroupNetworking) {
 	*out = *in
 	out.Subnets = slices.Clone(in.Subnets)
-	if in.Ipv6 != nil {
-		value := *in.Ipv6
-		out.Ipv6 = &value
+	if in.IPv6 != nil {
+		value := *in.IPv6
+		out.IPv6 = &value
 	}
 }
 

@@ -63,9 +63,9 @@ type ElastiCacheSpec struct {
 	// Subnets to make a subnet group from, in place of cacheSubnetGroupName.
 	Subnets StringList `json:"subnets,omitzero"`
 	// The cache's security groups. The default is the VPC's default group.
-	VPCSecurityGroupIds StringList `json:"vpcSecurityGroupIds,omitzero"`
+	VPCSecurityGroupIDs StringList `json:"vpcSecurityGroupIds,omitzero"`
 	// Where ElastiCache sends its events. The ARN of an unencrypted topic, or the name of such an SNSTopic.
-	NotificationTopicArn string `json:"notificationTopicArn,omitempty"`
+	NotificationTopicARN string `json:"notificationTopicArn,omitempty"`
 	// The weekly hour or more, in UTC, for maintenance.
 	PreferredMaintenanceWindow string `json:"preferredMaintenanceWindow,omitempty"`
 	// The zone of all nodes. Not for a replication group.
@@ -188,7 +188,7 @@ func (in *ElastiCacheSpec) DeepCopyInto(out *ElastiCacheSpec) {
 		out.AutoMinorVersionUpgrade = &value
 	}
 	out.Subnets = slices.Clone(in.Subnets)
-	out.VPCSecurityGroupIds = slices.Clone(in.VPCSecurityGroupIds)
+	out.VPCSecurityGroupIDs = slices.Clone(in.VPCSecurityGroupIDs)
 	out.PreferredAvailabilityZones = slices.Clone(in.PreferredAvailabilityZones)
 	if in.SnapshotRetentionLimit != nil {
 		value := *in.SnapshotRetentionLimit
