@@ -16,6 +16,13 @@ var statefulType = regexp.MustCompile(`(?i)(` +
 	`::(MSK|EMR|EKS|DSQL|DocDBElastic|MemoryDB)::\w*Cluster|::Stack|::Serverless::Application|::MODULE` +
 	`)$`)
 
+// statelessType matches the common types that merely sound like those.
+var statelessType = regexp.MustCompile(`RouteTable$|^AWS::ApiGateway::|^AWS::CloudFront::|^AWS::IAM::`)
+
+func isStateful(typeName string) bool {
+	return statefulType.MatchString(typeName) && !statelessType.MatchString(typeName)
+}
+
 // holdsData reports whether losing one of the template's resources could lose data.
 func holdsData(t *template.Template) bool {
 	found := false
@@ -23,7 +30,7 @@ func holdsData(t *template.Template) bool {
 	t.Root.Get("Resources").Walk(func(n *template.Node) {
 		if kind := n.Get("Type").Scalar(); resourceType.MatchString(kind) {
 			policy := n.Get("DeletionPolicy")
-			found = found || statefulType.MatchString(kind) || policy != nil && policy.Scalar() != "Delete"
+			found = found || isStateful(kind) || policy != nil && policy.Scalar() != "Delete"
 		}
 	})
 	return found

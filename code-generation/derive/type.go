@@ -47,7 +47,7 @@ func FromType(typeName, filename string, data []byte, names Names) (*Draft, erro
 	}
 	writer := resourceWriter{schema: s}
 	o := outline{
-		Names: names, fields: fields, stateful: statefulType.MatchString(typeName),
+		Names: names, fields: fields, stateful: isStateful(typeName),
 		description: cmp.Or(firstSentence(s.root.Get("description").Scalar()), "One "+typeName+"."),
 	}
 	if o.template, err = writer.write(fields); err != nil {
