@@ -13,6 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
 // Upload stores a template in a bucket, with no ACL, and returns its URL. The key is the content's hash, so
@@ -26,7 +28,14 @@ func (c *Client) Upload(ctx context.Context, bucket, body string) (string, error
 			url, err = c.put(ctx, home, bucket, key, body)
 		}
 	}
-	return url, classify("PutObject to bucket "+bucket, err)
+	failure := AsError(classify("PutObject to bucket "+bucket, err))
+	switch {
+	case failure == nil:
+		return url, nil
+	case failure.Class == Rejected:
+		failure.Message = stack.Sentence(failure.Message) + " Create the bucket, or correct --bucket."
+	}
+	return "", failure
 }
 
 func (c *Client) put(ctx context.Context, region, bucket, key, body string) (url string, err error) {

@@ -122,7 +122,7 @@ func (d *definitions) serve(ctx context.Context, u *unstructured.Unstructured, s
 func (d *definitions) admit(name string, source []byte, served *model.Model) (*model.Model, *stack.Problem) {
 	next, err := model.Load(name, source)
 	if err != nil {
-		return nil, refusal(v1alpha1.ReasonInvalidModel, err)
+		return nil, refusal(v1alpha1.ReasonInvalidModel, byPath(source, err))
 	}
 	if err := d.catalog.conflict(next); err != nil {
 		problem := refusal(v1alpha1.ReasonNameConflict, err)

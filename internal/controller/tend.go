@@ -10,7 +10,7 @@ import (
 
 // tend does what needs no stack update, and so does not wait for one.
 func (p *pass) tend(ctx context.Context) error {
-	if p.want.Deleting || p.want.Suspend || p.live == nil || p.status.NotOwned || p.resolved == nil {
+	if p.want.Deleting || p.want.Suspend || p.live == nil || p.status.NotOwned || p.model == nil {
 		return nil
 	}
 	err := errors.Join(p.publish(ctx), p.resize(ctx))

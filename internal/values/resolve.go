@@ -92,7 +92,14 @@ func (r *Resolver) Resolve(ctx context.Context, obj *object.Object, m *model.Mod
 		return nil, &stack.Problem{Reason: v1alpha1.ReasonWaitingForInput, Message: "Waiting for " + strings.Join(f.missing, "; ") + "."}
 	}
 	if f.out.Values, err = m.Merge(fields, f.values); err != nil {
-		return nil, Invalid(err)
+		problem := Invalid(err)
+		// The spec does not show such a value, so its owner must be told where to look.
+		for _, in := range inputs {
+			if strings.Contains(err.Error(), in.path) {
+				problem.Message += fmt.Sprintf(" %s comes from %s of %s/%s.", in.path, in.key, in.source.Kind, in.source.Name)
+			}
+		}
+		return nil, problem
 	}
 	return f.out, nil
 }
