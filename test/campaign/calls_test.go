@@ -113,7 +113,10 @@ func (w *world) note(c call, refusal string, answer []byte) {
 		return
 	}
 	w.mail.collect()
-	w.pass.mutations++
+	// The SDK may repeat this one call, which is harmless.
+	if c.action != "DeleteChangeSet" {
+		w.pass.mutations++
+	}
 	w.tokens[c.token()]++
 	if refusal == "" && slices.Contains([]string{"CreateStack", "UpdateStack", "ExecuteChangeSet", "ContinueUpdateRollback"}, c.action) {
 		// The first try and three more, each of which may have a failed rollback to finish first.

@@ -81,7 +81,7 @@ func (o *operator) changed(key object.Key, before, after *object.Object) {
 	case before == nil, after == nil, before.UID != after.UID, before.Generation != after.Generation,
 		!maps.Equal(before.Annotations, after.Annotations),
 		before.Status.Target != nil && after.Status.Target == nil,
-		after.Status.StackID != before.Status.StackID && after.Status.Attempt == nil:
+		after.Status.StackID != before.Status.StackID && before.Status.Attempt == nil && after.Status.Attempt == nil:
 		o.wake(key)
 	}
 }

@@ -1,0 +1,23 @@
+package campaign
+
+import (
+	"testing"
+	"time"
+)
+
+// corners are histories that are easy to get wrong, and too rare to leave to chance.
+var corners = map[string][]step{
+	"the create's answer is lost, and the object deleted": {
+		{trap{effect: fails, skip: 1, atMutation: true}, deed{"create", 1, 0}, time.Nanosecond}, at("delete", 1, 0, time.Minute),
+	},
+}
+
+func TestCornersKeepEveryPromise(t *testing.T) {
+	for name, steps := range corners {
+		t.Run(name, func(t *testing.T) {
+			if err := newWorld(history{steps: steps}).play(); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
