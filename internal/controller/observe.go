@@ -28,8 +28,7 @@ func (p *pass) observe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if set != nil && set.State == stack.ChangeSetPending && p.live != nil && !p.mark.dirty && !p.status.NotOwned && p.status.Attempt.Digest == p.want.Digest {
-		// Nothing is sent while a change set is being made, so the stack itself need not be read.
+	if p.stillPlanning(set) {
 		p.live.ChangeSet, p.observed = set, true
 		return nil
 	}
@@ -53,6 +52,18 @@ func (p *pass) observe(ctx context.Context) error {
 	p.record()
 	p.readBack(ctx)
 	return nil
+}
+
+// stillPlanning reports whether the pass will only wait for a change set, so that the stack need not be read.
+func (p *pass) stillPlanning(set *stack.ChangeSet) bool {
+	if set == nil || set.State != stack.ChangeSetPending || p.live == nil || p.mark.dirty || p.status.NotOwned ||
+		p.status.Attempt.State != v1alpha1.AttemptAccepted {
+		return false
+	}
+	recorded := *p.live
+	recorded.ChangeSet = set
+	d := stack.Decide(p.want, &recorded, p.status, p.Now())
+	return d.Action == stack.Report && d.Reason == v1alpha1.ReasonPlanning
 }
 
 func (p *pass) readChangeSet(ctx context.Context) (*stack.ChangeSet, error) {

@@ -10,6 +10,9 @@ var corners = map[string][]step{
 	"the create's answer is lost, and the object deleted": {
 		{trap{effect: fails, skip: 1, atMutation: true}, deed{"create", 1, 0}, time.Nanosecond}, at("delete", 1, 0, time.Minute),
 	},
+	"the answer to ExecuteChangeSet is lost": {
+		at("create", 0, 0, time.Minute), {trap{effect: fails, skip: 3, atMutation: true}, deed{"resize", 0, 0}, time.Minute},
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
