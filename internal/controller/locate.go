@@ -133,6 +133,6 @@ func (p *pass) setFinalizer(ctx context.Context, present bool) error {
 		return fmt.Errorf("write the finalizer: %w", err)
 	}
 	p.obj = obj
-	p.memory.wrote(obj.Key(), obj.ResourceVersion)
+	p.memory.saw(obj.Key(), obj.ResourceVersion)
 	return nil
 }

@@ -25,8 +25,9 @@ type memory struct {
 }
 
 type entry struct {
-	mark    mark
-	written string
+	mark mark
+	// newest is the newest resource version seen outside the cache, or unknownVersion.
+	newest string
 	// reading is true while a pass that took a dirty mark runs.
 	reading bool
 	// busy is closed when the running pass ends.
@@ -90,15 +91,18 @@ func (m *memory) dirty(key object.Key) (dirty bool) {
 	return dirty
 }
 
-func (m *memory) wrote(key object.Key, resourceVersion string) {
-	m.with(key, func(e *entry) { e.written = resourceVersion })
+// unknownVersion is newer than any that the cache has.
+const unknownVersion = "unknown"
+
+func (m *memory) saw(key object.Key, resourceVersion string) {
+	m.with(key, func(e *entry) { e.newest = resourceVersion })
 }
 
-func (m *memory) written(key object.Key) (resourceVersion string) {
-	m.with(key, func(e *entry) { resourceVersion = e.written })
+func (m *memory) newest(key object.Key) (resourceVersion string) {
+	m.with(key, func(e *entry) { resourceVersion = e.newest })
 	return resourceVersion
 }
 
 func (m *memory) forget(key object.Key) {
-	m.with(key, func(e *entry) { e.mark, e.written = mark{}, "" })
+	m.with(key, func(e *entry) { e.mark, e.newest = mark{}, "" })
 }

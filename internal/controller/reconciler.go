@@ -109,16 +109,20 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (Result, err
 	return p.report(ctx, p.run(ctx))
 }
 
-// load goes past the cache while that has not caught up with our own last write.
+// load goes past the cache while that is known to be behind.
 func (r *Reconciler) load(ctx context.Context, key object.Key) (*object.Object, error) {
-	obj, written := r.Store.Cached(key), r.memory.written(key)
-	if obj == nil || written == "" {
+	obj, newest := r.Store.Cached(key), r.memory.newest(key)
+	if obj == nil || newest == "" {
 		return obj, nil
 	}
-	if order, err := resourceversion.CompareResourceVersion(obj.ResourceVersion, written); err != nil || order < 0 {
-		return r.Store.Live(ctx, key)
+	if order, err := resourceversion.CompareResourceVersion(obj.ResourceVersion, newest); err == nil && order >= 0 {
+		return obj, nil
 	}
-	return obj, nil
+	obj, err := r.Store.Live(ctx, key)
+	if obj != nil {
+		r.memory.saw(key, obj.ResourceVersion)
+	}
+	return obj, err
 }
 
 func (r *Reconciler) forget(key object.Key) {

@@ -20,7 +20,7 @@ import (
 // errLookAgain ends a pass whose call met another stack than the one expected. That is no failure to report.
 var errLookAgain = errors.New("the stack is not as it was last seen")
 
-// conflictPause gives the cache a moment to bring the version that a write lost against.
+// conflictPause keeps a pass that loses write after write from spinning.
 const conflictPause = 25 * time.Millisecond
 
 // report is every pass's one exit: it derives the conditions, writes status if that changed, and says when to come back.
@@ -67,6 +67,8 @@ func (p *pass) report(ctx context.Context, err error) (Result, error) {
 	}
 	again := soonest(p.again, p.decision.Wait)
 	if conflict {
+		// The cache may be far behind, and each pass from it would call AWS only to lose again.
+		p.memory.saw(key, unknownVersion)
 		again = conflictPause
 	}
 	after := soonest(again, p.background)
@@ -141,7 +143,7 @@ func (p *pass) write(ctx context.Context) error {
 	obj, err := p.Store.WriteStatus(ctx, p.obj, p.status)
 	if err == nil {
 		p.obj = obj
-		p.memory.wrote(obj.Key(), obj.ResourceVersion)
+		p.memory.saw(obj.Key(), obj.ResourceVersion)
 	}
 	return err
 }

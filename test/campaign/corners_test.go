@@ -13,6 +13,9 @@ var corners = map[string][]step{
 	"the answer to ExecuteChangeSet is lost": {
 		at("create", 0, 0, time.Minute), {trap{effect: fails, skip: 3, atMutation: true}, deed{"resize", 0, 0}, time.Minute},
 	},
+	"the cache stays behind an edit": {
+		at("create", 1, 0, time.Minute), at("freeze cache", 1, 2, 0), at("resize", 1, 0, 0), at("outside update", 1, 0, 2*time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
