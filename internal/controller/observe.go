@@ -179,8 +179,18 @@ func (p *pass) record() {
 		}
 		return
 	}
-	adopting := live.Owner == stack.Unowned && p.want.Adopt && p.want.AdoptionAllowed
-	if live.Owner != stack.Ours && !adopting || p.outcome == stack.Lagging {
+	switch adopting := live.Owner == stack.Unowned && p.want.Adopt && p.want.AdoptionAllowed; {
+	case p.outcome == stack.Lagging:
+		return
+	case live.Owner != stack.Ours && !adopting:
+		// This is what the sweep and the check of stacks in flight go by.
+		status.StackVersion, status.ResourceStatusReason = "", ""
+		if !live.Status.InProgress() {
+			status.StackVersion = live.Version
+		}
+		if status.StackID != "" {
+			status.ResourceStatus = string(live.Status)
+		}
 		return
 	}
 	status.StackID, status.StackVersion = live.ID, live.Version

@@ -77,7 +77,11 @@ func Differs(status *v1alpha1.ObjectStatus, listed *Stack) bool {
 	recorded := Recorded(status)
 	switch {
 	case recorded == nil && status.NotOwned:
-		return listed == nil
+		// An update can change its owner.
+		return listed == nil || !listed.Status.InProgress() && listed.Version != status.StackVersion
+	case recorded == nil && status.StackID != "":
+		// The stack is gone, and a namesake does not bring it back.
+		return listed != nil && listed.ID == status.StackID
 	case recorded == nil || listed == nil:
 		return (recorded == nil) != (listed == nil)
 	case recorded.ID != listed.ID || recorded.Status != listed.Status:
