@@ -3,7 +3,9 @@ package controller
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/nodegroup"
@@ -87,6 +89,9 @@ func (p *pass) settle(ctx context.Context, live *stack.Stack) error {
 	if err := p.claim(ctx, live); err != nil {
 		return err
 	}
+	if err := p.attribute(ctx, live); err != nil {
+		return err
+	}
 	attempt := p.status.Attempt.DeepCopy()
 	switch p.outcome = p.ledger().Settle(live); p.outcome {
 	case stack.Open:
@@ -114,7 +119,7 @@ func (p *pass) claim(ctx context.Context, live *stack.Stack) error {
 		return nil
 	}
 	if attempt.State == v1alpha1.AttemptSending && live.Owner == stack.Ours && !live.Updated {
-		events, err := p.client.LastOperation(ctx, live.ID)
+		events, err := p.lastOperation(ctx, live)
 		if passing(err) {
 			return err
 		}
@@ -127,13 +132,41 @@ func (p *pass) claim(ctx context.Context, live *stack.Stack) error {
 	return nil
 }
 
+// attribute makes sure that the operation which has ended is ours, and not one that somebody began after it.
+func (p *pass) attribute(ctx context.Context, live *stack.Stack) error {
+	if !p.ledger().Ended(live) {
+		return nil
+	}
+	token := p.status.Attempt.Token
+	// The message of our operation's end settles it, if nothing has begun since. Both times are AWS's.
+	if began, err := time.Parse(time.RFC3339Nano, live.Version); err == nil && p.mark.token == token && began.Before(p.mark.at) {
+		return nil
+	}
+	events, err := p.lastOperation(ctx, live)
+	if passing(err) {
+		return err
+	}
+	if len(events) > 0 && !slices.ContainsFunc(events, func(e stack.Event) bool { return e.Token == token }) {
+		p.ledger().Overtaken()
+	}
+	return nil
+}
+
+// lastOperation reads the events of the stack's latest operation, once a pass.
+func (p *pass) lastOperation(ctx context.Context, live *stack.Stack) (_ []stack.Event, err error) {
+	if p.events == nil {
+		p.events, err = p.client.LastOperation(ctx, live.ID)
+	}
+	return p.events, err
+}
+
 // passing reports whether a failed read is worth repeating. Details that are denied are done without.
 func passing(err error) bool {
 	return cloud.Is(err, cloud.Unknown) || cloud.Is(err, cloud.Blocked) && !cloud.Denied(err)
 }
 
 func (p *pass) findCause(ctx context.Context, live *stack.Stack) error {
-	events, err := p.client.LastOperation(ctx, live.ID)
+	events, err := p.lastOperation(ctx, live)
 	if passing(err) {
 		return err
 	}

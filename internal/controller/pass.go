@@ -34,6 +34,8 @@ type pass struct {
 	live      *stack.Stack
 	// observed is true once live comes from AWS and not from status.
 	observed bool
+	// events are those of the stack's last operation, if they were needed.
+	events []stack.Event
 	// ended is the operation whose end this pass saw.
 	ended    *v1alpha1.Attempt
 	outcome  stack.Outcome

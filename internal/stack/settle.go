@@ -16,6 +16,19 @@ const (
 	Failed
 )
 
+// Ended reports whether the stack is at rest after an accepted update or rollback, so that Settle would take
+// its state for that call's result.
+func (l Ledger) Ended(live *Stack) bool {
+	a := l.Status.Attempt
+	if a == nil || a.State != v1alpha1.AttemptAccepted || live == nil || live.Status.InProgress() || live.Version == a.StackVersion {
+		return false
+	}
+	return a.Operation == v1alpha1.OperationUpdate || a.Operation == v1alpha1.OperationContinueRollback && live.Status.Usable()
+}
+
+// Overtaken records that somebody else's operation has followed the attempt's, whose fate is thus unknown.
+func (l Ledger) Overtaken() { l.Status.Attempt.State = v1alpha1.AttemptSending }
+
 // Settle folds a fresh read of the stack into the attempt.
 func (l Ledger) Settle(live *Stack) Outcome {
 	a := l.Status.Attempt

@@ -20,6 +20,13 @@ var corners = map[string][]step{
 	"the stack is handed over before its update is seen to end": {
 		at("create", 1, 0, time.Minute), at("spoil mail", 1, 0, 0), at("resize", 1, 0, 10*tick), at("hand over", 1, 0, time.Minute),
 	},
+	"an outsider updates the stack before our update is seen to end": {
+		at("create", 1, 0, time.Minute), at("spoil mail", 1, 0, 0), at("resize", 1, 0, 10*tick), at("outside update", 1, 0, time.Minute),
+	},
+	"an outsider's update rolls back before ours is seen to end": {
+		at("create", 1, 0, time.Minute), at("spoil mail", 1, 0, 0), at("resize", 1, 0, 10*tick), at("outside update", 1, 2, 25*tick),
+		at("revert", 1, 0, time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
