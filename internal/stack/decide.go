@@ -115,6 +115,8 @@ func (s situation) suspended() Decision {
 	switch {
 	case s.want.Deleting:
 		d.Message = "Deletion waits. Set spec.stack.suspend to false to go on."
+	case s.attempt.State == v1alpha1.AttemptSending:
+		d.Message = "A call may have been under way. Set spec.stack.suspend to false to go on."
 	case s.trusted() && s.live.Status.Usable() && s.status.Applied.Inputs == s.want.Inputs:
 		d.Health = Ready
 		d.Message = "The stack matches the spec, and later edits wait. Set spec.stack.suspend to false to go on."

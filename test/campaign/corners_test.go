@@ -27,6 +27,10 @@ var corners = map[string][]step{
 		at("create", 1, 0, time.Minute), at("spoil mail", 1, 0, 0), at("resize", 1, 0, 10*tick), at("outside update", 1, 2, 25*tick),
 		at("revert", 1, 0, time.Minute),
 	},
+	"an update of unknown fate is reverted and suspended": {
+		at("create", 1, 0, time.Minute), {trap{effect: crashes, skip: 1, atMutation: true}, deed{"resize", 1, 0}, time.Nanosecond},
+		at("revert", 1, 0, 0), at("suspend", 1, 0, time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
