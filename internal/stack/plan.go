@@ -17,7 +17,7 @@ func PlanID(changeSet string) string { return strings.TrimPrefix(changeSet, chan
 // planning reports whether the attempt's change set was made for this spec and this version of the stack.
 func (s situation) planning() bool {
 	return s.attempt.ChangeSet != "" && s.attempt.Operation == v1alpha1.OperationPlan && s.tried() &&
-		s.attempt.State != v1alpha1.AttemptFailed && s.attempt.StackVersion == s.live.Version
+		s.attempt.State != v1alpha1.AttemptFailed && s.attempt.StackVersion == s.live.Version && s.live.Status.Usable()
 }
 
 // approval guards an update that the user did not write: the first after a restore or adoption, and an upgrade's.

@@ -31,6 +31,9 @@ var corners = map[string][]step{
 		at("create", 1, 0, time.Minute), {trap{effect: crashes, skip: 1, atMutation: true}, deed{"resize", 1, 0}, time.Nanosecond},
 		at("revert", 1, 0, 0), at("suspend", 1, 0, time.Minute),
 	},
+	"a plan waits on a stack whose outside delete fails": {
+		at("create", 0, 0, time.Minute), at("replace", 0, 0, time.Minute), at("fail resource", 0, 3, 0), at("outside delete", 0, 0, time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
