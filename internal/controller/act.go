@@ -48,9 +48,12 @@ func (p *pass) rest() {
 	}
 	p.handleRetry()
 	p.status.Attempt, p.status.Plan = nil, nil
-	if !p.decision.Outdated {
+	if applied := p.status.Applied; p.decision.Outdated {
+		// The stamp misses a change in the operator's own rendering, and the next edit must be guarded then too.
+		applied.Inputs = stack.WithRecipe(applied.Inputs, "outdated")
+	} else {
 		// An edit that changed nothing in the render must not pass for one after the next upgrade.
-		p.status.Applied.Inputs = p.want.Inputs
+		applied.Inputs = p.want.Inputs
 	}
 }
 

@@ -84,6 +84,7 @@ type Reconciler struct {
 	memory   memory
 	scrubber values.Scrubber
 	rollout  rollout
+	recipes  recipes
 }
 
 // Result says when an object needs its next pass, if no event brings one sooner.

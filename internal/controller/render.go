@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/nodegroup"
@@ -64,8 +65,8 @@ func (p *pass) build(ctx context.Context) (err error) {
 		}
 		choices = append(choices, nodegroup.Choices(spec, pins, in.Override != "")...)
 	}
-	inputs := stack.Inputs(p.obj.Options.Tags, p.resolved.SecretVersions, choices...)
-	p.scrubber.Remember(p.obj.Key(), inputs, p.resolved.Secrets)
+	inputs := stack.WithRecipe(stack.Inputs(p.obj.Options.Tags, p.resolved.SecretVersions, choices...), p.recipes.of(p.model))
+	p.remember(inputs)
 	if p.rendered, err = p.model.Render(in); err != nil {
 		return values.Invalid(err)
 	}
@@ -79,6 +80,50 @@ func (p *pass) build(ctx context.Context) (err error) {
 	}
 	p.want.Digest, p.want.Inputs = p.content.Digest(p.rendered.SecretParameters, p.resolved.SecretVersions), inputs
 	return nil
+}
+
+// remember tells the scrubber the secrets behind inputs, also under the stamps that status has them with.
+func (p *pass) remember(inputs string) {
+	names := []string{inputs}
+	if applied := p.status.Applied; applied != nil {
+		names = append(names, applied.Inputs)
+	}
+	if attempt := p.status.Attempt; attempt != nil {
+		names = append(names, attempt.Inputs)
+	}
+	for _, name := range names {
+		if stack.SameChoices(name, inputs) {
+			p.scrubber.Remember(p.obj.Key(), name, p.resolved.Secrets)
+		}
+	}
+}
+
+// recipes keeps the hash of each kind's template.
+type recipes struct {
+	mu     sync.Mutex
+	byKind map[string]recipe
+}
+
+type recipe struct {
+	model *model.Model
+	hash  string
+}
+
+func (r *recipes) of(m *model.Model) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.byKind == nil {
+		r.byKind = map[string]recipe{}
+	}
+	if r.byKind[m.Kind].model != m {
+		next := recipe{model: m}
+		// A passthrough kind has no template, and a model that is served has rendered once.
+		if t, err := m.Template(); err == nil && t != nil {
+			next.hash = stack.Recipe(string(t.Root.JSON()))
+		}
+		r.byKind[m.Kind] = next
+	}
+	return r.byKind[m.Kind].hash
 }
 
 // nodeGroup returns the object's values if its kind has the node group driver and its inputs are known.

@@ -117,7 +117,7 @@ func (s situation) suspended() Decision {
 		d.Message = "Deletion waits. Set spec.stack.suspend to false to go on."
 	case s.attempt.State == v1alpha1.AttemptSending:
 		d.Message = "A call may have been under way. Set spec.stack.suspend to false to go on."
-	case s.trusted() && s.live.Status.Usable() && s.status.Applied.Inputs == s.want.Inputs:
+	case s.trusted() && s.live.Status.Usable() && SameChoices(s.status.Applied.Inputs, s.want.Inputs):
 		d.Health = Ready
 		d.Message = "The stack matches the spec, and later edits wait. Set spec.stack.suspend to false to go on."
 	default:
@@ -253,7 +253,7 @@ func (s situation) recover() Decision {
 // converge handles a usable stack with no change set pending.
 func (s situation) converge() Decision {
 	current := s.trusted() && s.status.Applied.Digest == s.want.Digest
-	outdated := s.trusted() && !current && s.status.Applied.Inputs == s.want.Inputs
+	outdated := s.trusted() && !current && SameChoices(s.status.Applied.Inputs, s.want.Inputs)
 	resumed := s.attempt.Purpose
 	if !s.tried() {
 		resumed = ""

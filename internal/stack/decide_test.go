@@ -202,3 +202,14 @@ func TestACutPlanKeepsWhatIsDestructive(t *testing.T) {
 		t.Errorf("plan %s starts with %+v, shows %d and omits %d", plan.ID, plan.Changes[0], len(plan.Changes), plan.Omitted)
 	}
 }
+
+func TestAnEditThatAlsoBringsANewerTemplateIsPlanned(t *testing.T) {
+	for recipe, want := range map[string]Action{"old": Update, "new": Plan} {
+		w := atRest()
+		w.edit()
+		w.status.Applied.Inputs, w.want.Inputs = WithRecipe("a", "old"), WithRecipe("b", recipe)
+		if got := w.decide().Action; got != want {
+			t.Errorf("with the %s template: got %s, want %s", recipe, got, want)
+		}
+	}
+}

@@ -43,6 +43,19 @@ func Inputs(tags, secretVersions map[string]string, values ...string) string {
 	return sum
 }
 
+// WithRecipe stamps an inputs hash with a hash of the model that rendered them, in place of any earlier stamp.
+func WithRecipe(inputs, recipe string) string { return recipe + ":" + choicesOf(inputs) }
+
+// Recipe hashes a model's template.
+func Recipe(template string) string { return hash(template)[:12] }
+
+// SameChoices reports whether two inputs hashes cover the same values, whichever models rendered them.
+func SameChoices(a, b string) bool { return choicesOf(a) == choicesOf(b) }
+
+func choicesOf(inputs string) string { return inputs[strings.IndexByte(inputs, ':')+1:] }
+
+func recipeOf(inputs string) string { return inputs[:strings.IndexByte(inputs, ':')+1] }
+
 // HoldsSecrets reports whether an inputs hash covers a Secret.
 func HoldsSecrets(inputs string) bool { return strings.HasSuffix(inputs, secretMark) }
 

@@ -20,9 +20,17 @@ func (s situation) planning() bool {
 		s.attempt.State != v1alpha1.AttemptFailed && s.attempt.StackVersion == s.live.Version && s.live.Status.Usable()
 }
 
-// approval guards an update that the user did not write: the first after a restore or adoption, and an upgrade's.
+// found reports whether the stack has had no update since it was adopted or its object restored.
+func (s situation) found() bool { return s.status.Applied == nil || s.live.Owner != Ours }
+
+// upgraded reports whether the next update also brings a newer template than the stack's.
+func (s situation) upgraded() bool {
+	return s.status.Applied != nil && recipeOf(s.status.Applied.Inputs) != recipeOf(s.want.Inputs)
+}
+
+// approval guards an update that holds more than the user wrote: the first after a restore, adoption or upgrade.
 func (s situation) approval(purpose v1alpha1.Purpose) v1alpha1.ApprovalPolicy {
-	guarded := s.status.Applied == nil || s.live.Owner != Ours || purpose == v1alpha1.PurposeRollout
+	guarded := s.found() || s.upgraded() || purpose == v1alpha1.PurposeRollout
 	switch {
 	case s.want.Approval == v1alpha1.ApprovalAlways:
 		return v1alpha1.ApprovalAlways
