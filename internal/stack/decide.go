@@ -198,6 +198,9 @@ func (s situation) failure() Decision {
 	if a.RetryAt == nil || a.Reason == v1alpha1.ReasonDeleteFailed {
 		d.Health = Stalled
 	}
+	if a.Reason == v1alpha1.ReasonQuotaExceeded {
+		d.Message += " Delete what is unused, or raise the quota in Service Quotas."
+	}
 	if a.RetryAt == nil {
 		d.Message += " Correct the spec, or fix the cause and run: " + s.retryCommand()
 	} else {

@@ -213,3 +213,19 @@ func TestAnEditThatAlsoBringsANewerTemplateIsPlanned(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaitingObjectNamesItsWayOut(t *testing.T) {
+	for advice, arrange := range map[string]func(*world){
+		"Undo the edit":                    func(*world) {},
+		"Edit the spec to match the stack": func(w *world) { w.status.Applied = nil },
+		"applies the newer template":       func(w *world) { w.status.Attempt.Purpose = v1alpha1.PurposeRollout },
+		"Set spec.stack.drift to Detect":   func(w *world) { w.status.Attempt.Purpose, w.want.Repair = v1alpha1.PurposeRepair, true },
+		"raise the quota":                  func(w *world) { w.fail(time.Minute); w.status.Attempt.Reason = v1alpha1.ReasonQuotaExceeded },
+	} {
+		w := atRest()
+		w.plan(v1alpha1.PlanChange{LogicalID: "Queue", Action: "Remove"})
+		if arrange(w); !strings.Contains(w.decide().Message, advice) {
+			t.Errorf("%q does not say %q", w.decide().Message, advice)
+		}
+	}
+}

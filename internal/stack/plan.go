@@ -50,13 +50,28 @@ func (s situation) judgePlan() Decision {
 	case set == nil || set.State != ChangeSetReady:
 		d = act(Discard, v1alpha1.ReasonPlanning, "Deleting a plan that cannot run.")
 	case s.needsApproval(set.Changes) && s.want.Approved != id:
-		d = act(Hold, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. Undo the edit, or approve it with: %s",
-			id, describe(set.Changes), annotateCommand(s.want.Identity, v1alpha1.AnnotationApprove, id)))
+		d = act(Hold, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. %s, or approve it with: %s",
+			id, describe(set.Changes), s.wayOut(), annotateCommand(s.want.Identity, v1alpha1.AnnotationApprove, id)))
 	default:
 		d = act(Execute, v1alpha1.ReasonUpdating, "Running plan "+id+".")
 	}
 	d.Purpose, d.Outdated = s.attempt.Purpose, s.attempt.Purpose == v1alpha1.PurposeRollout
 	return d
+}
+
+// wayOut says why a plan that no edit explains was made, and how to do without it.
+func (s situation) wayOut() string {
+	switch {
+	case s.attempt.Purpose == v1alpha1.PurposeRepair:
+		return "It repairs drift. Set spec.stack.drift to Detect"
+	case s.attempt.Purpose == v1alpha1.PurposeRollout:
+		return "It applies the newer template, and the stack runs on as it is meanwhile. Leave it waiting"
+	case s.found():
+		return "It is the first update since the stack was adopted or the object restored. Edit the spec to match the stack"
+	case s.upgraded():
+		return "It also applies the newer template. Undo the edit"
+	}
+	return "Undo the edit"
 }
 
 // PollWait spaces the reads of something that sends no message: quick at first, then ever slower.
