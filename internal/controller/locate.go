@@ -93,7 +93,7 @@ func (p *pass) searchAdoptable(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if found != nil {
+		if found != nil && p.want.Identity.MayBe(found.Tags) {
 			p.status.Target.StackName, p.mark.dirty = name, true
 			return nil
 		}

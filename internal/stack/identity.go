@@ -63,6 +63,12 @@ func (id Identity) Candidates(fromCluster string) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return !legalName.MatchString(name) })
 }
 
+// MayBe reports whether a stack found under one of the Candidates can be the identity's. The predecessor's
+// names are ambiguous: a-b in namespace c has the name of a in namespace b-c.
+func (id Identity) MayBe(tags map[string]string) bool {
+	return tags[TagNamespace] == "" || tags[TagNamespace] == id.Namespace
+}
+
 func (id Identity) predecessorName() string {
 	name := strings.Join([]string{id.Cluster, strings.ToLower(id.Kind), id.Name, id.Namespace}, "-")
 	return strings.ReplaceAll(name, ".", "-")

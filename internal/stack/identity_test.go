@@ -78,3 +78,11 @@ func TestAdoptionLooksForItsOwnNameFirst(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestANamesakeFromAnotherNamespaceIsNoCandidate(t *testing.T) {
+	for namespace, want := range map[string]bool{"": true, orders.Namespace: true, "other": false} {
+		if got := orders.MayBe(map[string]string{TagNamespace: namespace}); got != want {
+			t.Errorf("a stack tagged with the namespace %q: got %t, want %t", namespace, got, want)
+		}
+	}
+}
