@@ -84,7 +84,7 @@ func (p *pass) showPlan(ctx context.Context) error {
 	}
 	changes := p.live.ChangeSet.Changes
 	// The verdict rests on the plain description; this one only adds values, and none where secrets are about.
-	if applied := p.status.Applied; !stack.HoldsSecrets(p.want.Inputs) && (applied == nil || !stack.HoldsSecrets(applied.Inputs)) {
+	if p.mayShowValues() {
 		valued, err := p.client.DescribeChangeSet(ctx, p.status.StackID, name, true)
 		if passing(err) {
 			return err

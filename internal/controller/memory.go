@@ -4,6 +4,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/aws-operator/aws-operator/internal/object"
 )
 
@@ -28,6 +30,9 @@ type entry struct {
 	mark mark
 	// newest is the newest resource version seen outside the cache, or unknownVersion.
 	newest string
+	// vouched is since when every secret in the stack has been known, for the object with that UID.
+	vouched time.Time
+	uid     types.UID
 	// reading is true while a pass that took a dirty mark runs.
 	reading bool
 	// busy is closed when the running pass ends.
@@ -103,6 +108,23 @@ func (m *memory) newest(key object.Key) (resourceVersion string) {
 	return resourceVersion
 }
 
+func (m *memory) vouch(obj *object.Object, since time.Time) {
+	m.with(obj.Key(), func(e *entry) {
+		if e.vouched.IsZero() || e.uid != obj.UID {
+			e.vouched, e.uid = since, obj.UID
+		}
+	})
+}
+
+func (m *memory) vouched(obj *object.Object) (since time.Time) {
+	m.with(obj.Key(), func(e *entry) {
+		if e.uid == obj.UID {
+			since = e.vouched
+		}
+	})
+	return since
+}
+
 func (m *memory) forget(key object.Key) {
-	m.with(key, func(e *entry) { e.mark, e.newest = mark{}, "" })
+	m.with(key, func(e *entry) { *e = entry{reading: e.reading, busy: e.busy} })
 }

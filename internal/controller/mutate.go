@@ -21,6 +21,7 @@ func (p *pass) mutate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.vouch()
 	action, unsent := p.decision.Action, p.status.DeepCopy()
 	p.ledger().Begin(p.decision, p.want, p.live, call.Token)
 	if action != stack.Discard {

@@ -171,7 +171,7 @@ func (p *pass) findCause(ctx context.Context, live *stack.Stack) error {
 		return err
 	}
 	for i := range events {
-		events[i].Reason = p.scrubber.Reason(p.obj.Key(), p.status, events[i].Reason)
+		events[i].Reason = p.safeReason(events[i].Reason)
 	}
 	scrubbed := *live
 	scrubbed.Reason = p.safeReason(live.Reason)
@@ -250,14 +250,4 @@ func (p *pass) readBack(ctx context.Context) {
 	p.status.Live = nodegroup.Found(spec)
 	p.status.Resolved = nodegroup.ReadBack(spec, p.model, p.live.Parameters, p.status.Resolved)
 	p.render(ctx)
-}
-
-// safe makes text from AWS fit for status and logs.
-func (p *pass) safe(text string) string {
-	return stack.Clip(p.scrubber.Scrub(p.obj.Key(), text), maxReason)
-}
-
-// safeReason is safe for what a resource said, which may repeat secrets older than the current ones.
-func (p *pass) safeReason(text string) string {
-	return stack.Clip(p.scrubber.Reason(p.obj.Key(), p.status, text), maxReason)
 }

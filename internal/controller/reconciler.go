@@ -149,6 +149,6 @@ func (r *Reconciler) Dirty(key object.Key) bool { return r.memory.dirty(key) }
 
 // RecordStackEvent turns a notification into an Event, without the object's secrets.
 func (r *Reconciler) RecordStackEvent(obj *object.Object, e stack.Event) {
-	e.Reason = r.scrubber.Reason(obj.Key(), &obj.Status, e.Reason)
+	e.Reason = r.reason(obj, &obj.Status, e.Reason, e.Time)
 	r.Recorder.Stack(obj, e)
 }

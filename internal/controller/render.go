@@ -82,22 +82,6 @@ func (p *pass) build(ctx context.Context) (err error) {
 	return nil
 }
 
-// remember tells the scrubber the secrets behind inputs, also under the stamps that status has them with.
-func (p *pass) remember(inputs string) {
-	names := []string{inputs}
-	if applied := p.status.Applied; applied != nil {
-		names = append(names, applied.Inputs)
-	}
-	if attempt := p.status.Attempt; attempt != nil {
-		names = append(names, attempt.Inputs)
-	}
-	for _, name := range names {
-		if stack.SameChoices(name, inputs) {
-			p.scrubber.Remember(p.obj.Key(), name, p.resolved.Secrets)
-		}
-	}
-}
-
 // recipes keeps the hash of each kind's template.
 type recipes struct {
 	mu     sync.Mutex

@@ -41,6 +41,7 @@ func (p *pass) report(ctx context.Context, err error) (Result, error) {
 		p.decision = p.explain(err).Decision()
 	}
 
+	p.vouch()
 	// A pass that lost a write before it called anything knows nothing worth writing.
 	written := false
 	if !conflict || p.called {

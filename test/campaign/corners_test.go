@@ -34,6 +34,15 @@ var corners = map[string][]step{
 	"a plan waits on a stack whose outside delete fails": {
 		at("create", 0, 0, time.Minute), at("replace", 0, 0, time.Minute), at("fail resource", 0, 3, 0), at("outside delete", 0, 0, time.Minute),
 	},
+	"a restored object's stack repeats an earlier password": {
+		at("create", 0, 0, time.Minute), at("secret", 0, 0, 0), at("restore", 0, 0, 0), at("fail resource", 0, 1, time.Minute),
+	},
+	"a stack that never completed repeats its password as it is deleted": {
+		at("fail resource", 0, 15, 0), at("create", 0, 0, tick), at("delete", 0, 0, tick), at("restart", 0, 0, time.Minute),
+	},
+	"the plan of a restored object would show the password that it removes": {
+		at("create", 0, 0, time.Minute), at("replace", 0, 0, 0), at("use secret", 0, 1, 0), at("restore", 0, 0, time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
