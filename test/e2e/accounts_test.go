@@ -238,3 +238,15 @@ func TestAnExpiredSessionIsReplacedByAssumingTheRoleAgain(t *testing.T) {
 		t.Error("the role was not assumed again")
 	}
 }
+
+func TestACorrectedServiceRoleNeedsNoEditOfTheObject(t *testing.T) {
+	t.Parallel()
+	const role = "arn:aws:iam::" + sandbox.DefaultAccount + ":role/stacks"
+	w := world.New(t)
+	w.AWS.FailCalls(sandbox.CallFault{Action: "AssumeRole", Target: role + "-mistyped", Effect: sandbox.Deny})
+	ownNamespace(w).Annotate(v1alpha1.AnnotationStackRoleARN, role+"-mistyped")
+	queue := w.Create("SQSQueue", "orders", "")
+	wantPhrases(t, "the condition", queue.WaitReason(v1alpha1.ReasonRoleNotAssumable).Message, role+"-mistyped")
+	ownNamespace(w).Annotate(v1alpha1.AnnotationStackRoleARN, role)
+	queue.WaitReady()
+}

@@ -120,3 +120,10 @@ func TestTwoSubscriptionsShareAQueueAndAllGoInOneCommand(t *testing.T) {
 	w.Kubectl("delete", "snstopics,sqsqueues,snssubscriptions", "--all")
 	wantStackCount(t, w, 0)
 }
+
+func TestThePredecessorsManifestsBecomeReadyUnchanged(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	waitAllReady(w.ApplyFile("models/testdata/predecessor.yaml"))
+	wantNothingRefused(t, w)
+}

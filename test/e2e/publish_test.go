@@ -120,3 +120,17 @@ func TestSomeoneElsesConfigMapOrSecretIsLeftAlone(t *testing.T) {
 	table.WaitReady()
 	waitForData(w, configMap, outputs)
 }
+
+func TestPublishedOutputsAreRepairedWhileAnInputIsMissing(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	settings := applyConfigMap(w, "settings", `{delay: "1"}`)
+	queue := w.Create("SQSQueue", "orders", `stack: {valuesFrom: [{targetPath: delaySeconds, configMapKeyRef: {name: settings, key: delay}}]}`)
+	outputs := queue.WaitReady().Outputs
+	settings.Delete()
+	queue.WaitReason(v1alpha1.ReasonWaitingForInput)
+
+	published := coreObject(w, "ConfigMap", "orders")
+	published.Delete()
+	waitForData(w, published, outputs)
+}
