@@ -11,10 +11,11 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServerCommand(),
+		newStatusCommand(), newPlanCommand(), newApproveCommand(), newRetryCommand(), newDoctorCommand(),
 		newGenerateCommand(),
 		newValidateCommand(),
 		newRenderCommand(),
 		newVersionCommand(),
 	)
-	return root
+	return asPlugin(root)
 }

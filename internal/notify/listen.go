@@ -98,6 +98,7 @@ func (w *watcher) read(ctx context.Context, client *cloud.Client, queueURL strin
 	if err != nil {
 		return err
 	}
+	messages = w.passProbes(ctx, client, queueURL, messages)
 	for _, m := range messages {
 		metrics.Messages.WithLabelValues(w.handle(m.Body)).Inc()
 	}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/aws-operator/aws-operator/internal/cli/screen"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// fieldManager differs from the operator's, so that managedFields show that a person set the annotation.
+const fieldManager = "aws-operator-cli"
+
+// Receipt is what approve and retry did. Its JSON is part of the public surface.
+type Receipt struct {
+	Identity
+	// Annotations are those written; null removes one.
+	Annotations map[string]*string `json:"annotations"`
+	Message     string             `json:"message"`
+}
+
+// annotate writes what decide returns, provided that the object is still the one it saw. If not, it asks again.
+func (c *Connection) annotate(ctx context.Context, out *screen.Screen, ref Reference, decide func(*subject, *object.Object) (Receipt, error)) error {
+	s, err := c.subject(ctx, ref)
+	if err != nil {
+		return err
+	}
+	var receipt Receipt
+	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		obj, err := s.get(ctx)
+		if err != nil {
+			return err
+		}
+		if receipt, err = decide(s, obj); err != nil {
+			return err
+		}
+		patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": obj.ResourceVersion, "annotations": receipt.Annotations}})
+		if err == nil {
+			_, err = s.api().Patch(ctx, s.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
+		}
+		if err != nil {
+			return fmt.Errorf("annotate %s: %w", s, err)
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	receipt.Identity = s.identity()
+	return out.Show(receipt, []screen.Line{{{Text: receipt.Message}}, {{Text: "Follow it with:"}}, screen.Text(screen.Bold, "  %s", s.command("status", "--wait"))})
+}
+
+// Approve runs the plan that waits. With an id it runs no other.
+func (c *Connection) Approve(ctx context.Context, out *screen.Screen, ref Reference, id string) error {
+	return c.annotate(ctx, out, ref, func(s *subject, obj *object.Object) (Receipt, error) {
+		plan := waitingPlan(obj)
+		switch {
+		case plan == nil:
+			return Receipt{}, stateError("%s", s.whyNoPlan(obj))
+		case id != "" && id != plan.ID:
+			return Receipt{}, stateError("plan %s waits, not %q, so nothing was approved. Read it with: %s", plan.ID, id, s.command("plan"))
+		}
+		// After a conflict, only the plan that was seen first may be approved.
+		id = plan.ID
+		return Receipt{
+			Annotations: map[string]*string{v1alpha1.AnnotationApprove: &plan.ID},
+			Message:     fmt.Sprintf("Approved plan %s of %s: %s", plan.ID, s, tally(plan)),
+		}, nil
+	})
+}
+
+// RetryOptions names the resources that a stuck stack may pass over.
+type RetryOptions struct {
+	// Skip is for a failed rollback and Retain for a failed delete.
+	Skip, Retain []string
+}
+
+// logicalID also takes the form NestedStack.Resource.
+var logicalID = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]{0,510}$`)
+
+// Retry asks the operator to try again now.
+func (c *Connection) Retry(ctx context.Context, out *screen.Screen, ref Reference, o RetryOptions) error {
+	if len(o.Skip) > 0 && len(o.Retain) > 0 {
+		return errors.New("--skip-resources is for a failed rollback and --retain-resources for a failed delete; give one of them")
+	}
+	for _, id := range slices.Concat(o.Skip, o.Retain) {
+		if !logicalID.MatchString(id) {
+			return fmt.Errorf("%q is not a logical ID; those are in the RESOURCE column of status", id)
+		}
+	}
+	return c.annotate(ctx, out, ref, func(s *subject, obj *object.Object) (Receipt, error) {
+		if err := s.checkRetry(obj, o); err != nil {
+			return Receipt{}, err
+		}
+		receipt := Receipt{
+			Annotations: map[string]*string{v1alpha1.AnnotationRetry: new(time.Now().UTC().Format(time.RFC3339Nano))},
+			Message:     fmt.Sprintf("Asked for a retry of %s.%s", s, consequence(obj, o)),
+		}
+		for key, ids := range map[string][]string{v1alpha1.AnnotationSkipResources: o.Skip, v1alpha1.AnnotationRetainResources: o.Retain} {
+			if len(ids) > 0 {
+				receipt.Annotations[key] = new(strings.Join(ids, ","))
+			} else if obj.Annotations[key] != "" {
+				// The operator would apply a list that is left from an earlier accident to this one.
+				receipt.Annotations[key] = nil
+				receipt.Message += fmt.Sprintf(" Removed the earlier annotation %s.", key)
+			}
+		}
+		return receipt, nil
+	})
+}
+
+func (s *subject) checkRetry(obj *object.Object, o RetryOptions) error {
+	status := stack.Status(obj.Status.ResourceStatus)
+	actual := "has no stack"
+	if status != "" {
+		actual = "is " + string(status)
+	}
+	switch {
+	case obj.Options.Suspend:
+		return stateError("%s is suspended, so nothing would be tried. Set spec.stack.suspend to false first", s)
+	case waitingPlan(obj) != nil:
+		return stateError("%s has not failed: plan %s waits for approval. Read it with: %s", s, obj.Status.Plan.ID, s.command("plan"))
+	case len(o.Skip) > 0 && obj.Deleting():
+		return stateError("%s is being deleted, so it has no rollback to continue. For a failed delete, use --retain-resources", s)
+	case len(o.Skip) > 0 && status != stack.UpdateRollbackFailed:
+		return stateError("--skip-resources needs a stack that is %s, and %s %s", stack.UpdateRollbackFailed, s, actual)
+	case len(o.Retain) > 0 && status != stack.DeleteFailed:
+		return stateError("--retain-resources needs a stack that is %s, and %s %s", stack.DeleteFailed, s, actual)
+	}
+	return nil
+}
+
+func consequence(obj *object.Object, o RetryOptions) string {
+	switch state, reason, _ := stateOf(obj); {
+	case len(o.Skip) > 0:
+		return " The rollback passes over " + strings.Join(o.Skip, ", ") + ", which may then differ from the template."
+	case len(o.Retain) > 0:
+		return " The delete leaves " + strings.Join(o.Retain, ", ") + " in AWS."
+	case reason == v1alpha1.ReasonStackLost:
+		return " The stack is created again, empty."
+	case state == StateReady:
+		return " It is Ready, so this only applies an outdated template and repeats a drift check, where there is one."
+	case stack.Status(obj.Status.ResourceStatus).InProgress():
+		return " The stack is busy; the request counts once it is at rest."
+	}
+	return ""
+}
+
+func retryPending(obj *object.Object) bool {
+	value := obj.Annotations[v1alpha1.AnnotationRetry]
+	return value != "" && value != obj.Status.HandledRetry
+}

@@ -1,0 +1,140 @@
+// Package cli is the commands that look at one object or annotate it: status, plan, approve and retry. They
+// talk to Kubernetes alone, never to AWS.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/object"
+)
+
+// Connection is kubectl's flags for choosing a cluster, a user and a namespace.
+type Connection struct {
+	// Program is what the user types to run this binary, for the commands that are suggested.
+	Program string
+
+	kubeconfig string
+	overrides  clientcmd.ConfigOverrides
+}
+
+// Bind declares the flags.
+func (c *Connection) Bind(f *pflag.FlagSet) {
+	f.StringVar(&c.kubeconfig, "kubeconfig", "", "Path to the kubeconfig file to use")
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.ClusterOverrideFlags.APIServer.ShortName = "s"
+	// The API server has no basic authentication.
+	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
+	clientcmd.BindOverrideFlags(&c.overrides, f, names)
+}
+
+func (c *Connection) loader() clientcmd.ClientConfig {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.WarnIfAllMissing = c.kubeconfig, false
+	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &c.overrides)
+}
+
+// cluster is an open Connection.
+type cluster struct {
+	*Connection
+	clients   *kube.Clients
+	discovery *discovery.DiscoveryClient
+	namespace string
+}
+
+func (c *Connection) open() (*cluster, error) {
+	loader := c.loader()
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no Kubernetes cluster: pass --kubeconfig or set KUBECONFIG")
+	} else if err != nil {
+		return nil, fmt.Errorf("load the kubeconfig: %w", err)
+	}
+	open := &cluster{Connection: c}
+	if open.namespace, _, err = loader.Namespace(); err != nil {
+		return nil, fmt.Errorf("load the kubeconfig: %w", err)
+	}
+	config.QPS = -1
+	if open.clients, err = kube.NewClients(config); err != nil {
+		return nil, err
+	}
+	if open.discovery, err = discovery.NewDiscoveryClientForConfig(config); err != nil {
+		return nil, fmt.Errorf("build the discovery client: %w", err)
+	}
+	return open, nil
+}
+
+// subject is the object that a command is about.
+type subject struct {
+	*cluster
+	kind metav1.APIResource
+	name string
+}
+
+func (c *Connection) subject(ctx context.Context, ref Reference) (*subject, error) {
+	open, err := c.open()
+	if err != nil {
+		return nil, err
+	}
+	kind, err := open.findKind(ctx, ref.Kind)
+	return &subject{cluster: open, kind: kind, name: ref.Name}, err
+}
+
+// String returns kind/name, as kubectl prints it.
+func (s *subject) String() string { return strings.ToLower(s.kind.Kind) + "/" + s.name }
+
+func (s *subject) api() dynamic.ResourceInterface {
+	return s.clients.Dynamic.Resource(kube.Resource(s.kind.Name)).Namespace(s.namespace)
+}
+
+func (s *subject) get(ctx context.Context) (*object.Object, error) {
+	u, err := s.api().Get(ctx, s.name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, fmt.Errorf("%s not found in namespace %q; look for it with: kubectl get -A %s", s, s.namespace, kube.CRDName(s.kind.Name))
+	} else if err != nil {
+		return nil, fmt.Errorf("read %s: %w", s, err)
+	}
+	return object.FromUnstructured(u)
+}
+
+// command returns a command about the same object in the same cluster, ready to paste. It leaves out credentials.
+func (s *subject) command(verb string, args ...string) string {
+	words := append(append([]string{verb, s.String()}, args...), "-n", s.namespace)
+	for _, flag := range [][2]string{
+		{"--kubeconfig", s.kubeconfig}, {"--context", s.overrides.CurrentContext}, {"--cluster", s.overrides.Context.Cluster},
+		{"--server", s.overrides.ClusterInfo.Server}, {"--user", s.overrides.Context.AuthInfo}, {"--as", s.overrides.AuthInfo.Impersonate},
+	} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
+	}
+	for _, group := range s.overrides.AuthInfo.ImpersonateGroups {
+		words = append(words, "--as-group", group)
+	}
+	for i, word := range words {
+		if !shellWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return s.Program + " " + strings.Join(words, " ")
+}
+
+var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// StateError says that the object, not the command line or the cluster, is why a command could not succeed.
+type StateError struct{ message string }
+
+func (e *StateError) Error() string { return e.message }
+
+func stateError(format string, args ...any) error { return &StateError{fmt.Sprintf(format, args...)} }

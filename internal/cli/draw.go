@@ -1,0 +1,227 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/aws-operator/aws-operator/internal/cli/screen"
+	"github.com/aws-operator/aws-operator/internal/stack"
+)
+
+// lines draws the view with at most that many resources.
+func (v *View) lines(now time.Time, most int) []screen.Line {
+	head := []screen.Line{screen.Text(screen.Bold, "%s %s/%s", v.Kind, v.Namespace, v.Name).Then(screen.Plain, "  ").Then(v.style(), v.headline())}
+	if s := v.Stack; s != nil {
+		head = append(head, screen.Text(screen.Plain, "Stack %s (%s, %s)  ", s.Name, s.Account, s.Region).
+			Then(statusStyle(s.Status), s.Status).Then(screen.Plain, s.timing(now)))
+	}
+	if v.Nodes != nil {
+		head = append(head, v.nodeLine())
+	}
+	lines := head
+	for _, section := range [][]screen.Line{v.resourceLines(most), v.verdictLines(), v.nextLines(), v.driftLines(), v.outputLines()} {
+		if len(section) > 0 {
+			lines = append(append(lines, nil), section...)
+		}
+	}
+	return lines
+}
+
+func (v *View) headline() string {
+	if v.State == StateReady || v.Reason == "" || v.Reason == string(v.State) {
+		return string(v.State)
+	}
+	return fmt.Sprintf("%s (%s)", v.State, v.Reason)
+}
+
+func (v *View) style() screen.Style {
+	switch {
+	case v.State == StateReady, v.State == StateDeleted:
+		return screen.Green
+	case v.State == StateStalled, strings.HasSuffix(v.Reason, "Failed"):
+		return screen.Red
+	}
+	return screen.Yellow
+}
+
+func statusStyle(text string) screen.Style {
+	switch status := stack.Status(text); {
+	case status.Failed(), status.Rollback():
+		return screen.Red
+	case strings.HasSuffix(text, "_COMPLETE"):
+		return screen.Green
+	}
+	return screen.Yellow
+}
+
+func (s *Stack) timing(now time.Time) string {
+	switch {
+	case s.ID == "" && s.Status == "":
+		return "not created"
+	case stack.Status(s.Status).InProgress() && !s.StartedAt.IsZero():
+		return " for " + span(s.StartedAt, now)
+	case s.EndedAt.IsZero():
+		return ""
+	case s.StartedAt.IsZero():
+		return " " + span(s.EndedAt, now) + " ago"
+	}
+	return fmt.Sprintf(" %s ago, took %s", span(s.EndedAt, now), span(s.StartedAt, s.EndedAt))
+}
+
+// span never goes below zero, as AWS's clock may be ahead of ours.
+func span(from, to time.Time) string { return duration.HumanDuration(max(0, to.Sub(from))) }
+
+func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
+
+func (v *View) nodeLine() screen.Line {
+	return screen.Text(screen.Plain, "Nodes: %d of %d in service", v.Nodes.InService, v.Nodes.Desired)
+}
+
+// silence says what it means that a resource has no Event.
+func (v *View) silence() string {
+	switch status := stack.Status(v.Stack.Status); {
+	case status == stack.CreateInProgress, status == stack.DeleteInProgress, v.Stack.ID == "":
+		return "pending"
+	case status == stack.UpdateInProgress:
+		return "no change yet"
+	case status.Usable():
+		return "in place"
+	}
+	return "no event"
+}
+
+func (v *View) resourceLines(most int) []screen.Line {
+	if len(v.Resources) == 0 {
+		return nil
+	}
+	shown := mostTelling(v.Resources, most)
+	rows := []screen.Line{screen.Text(screen.Dim, "RESOURCE").Then(screen.Dim, "TYPE").Then(screen.Dim, "STATUS").Then(screen.Dim, "TIME")}
+	for _, r := range shown {
+		row := screen.Line{{Text: r.LogicalID}, {Text: r.Type}}
+		if r.Status == "" {
+			rows = append(rows, row.Then(screen.Dim, v.silence()))
+			continue
+		}
+		row = row.Then(statusStyle(r.Status), r.Status).Then(screen.Plain, clock(r.Time))
+		if start := v.Stack.StartedAt; !start.IsZero() {
+			row = row.Then(screen.Dim, "+"+span(start, r.Time))
+		}
+		rows = append(rows, row)
+	}
+	table := screen.Table("  ", rows)
+	lines := []screen.Line{table[0]}
+	for i, r := range shown {
+		if lines = append(lines, table[i+1]); r.Reason != "" {
+			lines = append(lines, screen.Text(screen.Plain, "    %s", r.Reason))
+		}
+	}
+	if hidden := len(v.Resources) - len(shown); hidden > 0 {
+		lines = append(lines, screen.Text(screen.Dim, "  and %d more", hidden))
+	}
+	return lines
+}
+
+// mostTelling keeps failures first, then the latest news, and leaves the order as it is.
+func mostTelling(resources []Resource, most int) []Resource {
+	if len(resources) <= most {
+		return resources
+	}
+	calm := func(r Resource) int {
+		if stack.StockReason(r.Reason) {
+			return 1
+		}
+		return 0
+	}
+	kept := slices.SortedStableFunc(slices.Values(resources), func(a, b Resource) int {
+		return cmp.Or(cmp.Compare(calm(a), calm(b)), b.Time.Compare(a.Time))
+	})[:most]
+	return slices.DeleteFunc(slices.Clone(resources), func(r Resource) bool { return !slices.ContainsFunc(kept, r.same) })
+}
+
+func (v *View) verdictLines() []screen.Line {
+	lines := []screen.Line{{{Text: v.Message}}}
+	for _, note := range v.Notes {
+		lines = append(lines, screen.Text(screen.Dim, "%s", note))
+	}
+	return lines
+}
+
+func (v *View) nextLines() []screen.Line {
+	var lines []screen.Line
+	for _, step := range v.Next {
+		lines = append(lines, screen.Text(screen.Plain, "%s:", step.Purpose), screen.Text(screen.Bold, "  %s", step.Command))
+	}
+	return lines
+}
+
+func (v *View) driftLines() []screen.Line {
+	var rows []screen.Line
+	for _, r := range v.Drift {
+		rows = append(rows, screen.Line{{Text: r.LogicalID}, {Text: r.Type}}.Then(screen.Yellow, r.Status).Then(screen.Plain, strings.Join(r.Properties, ", ")))
+	}
+	return titled("Changed outside CloudFormation:", rows)
+}
+
+func (v *View) outputLines() []screen.Line {
+	var rows []screen.Line
+	for _, key := range slices.Sorted(maps.Keys(v.Outputs)) {
+		rows = append(rows, screen.Line{{Text: key}, {Text: v.Outputs[key]}})
+	}
+	return titled("Outputs:", rows)
+}
+
+func titled(title string, rows []screen.Line) []screen.Line {
+	if len(rows) == 0 {
+		return nil
+	}
+	return append([]screen.Line{{{Text: title}}}, screen.Table("  ", rows)...)
+}
+
+// news returns the lines that a log of the view gains between before and v.
+func (v *View) news(before *View, now time.Time) []screen.Line {
+	var lines []screen.Line
+	add := func(at time.Time, line screen.Line) {
+		lines = append(lines, append(screen.Line{{Text: clock(at) + "  "}}, line...))
+	}
+	stackLine := func() {
+		if s := v.Stack; s != nil && s.Status != "" && (before.Stack == nil || before.Stack.Status != s.Status) {
+			add(now, screen.Text(screen.Plain, "Stack %s %s", s.Name, s.Status))
+		}
+	}
+	starting := v.Stack != nil && (v.Stack.Status == string(stack.CreateInProgress) ||
+		v.Stack.Status == string(stack.UpdateInProgress) || v.Stack.Status == string(stack.DeleteInProgress))
+	if starting {
+		stackLine()
+	}
+	for _, r := range v.Resources {
+		if r.Status != "" && !slices.Contains(before.Resources, r) {
+			add(r.Time, screen.Line{{Text: strings.TrimSuffix(fmt.Sprintf("%s (%s) %s: %s", r.LogicalID, r.Type, r.Status, r.Reason), ": ")}})
+		}
+	}
+	if !starting {
+		stackLine()
+	}
+	if v.headline() != before.headline() || v.Message != before.Message {
+		add(now, screen.Text(screen.Plain, "%s: %s", v.headline(), v.Message))
+	}
+	if v.Nodes != nil && (before.Nodes == nil || *before.Nodes != *v.Nodes) {
+		add(now, v.nodeLine())
+	}
+	for _, section := range []func(*View) []screen.Line{(*View).nextLines, (*View).driftLines, (*View).outputLines} {
+		if next := section(v); !slices.EqualFunc(next, section(before), slices.Equal) {
+			lines = append(lines, next...)
+		}
+	}
+	for _, note := range v.Notes {
+		if !slices.Contains(before.Notes, note) {
+			add(now, screen.Line{{Text: note}})
+		}
+	}
+	return lines
+}

@@ -1,0 +1,111 @@
+package cloud
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Probe tries one IAM action with a call that can change nothing.
+type Probe struct {
+	Action string
+	call   func(context.Context) error
+}
+
+// Run returns nil if the action is allowed. AWS authorises a call before it looks at it, so "no such stack"
+// and "bad template" both mean yes.
+func (p Probe) Run(ctx context.Context) error {
+	err := p.call(ctx)
+	if e := AsError(err); e != nil && (e.Class == Blocked || e.Class == Unknown || e.Reason == v1alpha1.ReasonRoleNotAssumable) {
+		return err
+	}
+	return nil
+}
+
+// Caller returns the ARN of the operator's own credentials.
+func (p *Provider) Caller(ctx context.Context) (string, error) {
+	out, err := p.sts().GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return "", classify("GetCallerIdentity", err)
+	}
+	return aws.ToString(out.Arn), nil
+}
+
+// noTemplate has no resources, which CloudFormation refuses before it creates anything.
+const noTemplate = `{"Resources":{}}`
+
+// absentStack is named and tagged like a cluster's stacks, so that a policy which is narrowed to those applies.
+// Its name is random, so no stack has it.
+func absentStack(cluster string) (name string, content stack.Content) {
+	id := stack.Identity{Cluster: cluster, Kind: "Doctor", Namespace: "probe", Name: strings.ToLower(rand.Text())}
+	return id.StackName(), stack.Content{Body: noTemplate, Tags: id.Tags(nil, nil)}
+}
+
+func errorOf[T any](_ T, err error) error { return err }
+
+// StackProbes tries what every stack needs. A serviceRole is passed along, which tries iam:PassRole too.
+func (c *Client) StackProbes(cluster, serviceRole string) []Probe {
+	name, content := absentStack(cluster)
+	call := func() Call { return Call{Stack: name, Token: "aws-operator-" + rand.Text(), ServiceRole: serviceRole} }
+	const changeSet = "aws-operator-probe"
+	return []Probe{
+		// The listing is authorised on all stacks, and one page of it tells.
+		{"cloudformation:DescribeStacks", func(ctx context.Context) error {
+			return classify("DescribeStacks", errorOf(c.cloudFormation().DescribeStacks(ctx, nil)))
+		}},
+		{"cloudformation:DescribeStackEvents", func(ctx context.Context) error { return errorOf(c.LastOperation(ctx, name)) }},
+		{"cloudformation:DescribeEvents", func(ctx context.Context) error { return errorOf(c.ValidationDetail(ctx, name, "")) }},
+		{"cloudformation:CreateStack", func(ctx context.Context) error { return errorOf(c.CreateStack(ctx, call(), content)) }},
+		{"cloudformation:UpdateStack", func(ctx context.Context) error { return c.UpdateStack(ctx, call(), content) }},
+		{"cloudformation:DeleteStack", func(ctx context.Context) error { return c.DeleteStack(ctx, call(), nil) }},
+		{"cloudformation:ContinueUpdateRollback", func(ctx context.Context) error { return c.ContinueUpdateRollback(ctx, call(), nil) }},
+		{"cloudformation:CreateChangeSet", func(ctx context.Context) error { return c.CreateChangeSet(ctx, call(), changeSet, content, false) }},
+		{"cloudformation:DescribeChangeSet", func(ctx context.Context) error { return errorOf(c.DescribeChangeSet(ctx, name, changeSet, false)) }},
+		{"cloudformation:ExecuteChangeSet", func(ctx context.Context) error { return c.ExecuteChangeSet(ctx, call(), changeSet) }},
+		{"cloudformation:DeleteChangeSet", func(ctx context.Context) error { return c.DeleteChangeSet(ctx, name, changeSet) }},
+	}
+}
+
+// DriftProbes tries what drift detection needs.
+func (c *Client) DriftProbes(cluster string) []Probe {
+	name, _ := absentStack(cluster)
+	return []Probe{
+		{"cloudformation:DetectStackDrift", func(ctx context.Context) error { return errorOf(c.DetectDrift(ctx, name)) }},
+		{"cloudformation:DescribeStackDriftDetectionStatus", func(ctx context.Context) error {
+			return errorOf(c.Detection(ctx, name, "00000000-0000-0000-0000-000000000000"))
+		}},
+		{"cloudformation:DescribeStackResourceDrifts", func(ctx context.Context) error { return errorOf(c.driftedResources(ctx, name)) }},
+	}
+}
+
+// NodeGroupProbes tries what the node group driver needs.
+func (c *Client) NodeGroupProbes(cluster string) []Probe {
+	group, _ := absentStack(cluster)
+	// Any version will do, as "not found" is a yes.
+	const image = "/aws/service/eks/optimized-ami/1.33/amazon-linux-2023/x86_64/standard/recommended/image_id"
+	return []Probe{
+		{"eks:DescribeCluster", func(ctx context.Context) error { return errorOf(c.DescribeCluster(ctx, cluster)) }},
+		{"ssm:GetParameter", func(ctx context.Context) error { return errorOf(c.Parameter(ctx, image)) }},
+		{"autoscaling:DescribeAutoScalingGroups", func(ctx context.Context) error { return errorOf(c.DescribeGroups(ctx, []string{group})) }},
+		{"autoscaling:SetDesiredCapacity", func(ctx context.Context) error { return c.SetDesiredCapacity(ctx, group, 0) }},
+	}
+}
+
+// ProbeBucket uploads a small template, always to the same key, and has CloudFormation read it back.
+func (c *Client) ProbeBucket(ctx context.Context, bucket string) error {
+	url, err := c.Upload(ctx, bucket, `{"Description":"aws-operator doctor","Resources":{"Probe":{"Type":"AWS::CloudFormation::WaitConditionHandle"}}}`)
+	if err != nil {
+		return err
+	}
+	if _, err := c.NoEchoParameters(ctx, url); err != nil {
+		return fmt.Errorf("CloudFormation cannot read %s: %w", url, err)
+	}
+	return nil
+}

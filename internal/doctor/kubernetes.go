@@ -1,0 +1,181 @@
+package doctor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/models"
+)
+
+// The names of the checks of the cluster.
+const (
+	checkCluster    = "kubernetes"
+	checkCRDs       = "crds"
+	checkRBAC       = "kubernetes-permissions"
+	checkNamespaces = "namespaces"
+)
+
+// cluster is an API server that answers.
+type cluster struct {
+	*Options
+	config  *rest.Config
+	clients *kube.Clients
+	// home is the namespace that the operator runs in.
+	home string
+	// crds are the built-in ones that this instance needs.
+	crds []*apiextensionsv1.CustomResourceDefinition
+}
+
+func checkKubernetes(ctx context.Context, o *Options) ([]Check, []tenant) {
+	c := &cluster{Options: o}
+	reached := c.reach(ctx)
+	if reached.Status == Failed {
+		return append([]Check{reached}, skipAll("The cluster is out of reach", checkCRDs, checkRBAC, checkNamespaces)...), nil
+	}
+	namespaces, tenants := c.checkNamespaces(ctx)
+	return []Check{reached, c.checkCRDs(ctx), c.checkRBAC(ctx), namespaces}, tenants
+}
+
+func (o *Options) scope() kube.Scope { return kube.Scope{Kinds: o.Server.Kinds()} }
+
+func (c *cluster) load() (err error) {
+	if c.Context == "" {
+		c.config, c.home, err = c.Server.Cluster()
+	} else {
+		rules := clientcmd.NewDefaultClientConfigLoadingRules()
+		rules.ExplicitPath = c.Server.Kubeconfig
+		overrides := &clientcmd.ConfigOverrides{CurrentContext: c.Context}
+		overrides.ClusterInfo.Server = c.Server.MasterURL
+		loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+		if c.config, err = loader.ClientConfig(); err == nil {
+			c.home, _, err = loader.Namespace()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	c.config.QPS, c.config.Timeout = -1, c.Timeout
+	if c.As != "" {
+		c.config.Impersonate = rest.ImpersonationConfig{UserName: c.As}
+	}
+	if account, ok := strings.CutPrefix(c.As, "system:serviceaccount:"); ok {
+		c.home, _, _ = strings.Cut(account, ":")
+	}
+	if c.clients, err = kube.NewClients(c.config); err != nil {
+		return err
+	}
+	builtin, err := models.Builtin()
+	c.crds = model.SupportCRDs()
+	for _, m := range builtin {
+		if c.scope().ServesKind(m.Kind) {
+			c.crds = append(c.crds, m.CRD())
+		}
+	}
+	return err
+}
+
+func (c *cluster) reach(ctx context.Context) Check {
+	if err := c.load(); err != nil {
+		return finding(checkCluster, Failed, "%v", err).fix("Pass --kubeconfig and --context, or run doctor in the operator's pod.")
+	}
+	var info version.Info
+	body, err := c.clients.Core.RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(body, &info)
+	}
+	if err != nil {
+		return finding(checkCluster, Failed, "Cannot use %s: %v", c.config.Host, err).
+			fix("Check --kubeconfig, --context, --master-url and --as, and that `kubectl version` works with them.")
+	}
+	return finding(checkCluster, OK, "%s runs Kubernetes %s", c.config.Host, info.GitVersion)
+}
+
+func (c *cluster) checkCRDs(ctx context.Context) Check {
+	faults := map[string][]string{}
+	for _, want := range c.crds {
+		have, err := c.clients.CRD(ctx, want.Spec.Names.Plural)
+		if err != nil {
+			return finding(checkCRDs, Failed, "Cannot %v", err).fix("Allow get on customresourcedefinitions.apiextensions.k8s.io.")
+		}
+		if fault := crdFault(want, have); fault != "" {
+			faults[fault] = append(faults[fault], want.Spec.Names.Plural)
+		}
+	}
+	if len(faults) == 0 {
+		return finding(checkCRDs, OK, "All %d are established and current", len(c.crds))
+	}
+	install := "Start this version of the operator, which installs its CRDs, or run: kubectl apply --server-side --force-conflicts -f configs/crds"
+	if !c.Server.InstallCRDs {
+		install = "With this version's files, run: kubectl apply --server-side --force-conflicts -f configs/crds"
+	}
+	var found, fixes []string
+	for _, f := range [][2]string{
+		{crdTerminating, "Let the deletion end; the operator leaves the stacks in place. Then install the CRD again."},
+		{crdUnserved, "Read the conditions in `kubectl describe crd`; another CRD may have taken a name."},
+		{crdMissing, install}, {crdDifferent, install},
+	} {
+		if plurals := faults[f[0]]; len(plurals) > 0 {
+			found, fixes = append(found, f[0]+": "+strings.Join(plurals, ", ")), append(fixes, f[1])
+		}
+	}
+	return finding(checkCRDs, Failed, "%s", strings.Join(found, ". ")).fix("%s", strings.Join(slices.Compact(fixes), " "))
+}
+
+const (
+	crdMissing     = "Missing"
+	crdTerminating = "Being deleted"
+	crdUnserved    = "Not established"
+	crdDifferent   = "Not those of this version"
+)
+
+func crdFault(want, have *apiextensionsv1.CustomResourceDefinition) string {
+	switch {
+	case have == nil:
+		return crdMissing
+	case have.DeletionTimestamp != nil:
+		return crdTerminating
+	case !apihelpers.IsCRDConditionTrue(have, apiextensionsv1.Established):
+		return crdUnserved
+	case canonical(want.Spec.Versions) != canonical(have.Spec.Versions):
+		return crdDifferent
+	}
+	return ""
+}
+
+// canonical goes through unstructured data, since a schema's defaults are raw JSON in any order of keys.
+func canonical(versions []apiextensionsv1.CustomResourceDefinitionVersion) string {
+	var tree any
+	data, err := json.Marshal(versions)
+	if err == nil {
+		err = json.Unmarshal(data, &tree)
+	}
+	return fmt.Sprint(tree, err)
+}
+
+// definedPlurals returns the kinds that ModelDefinitions add. If they cannot be listed, the check of that right says so.
+func (c *cluster) definedPlurals(ctx context.Context) []string {
+	list, err := c.clients.Dynamic.Resource(kube.Resource(kube.PluralDefinitions)).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	var plurals []string
+	for _, item := range list.Items {
+		status, _ := item.Object["status"].(map[string]any)
+		if kind, _ := status["kind"].(string); kind != "" && c.scope().ServesKind(kind) {
+			plurals = append(plurals, item.GetName())
+		}
+	}
+	return plurals
+}

@@ -1,0 +1,151 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	authenticationclient "k8s.io/client-go/kubernetes/typed/authentication/v1"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+type right = authorizationv1.ResourceAttributes
+
+// rights lists what a server with these flags asks of the API server.
+func (c *cluster) rights(ctx context.Context) []right {
+	var all []right
+	add := func(verbs string, on right) {
+		for on.Verb = range strings.FieldsSeq(verbs) {
+			all = append(all, on)
+		}
+	}
+	const ours, extensions = v1alpha1.GroupName, "apiextensions.k8s.io"
+	o := &c.Server
+	add("get list watch", right{Group: extensions, Resource: "customresourcedefinitions"})
+	add("get list watch", right{Resource: "namespaces", Name: o.Namespace})
+	for _, resource := range []string{"configmaps", "secrets", "services"} {
+		add("get list watch create update delete", right{Resource: resource, Namespace: o.Namespace})
+	}
+	add("create", right{Resource: "events", Namespace: o.Namespace})
+
+	plurals := c.definedPlurals(ctx)
+	for _, crd := range c.crds {
+		if o.InstallCRDs {
+			add("patch", right{Group: extensions, Resource: "customresourcedefinitions", Name: crd.Name})
+		}
+		if plural := crd.Spec.Names.Plural; plural != kube.PluralDefinitions && plural != kube.PluralTemplates {
+			plurals = append(plurals, plural)
+		}
+	}
+	for _, plural := range plurals {
+		add("get list watch patch", right{Group: ours, Resource: plural, Namespace: o.Namespace})
+		add("patch", right{Group: ours, Resource: plural, Subresource: "status", Namespace: o.Namespace})
+	}
+	add("list watch", right{Group: ours, Resource: kube.PluralDefinitions})
+	if c.scope().ServesKind(model.KindModelDefinition) && o.Namespace == "" && o.Shard == "" {
+		add("patch", right{Group: ours, Resource: kube.PluralDefinitions})
+		add("patch", right{Group: ours, Resource: kube.PluralDefinitions, Subresource: "status"})
+	}
+	add("get list watch", right{Group: ours, Resource: kube.PluralTemplates, Namespace: o.Namespace})
+	if o.Namespace != "" && o.Namespace != o.DefaultNamespace {
+		add("get list watch", right{Group: ours, Resource: kube.PluralTemplates, Namespace: o.DefaultNamespace})
+	}
+	if c.scope().ServesKind(model.KindCloudFormationTemplate) {
+		add("patch", right{Group: ours, Resource: kube.PluralTemplates, Subresource: "status", Namespace: o.Namespace})
+	}
+	if o.LeaderElect {
+		lease := right{Group: "coordination.k8s.io", Resource: "leases", Namespace: c.home}
+		add("create", lease)
+		lease.Name = strings.ToLower(stack.Name(63, []string{"aws-operator", o.Instance()}, o.Instance()))
+		add("get update", lease)
+	}
+	return all
+}
+
+func (c *cluster) checkRBAC(ctx context.Context) Check {
+	unanswered := func(err error) Check {
+		return finding(checkRBAC, Failed, "Cannot ask what is allowed: %v", err).fix("Check that `kubectl auth can-i get pods` gets an answer as the same user.")
+	}
+	api, err := authorizationclient.NewForConfig(c.config)
+	if err != nil {
+		return unanswered(err)
+	}
+	type answer struct {
+		allowed bool
+		err     error
+	}
+	rights := c.rights(ctx)
+	var lacking []right
+	for i, a := range each(rights, func(r right) answer {
+		review, err := api.SelfSubjectAccessReviews().Create(ctx,
+			&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &r}}, metav1.CreateOptions{})
+		return answer{err == nil && review.Status.Allowed, err}
+	}) {
+		if a.err != nil {
+			return unanswered(a.err)
+		} else if !a.allowed {
+			lacking = append(lacking, rights[i])
+		}
+	}
+	user := c.user(ctx)
+	if len(lacking) > 0 {
+		return finding(checkRBAC, Failed, "%s may not %s", user, describeRights(lacking)).
+			fix("Grant that in the operator's roles; the chart's have all that it needs. To check another user than your own, pass --as.")
+	}
+	check := finding(checkRBAC, OK, "%s has all %d rights that the operator needs", user, len(rights))
+	if !strings.HasPrefix(user, "system:serviceaccount:") && c.As == "" {
+		check.Message += " To check the pod's, pass --as system:serviceaccount:NAMESPACE:NAME."
+	}
+	return check
+}
+
+func (c *cluster) user(ctx context.Context) string {
+	if api, err := authenticationclient.NewForConfig(c.config); err == nil {
+		if review, err := api.SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}); err == nil {
+			return review.Status.UserInfo.Username
+		}
+	}
+	return "The user"
+}
+
+// describeRights groups rights as a role's rules would: "get, list secrets, services in namespace shop; ...".
+func describeRights(rights []right) string {
+	type place struct{ resource, namespace string }
+	var places []place
+	verbs := map[place][]string{}
+	for _, r := range rights {
+		p := place{strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/"), r.Namespace}
+		if verbs[p] == nil {
+			places = append(places, p)
+		}
+		if !slices.Contains(verbs[p], r.Verb) {
+			verbs[p] = append(verbs[p], r.Verb)
+		}
+	}
+	type rule struct{ verbs, namespace string }
+	var rules []rule
+	resources := map[rule][]string{}
+	for _, p := range places {
+		r := rule{strings.Join(verbs[p], "/"), p.namespace}
+		if resources[r] == nil {
+			rules = append(rules, r)
+		}
+		resources[r] = append(resources[r], p.resource)
+	}
+	parts := make([]string, len(rules))
+	for i, r := range rules {
+		if parts[i] = r.verbs + " " + strings.Join(resources[r], ", "); r.namespace != "" {
+			parts[i] += fmt.Sprintf(" in namespace %s", r.namespace)
+		}
+	}
+	return strings.Join(parts, "; ")
+}
