@@ -161,6 +161,7 @@ Resources:
             Action:
               - autoscaling:DescribeAutoScalingGroups
               - cloudformation:BatchDescribeTypeConfigurations
+              - cloudformation:DescribeEvents
               - cloudformation:DescribeStackDriftDetectionStatus
               - cloudformation:DescribeStacks
               - cloudformation:GetTemplateSummary
@@ -193,8 +194,6 @@ Resources:
             Effect: Allow
             Action: [autoscaling:SetDesiredCapacity]
             Resource: !Sub arn:${AWS::Partition}:autoscaling:*:${AWS::AccountId}:autoScalingGroup:*
-            Condition:
-              "Null": {"aws:ResourceTag/aws:cloudformation:stack-id": "false"}
           - !If
             - HasNamespaceRoles
             - Sid: AssumeNamespaceRoles

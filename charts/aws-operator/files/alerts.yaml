@@ -3,7 +3,7 @@ groups:
   - name: aws-operator
     rules:
       - alert: AWSOperatorObjectsStalled
-        expr: sum by (kind, reason) (max by (namespace, job, kind, reason) (aws_operator_objects{condition="Stalled", status="True", reason!="AwaitingApproval"})) > 0
+        expr: sum by (kind, reason) (max by (namespace, job, kind, reason) (aws_operator_objects{condition="Stalled", status="True"})) > 0
         for: 15m
         labels: {severity: warning}
         annotations:
