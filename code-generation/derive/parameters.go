@@ -21,6 +21,12 @@ var sampleIDs = map[string]string{
 	"AWS::Route53::HostedZone::Id":     "Z0123456789ABCDEFGHIJ",
 }
 
+// parameterKeys are all that CloudFormation takes in a parameter's declaration.
+var parameterKeys = []string{
+	"AllowedPattern", "AllowedValues", "ConstraintDescription", "Default", "Description", "MaxLength", "MaxValue",
+	"MinLength", "MinValue", "NoEcho", "Type",
+}
+
 // parameter is a template's parameter on its way to being a field.
 type parameter struct {
 	template.Parameter
@@ -75,6 +81,11 @@ func (p parameter) describe(label string) string {
 // field returns the parameter's type, constraints and default.
 func (p parameter) field() *model.Field {
 	f := &model.Field{Secret: p.NoEcho, ConstraintDescription: strings.TrimSpace(p.Node.Get("ConstraintDescription").Scalar())}
+	for _, pair := range p.Node.Pairs {
+		if !slices.Contains(parameterKeys, pair.Key) {
+			p.add(pair.Line, template.Suggest(pair.Key, parameterKeys), "the unknown key %s of the parameter %s is left out", pair.Key, p.Name)
+		}
+	}
 	member := f
 	switch {
 	case p.NoEcho && p.IsList():

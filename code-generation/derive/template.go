@@ -11,6 +11,8 @@ import (
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
+const formatVersion = "2010-09-09"
+
 // FromTemplate drafts the model of a CloudFormation template. Its parameters become fields, and the rest stays
 // as its author wrote it. Errors and warnings name lines of that file.
 func FromTemplate(filename string, data []byte, names Names) (*Draft, error) {
@@ -21,6 +23,12 @@ func FromTemplate(filename string, data []byte, names Names) (*Draft, error) {
 	t, err := template.Parse(filename, data)
 	if err != nil {
 		return nil, err
+	}
+	if version := t.Root.Get("AWSTemplateFormatVersion"); version != nil && version.Scalar() != formatVersion {
+		return nil, &template.Error{
+			File: filename, Line: version.Line, Hint: "write " + formatVersion,
+			Message: "CloudFormation has no AWSTemplateFormatVersion " + version.JSON(),
+		}
 	}
 	written, err := readWritten(t, data)
 	if err != nil {

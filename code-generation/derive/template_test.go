@@ -78,6 +78,7 @@ func TestAParameterBecomesAField(t *testing.T) {
 		{"an empty Number forces a value", `{Type: Number, Default: ""}`, `{type: number, required: true}`, "breaks its own Type"},
 		{"lookahead is left to CloudFormation", `{Type: String, MinLength: 1, AllowedPattern: '(?!x).*'}`,
 			`{type: string, required: true, minLength: 1, parameterPattern: '(?!x).*'}`, "CloudFormation will check it"},
+		{"a misspelt key is pointed out", `{Type: Number, Defualt: 1}`, `{type: number, required: true}`, "did you mean Default?"},
 		{"a constraint for another type is dropped", `{Type: Number, AllowedPattern: '\d'}`, `{type: number, required: true}`, "AllowedPattern does not apply"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -185,6 +186,7 @@ func TestErrorsNameTheLinesOfTheTemplate(t *testing.T) {
 		"Parameters:\n  P: {Type: String}\n  Q:\n    Type: String\n" + oneResource + "Outputs:\n  O: {Value: !Ref Missing}\n": "t.yaml:8: ",
 		"Description: d\nParameters:\n  P:\n    Type: Boolean\n" + oneResource:                                                "t.yaml:3: ",
 		"{\"Resources\": {\n\n\n\"R\": {\"Type\": \"Custom::R\", \"Properties\":\n{\"A\": {\"Ref\": \"Missing\"}}}}}":         "t.yaml:5: ",
+		"\nAWSTemplateFormatVersion: 9/9/2010\nResources: {R: {Type: A::B::C}}":                                               "t.yaml:2: ",
 		"kind: ConfigMap\n": "t.yaml:1: ",
 	} {
 		if _, err := FromTemplate("t.yaml", []byte(text), Names{Kind: "Thing"}); err == nil || !strings.HasPrefix(err.Error(), want) {

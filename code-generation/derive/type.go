@@ -82,6 +82,7 @@ func typeWarnings(b *fieldBuilder, writer *resourceWriter) []*template.Error {
 		message, hint string
 	}{
 		{b.freeForm, "recursive or too deep, and so free-form", "write these with CloudFormation's own spelling"},
+		{b.untyped, "the schema names an unknown type or definition for", "these take any value"},
 		{b.patterns, "a CRD cannot hold the pattern of", "CloudFormation will check these, but kubectl apply will not"},
 		{b.mutable, "create-only, but in a list, map or secret and so not immutable", "a change to these replaces the resource"},
 		{b.plainSecrets, "in a list or map, and so stored as plain text", "to use a Secret, give each a field of its own with secret: true"},

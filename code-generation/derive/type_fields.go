@@ -29,7 +29,7 @@ type fieldBuilder struct {
 	// open are the objects being built. Meeting one again is recursion.
 	open []*template.Node
 	// What could not be carried over, as paths of properties.
-	freeForm, patterns, mutable, plainSecrets []string
+	freeForm, untyped, patterns, mutable, plainSecrets []string
 }
 
 // place is where a value lies in the resource.
@@ -143,6 +143,12 @@ func (b *fieldBuilder) value(v view, at place) *model.Field {
 			return b.list(v, at)
 		}
 		return b.object(v, at)
+	case "":
+		if reference := v.get("$ref"); reference != nil && b.lookup(reference.Scalar()) == nil {
+			b.untyped = append(b.untyped, at.path)
+		}
+	default:
+		b.untyped = append(b.untyped, at.path)
 	}
 	return &model.Field{Type: model.Any}
 }

@@ -106,6 +106,14 @@ func TestTheAWSCLIsOutputIsASchemaToo(t *testing.T) {
 	}
 }
 
+func TestAnUnknownTypeTakesAnyValue(t *testing.T) {
+	draft := fromSchema(t, `{"typeName": "`+gadget+`", "properties": {"A": {"type": "STRING"}, "B": {"$ref": "other.json#/B"}}}`)
+	expectFields(t, draft, "{a: {type: any}, b: {type: any}}")
+	if !strings.Contains(draft.warnings(), "unknown type or definition for: A, B") {
+		t.Errorf("got the warnings %s", draft.warnings())
+	}
+}
+
 func TestAWrongSchemaIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"typeName": "AWS::SQS::Queue"}`: "s.json:1: this is the schema of AWS::SQS::Queue",

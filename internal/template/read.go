@@ -106,7 +106,7 @@ func readYAML(filename string, text []byte) ([]*yaml.Node, error) {
 			return docs, nil
 		}
 		if err != nil {
-			return nil, syntaxError(filename, err)
+			return nil, syntaxError(filename, text, err)
 		}
 		if len(doc.Content) == 1 && doc.Content[0].ShortTag() != "!!null" {
 			docs = append(docs, doc)
@@ -114,7 +114,7 @@ func readYAML(filename string, text []byte) ([]*yaml.Node, error) {
 	}
 }
 
-func syntaxError(filename string, err error) *Error {
+func syntaxError(filename string, text []byte, err error) *Error {
 	message, line := strings.TrimPrefix(err.Error(), "yaml: "), 1
 	if m := yamlErrorLine.FindStringSubmatch(message); m != nil {
 		line, _ = strconv.Atoi(m[1])
@@ -123,7 +123,34 @@ func syntaxError(filename string, err error) *Error {
 	if strings.Contains(message, "exceeded max depth") {
 		return tooDeep(filename, line)
 	}
-	return &Error{File: filename, Line: line, Message: "not valid YAML or JSON: " + message, Hint: "check the indentation, brackets and quotes from this line on"}
+	return &Error{File: filename, Line: line, Message: "not valid YAML or JSON: " + message, Hint: syntaxHint(text, line)}
+}
+
+// pasteMarks are what editors and web pages leave in a file, and the parser's messages do not name.
+var pasteMarks = []struct {
+	mark *regexp.Regexp
+	hint string
+}{
+	{regexp.MustCompile("^```"), "remove the Markdown fence on line %d"},
+	{regexp.MustCompile(`^\s*(//|/\*)`), "remove the comment on line %d, as JSON has none"},
+	{regexp.MustCompile(`^\s*\x{a0}|:\x{a0}`), "replace the no-break space on line %d with a plain one"},
+	{regexp.MustCompile(`^ *\t+[^\s"\[\]{}]`), "indent line %d with spaces, as YAML takes no tabs"},
+}
+
+// syntaxHint looks at the lines around an error, since the parser may notice it a little early or late.
+func syntaxHint(text []byte, line int) string {
+	number := 0
+	for content := range bytes.Lines(text) {
+		if number++; number < line-2 || number > line+2 {
+			continue
+		}
+		for _, paste := range pasteMarks {
+			if paste.mark.Match(content) {
+				return fmt.Sprintf(paste.hint, number)
+			}
+		}
+	}
+	return "check the indentation, brackets and quotes from this line on"
 }
 
 func tooDeep(filename string, line int) *Error {
