@@ -22,19 +22,20 @@ In another terminal, in this folder:
 Create, look, scale:
 
   kubectl apply -f examples/eksnodegroup.yaml -f examples/sqsqueue.yaml
+  kubectl wait aws --all --for=condition=Ready
   kubectl get aws
   kubectl describe eksnodegroup workers
   kubectl scale eksnodegroup workers --replicas=3
 
 Make the next update fail once. It rolls back, says why, and is tried again after 30 s:
 
-  curl %[1]s/_sandbox/fail -d '{"on": "update", "times": 1, "reason": "Out of capacity"}'
+  curl -s %[1]s/_sandbox/fail -d '{"on": "update", "times": 1, "reason": "Out of capacity"}'
   kubectl patch eksnodegroup workers --type=merge -p '{"spec": {"autoScalingGroup": {"maxSize": 8}}}'
   kubectl events --for eksnodegroup/workers --watch
 
 See what it all cost, and what the operator says:
 
-  curl %[1]s/_sandbox/call-counts
+  curl -s %[1]s/_sandbox/call-counts
   curl -s %[3]s | grep ^aws_operator
   tail -f .playground/operator.log
 
