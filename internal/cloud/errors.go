@@ -77,6 +77,8 @@ var (
 	expired  = verdict{Blocked, v1alpha1.ReasonCredentialsInvalid}
 	stale    = verdict{Stale, v1alpha1.ReasonAWSUnavailable}
 	notFound = verdict{NotFound, v1alpha1.ReasonInputRejected}
+	quota    = verdict{Later, v1alpha1.ReasonQuotaExceeded}
+	busy     = verdict{Later, v1alpha1.ReasonAWSUnavailable}
 )
 
 var byCode = map[string]verdict{
@@ -92,7 +94,13 @@ var byCode = map[string]verdict{
 	"ChangeSetNotFound": notFound, "ResourceNotFoundException": notFound, "ParameterNotFound": notFound, "NotFound": notFound,
 	"QueueDoesNotExist": notFound, "AWS.SimpleQueueService.NonExistentQueue": notFound, "TypeNotFoundException": notFound,
 
-	"LimitExceededException": {Later, v1alpha1.ReasonQuotaExceeded},
+	// SNS and SQS send their quotas as 403s, which would read as a missing permission.
+	"LimitExceededException": quota, "TopicLimitExceeded": quota, "SubscriptionLimitExceeded": quota, "OverLimit": quota,
+
+	"ScalingActivityInProgress": busy, "QueueDeletedRecently": busy, "AWS.SimpleQueueService.QueueDeletedRecently": busy,
+
+	// S3 sends a stalled upload as a 400.
+	"RequestTimeout": {Unknown, v1alpha1.ReasonAWSUnavailable},
 }
 
 // CloudFormation calls nearly everything a ValidationError. The patterns are anchored, since a message can

@@ -62,6 +62,9 @@ func TestAMutationIsClassedAndRepeatedOnlyWhenThrottled(t *testing.T) {
 	}{
 		{"throttled", refusing(400, "Throttling", "Rate exceeded"), Blocked, v1alpha1.ReasonThrottled, maxRequests},
 		{"a quota is no throttle", refusing(400, "LimitExceededException", "Limit for stack has been exceeded"), Later, v1alpha1.ReasonQuotaExceeded, 1},
+		{"a quota is no denial", refusing(403, "TopicLimitExceeded", ""), Later, v1alpha1.ReasonQuotaExceeded, 1},
+		{"a scaling group is busy", refusing(400, "ScalingActivityInProgress", ""), Later, v1alpha1.ReasonAWSUnavailable, 1},
+		{"a stalled upload is not bad input", refusing(400, "RequestTimeout", ""), Unknown, v1alpha1.ReasonAWSUnavailable, 1},
 		{"denied", refusing(403, "AccessDenied", "not authorized"), Blocked, v1alpha1.ReasonAccessDenied, 1},
 		{"expired", refusing(403, "ExpiredToken", "expired"), Blocked, v1alpha1.ReasonCredentialsInvalid, 1},
 		{"a 5xx", refusing(500, "InternalFailure", ""), Unknown, v1alpha1.ReasonAWSUnavailable, 1},
@@ -80,6 +83,18 @@ func TestAMutationIsClassedAndRepeatedOnlyWhenThrottled(t *testing.T) {
 				t.Errorf("got %#v after %d requests", e, requests.Load())
 			}
 		})
+	}
+}
+
+func TestValidationWarningsAreNotGivenAsTheCause(t *testing.T) {
+	const event = "<member><EventType>VALIDATION_ERROR</EventType><LogicalResourceId>Bucket</LogicalResourceId>" +
+		"<ValidationFailureMode>%s</ValidationFailureMode><ValidationStatusReason>%s</ValidationStatusReason></member>"
+	events := strings.Repeat(fmt.Sprintf(event, "WARN", "not empty"), 3) + fmt.Sprintf(event, "FAIL", "name taken")
+	client, _ := answering(t, page(200,
+		"<DescribeEventsResponse><DescribeEventsResult><OperationEvents>"+events+"</OperationEvents></DescribeEventsResult></DescribeEventsResponse>"))
+	detail, err := client.ValidationDetail(t.Context(), "s", "c")
+	if err != nil || !strings.Contains(detail, "name taken") || strings.Contains(detail, "not empty") {
+		t.Errorf("got %q, %v", detail, err)
 	}
 }
 

@@ -66,7 +66,9 @@ func (c *Client) ValidationDetail(ctx context.Context, stackID, changeSet string
 	var findings []string
 	for _, e := range out.OperationEvents {
 		latest := aws.ToString(e.OperationId) == aws.ToString(out.OperationEvents[0].OperationId)
-		if e.EventType != types.EventTypeValidationError || !latest || len(findings) == most {
+		// A warning stops nothing, and must not crowd out what did.
+		fatal := e.EventType == types.EventTypeValidationError && e.ValidationFailureMode != types.HookFailureModeWarn
+		if !fatal || !latest || len(findings) == most {
 			continue
 		}
 		where := aws.ToString(e.ResourceType)
