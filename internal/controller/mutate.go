@@ -164,6 +164,8 @@ func (p *pass) refused(failure *cloud.Error) {
 		ledger.Postpone(failure.Reason, cause)
 	case action == stack.ContinueRollback:
 		ledger.Reject(v1alpha1.ReasonRollbackFailed, cause)
+	case p.model != nil && p.model.Passthrough && strings.Contains(cause, "InsufficientCapabilities"):
+		ledger.Reject(v1alpha1.ReasonInputRejected, stack.Sentence(cause)+" Add that to spec.capabilities.")
 	default:
 		ledger.Reject(v1alpha1.ReasonInputRejected, cause)
 	}

@@ -28,7 +28,8 @@ func (c Content) Digest(secretParameters []string, secretVersions map[string]str
 	for _, name := range secretParameters {
 		parameters[name] = ""
 	}
-	return hash(c.Body, c.URL, hashMap(parameters), hashMap(c.Tags), hashMap(secretVersions))
+	parts := []string{c.Body, c.URL, hashMap(parameters), hashMap(c.Tags), hashMap(secretVersions)}
+	return hash(append(parts, slices.Sorted(slices.Values(c.Capabilities))...)...)
 }
 
 // secretMark ends the inputs hash of anything that was fed from a Secret.

@@ -86,3 +86,10 @@ func TestANamesakeFromAnotherNamespaceIsNoCandidate(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherCapabilityIsAnotherDigest(t *testing.T) {
+	digest := func(capabilities ...string) string { return Content{Capabilities: capabilities}.Digest(nil, nil) }
+	if digest() == digest("A") || digest("A", "B") != digest("B", "A") {
+		t.Error("the digest must follow the capabilities, and not their order")
+	}
+}
