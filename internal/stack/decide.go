@@ -292,23 +292,3 @@ func (s situation) update(purpose v1alpha1.Purpose) Decision {
 	d.Purpose, d.Outdated = purpose, purpose == v1alpha1.PurposeRollout
 	return d
 }
-
-func (s situation) retryCommand() string { return RetryCommand(s.want.Identity) }
-
-// RetryCommand is the shell command that makes the operator try again.
-func RetryCommand(id Identity) string {
-	return annotateCommand(id, v1alpha1.AnnotationRetry, "$(date +%s)")
-}
-
-func annotateCommand(id Identity, key, value string) string {
-	return fmt.Sprintf("kubectl annotate --overwrite -n %s %s.%s/%s %s=%s",
-		id.Namespace, strings.ToLower(id.Kind), v1alpha1.GroupName, id.Name, key, value)
-}
-
-// Sentence ends text with a full stop, unless it is empty.
-func Sentence(text string) string {
-	if text = strings.TrimRight(text, ". \n"); text == "" {
-		return ""
-	}
-	return text + "."
-}

@@ -229,3 +229,11 @@ func TestAWaitingObjectNamesItsWayOut(t *testing.T) {
 		}
 	}
 }
+
+func TestASentenceHasOneEnding(t *testing.T) {
+	for text, want := range map[string]string{"": "", "no": "no.", "no. ": "no.", "did you mean x?": "did you mean x?", "and …": "and …"} {
+		if got := Sentence(text); got != want {
+			t.Errorf("Sentence(%q) = %q, want %q", text, got, want)
+		}
+	}
+}
