@@ -84,7 +84,11 @@ func (p *pass) stage(ctx context.Context) (err error) {
 	switch size := len(p.content.Body); {
 	case p.content.URL != "" && len(p.rendered.SecretParameters) > 0:
 		masked, err := p.client.NoEchoParameters(ctx, p.content.URL)
-		if err != nil {
+		if cloud.Is(err, cloud.Rejected) {
+			p.handleRetry()
+			return &stack.Problem{Reason: v1alpha1.ReasonInputRejected, Stalled: true, Message: fmt.Sprintf(
+				"%s Correct spec.templateURL, or mend the template there and run: %s", stack.Sentence(err.Error()), stack.RetryCommand(p.want.Identity))}
+		} else if err != nil {
 			return err
 		}
 		for _, name := range p.rendered.SecretParameters {
