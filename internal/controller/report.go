@@ -87,7 +87,11 @@ func (p *pass) explain(err error) *stack.Problem {
 		return &scrubbed
 	}
 	if failure := cloud.AsError(err); failure != nil {
-		return &stack.Problem{Reason: failure.Reason, Message: stack.Sentence(p.safe(failure.Message)) + " " + advice(failure.Reason)}
+		message := stack.Sentence(p.safe(failure.Message)) + " " + advice(failure.Reason)
+		if p.want.Deleting && failure.Reason != v1alpha1.ReasonThrottled {
+			message += " To keep the stack instead, set spec.stack.deletionPolicy to Retain."
+		}
+		return &stack.Problem{Reason: failure.Reason, Message: message}
 	}
 	return &stack.Problem{Reason: v1alpha1.ReasonKubernetesError, Message: stack.Sentence(p.safe(err.Error())) + " Trying again."}
 }
