@@ -87,18 +87,23 @@ var actions = []action{
 		w.aws.FailCalls(sandbox.CallFault{Service: "cloudformation", Action: only, Effect: effect, Times: 1 + by%7})
 	}},
 	{"slow AWS", 1, false, func(w *world, _ *subject, by int) {
-		w.aws.SetTiming(sandbox.Timing{Resource: pick(by, 10*tick, 2*tick, 40*tick), DescribeLag: w.lag})
+		w.aws.SetTiming(sandbox.Timing{Resource: pick(by, 4*tick, tick, 12*tick), DescribeLag: w.lag})
 	}},
 	{"spoil mail", 2, false, func(w *world, _ *subject, by int) {
 		w.mail.loss, w.mail.echo, w.mail.delay = pick(by, 1, 0.5, 0, 0), pick(by/4, 0, 0.4), pick(by/8, 0, 0.5)
 	}},
+	{"echo", 1, false, func(w *world, _ *subject, by int) { w.mail.repeat(8 + by) }},
 	{"freeze cache", 2, false, func(w *world, _ *subject, by int) {
 		w.cluster.frozenUntil = w.now.Add(pick(by, 2*tick, 15*tick, 90*tick))
 	}},
 	{"restart", 2, true, func(w *world, _ *subject, by int) { w.stop(pick(by, 0, 0, 15*tick, 2*time.Minute)) }},
 	{"upgrade", 1, true, func(w *world, _ *subject, by int) {
 		w.allowMoreTries()
-		w.defaultTags = map[string]string{"release": strconv.Itoa(by)}
+		if by%2 == 0 {
+			w.edition = secondEdition
+		} else {
+			w.defaultTags = map[string]string{"release": strconv.Itoa(by)}
+		}
 		w.stop(0)
 	}},
 }
@@ -177,7 +182,7 @@ func (w *world) restore(s *subject, by int) {
 	if w.cluster.stored[s.key] == nil {
 		return
 	}
-	s.forgotten++
+	s.forgotten, s.answerUntil = s.forgotten+1, w.now
 	w.cluster.remove(s.key)
 	w.create(s, true)
 	if by%2 == 0 {
@@ -205,7 +210,7 @@ func (w *world) tamper(s *subject, nameOrID string, send func(*cloud.Client, clo
 	err := send(w.outside(w.region(s)), cloud.Call{Stack: nameOrID, Token: "outsider-" + w.cluster.nextVersion()})
 	w.logf("  outsider's call to %s: %v", s.key.Name, err)
 	if err == nil {
-		s.tampered, s.tries = s.tampered+1, 0
+		s.tampered, s.tries, s.answerUntil = s.tampered+1, 0, w.now
 	}
 }
 

@@ -30,6 +30,8 @@ type pass struct {
 		generation int64
 		tampered   int
 	}
+	// misled is true if the pass read a stack as it was before its latest update.
+	misled    bool
 	mutations int
 }
 
@@ -54,7 +56,7 @@ func (c call) content() content {
 		}
 		return m
 	}
-	return contentOf(pairs("Parameters", "ParameterKey", "ParameterValue"), pairs("Tags", "Key", "Value"))
+	return contentOf(c.Get("TemplateBody"), pairs("Parameters", "ParameterKey", "ParameterValue"), pairs("Tags", "Key", "Value"))
 }
 
 // wire is the operator's way to AWS. It springs traps, and judges each call before AWS gets it.
@@ -73,12 +75,29 @@ func (w wire) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	response := must(w.aws.RoundTrip(req))
 	answer := must(io.ReadAll(response.Body))
-	response.Body = io.NopCloser(bytes.NewReader(answer))
+	if w.slowStart && w.pass.subject != nil && response.StatusCode == http.StatusOK {
+		answer = w.lagBehind(c, answer)
+	}
+	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(answer)), int64(len(answer))
 	w.note(c, element(answer, "Code"), answer)
 	if err := w.reach(point{"after " + c.action, c.mutates()}); err != nil {
 		return nil, err
 	}
 	return response, nil
+}
+
+// lagBehind answers a read that closely follows an update as if that had not begun.
+func (w *world) lagBehind(c call, answer []byte) []byte {
+	switch s := w.pass.subject; {
+	case c.action == "UpdateStack", c.action == "ExecuteChangeSet":
+		s.answerUntil = w.now.Add(tick * 9 / 10)
+	case c.action == "DescribeStacks" && w.now.Before(s.answerUntil):
+		w.pass.misled = true
+		return s.answer
+	case c.action == "DescribeStacks":
+		s.answer = answer
+	}
+	return answer
 }
 
 func element(xml []byte, name string) string {
@@ -143,8 +162,8 @@ func (w *world) checkMutation(c call) {
 	}
 	adoptable := want.Stack.Adopt && st.Tags["ClusterName"] == ""
 	w.require(s.owns(st) || adoptable, "no foreign stack is touched", "%s of a stack with the tags %v", c.action, st.Tags)
-	// An outsider who acts in the middle of a pass can overtake any check.
-	raced := s.tampered != w.pass.began.tampered
+	// An outsider who acts in the middle of a pass can overtake any check, and so can a false answer.
+	raced := s.tampered != w.pass.began.tampered || w.pass.misled
 
 	switch c.action {
 	case "DeleteStack":
@@ -176,7 +195,7 @@ func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {
 	if name != "" {
 		next = s.plans[name]
 	}
-	w.require(next == want.content(w.pass.password), "only the current spec is sent", "%s of %v, but the spec says %v", c.action, next, want.content(w.pass.password))
+	w.require(next == want.content(w.pass.password, w.edition), "only the current spec is sent", "%s of %v, but the spec says %v", c.action, next, want.content(w.pass.password, w.edition))
 
 	approved := obj.Annotations[v1alpha1.AnnotationApprove]
 	if name != "" && approved != "" && strings.HasSuffix(name, approved) {
@@ -184,10 +203,11 @@ func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {
 		return
 	}
 	policy := want.Stack.Approval
-	guarded := policy == v1alpha1.ApprovalDestructive || policy == "" && s.key.Kind == stateful || obj.Status.Applied == nil
+	guarded := policy == v1alpha1.ApprovalDestructive || policy == "" && s.key.Kind == stateful ||
+		obj.Status.Applied == nil || running(st).edition != next.edition
 	w.require(policy != v1alpha1.ApprovalAlways, "nothing is destroyed unasked", "%s without approval, which is always needed", c.action)
-	w.require(!guarded || raced || !contentOf(st.Parameters, st.Tags).destroys(next), "nothing is destroyed unasked",
-		"%s from %v to %v without approval", c.action, contentOf(st.Parameters, st.Tags), next)
+	w.require(!guarded || raced || !running(st).destroys(next), "nothing is destroyed unasked",
+		"%s from %v to %v without approval", c.action, running(st), next)
 }
 
 // checkProtocol holds the operator to the form of its rules, also where breaking one happens to do no harm.

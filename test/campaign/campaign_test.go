@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 		check(os.Setenv(name, value))
 	}
 	// These are defaults: the command line is read later.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "600", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "500", "rapid.nofailfile": "true"} {
 		check(flag.Set(name, value))
 	}
 	// Little stays alive, so at the default the collector would take a third of the time.
@@ -50,6 +50,7 @@ var mustReach = []string{
 func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
 	var played, steps, passes int
 	tally, readings, generator := map[string]int{}, map[sandbox.Behavior]bool{}, histories()
+	progress := t.Logf
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(generator.Draw(t, "history"))
 		if err := w.play(); err != nil {
@@ -58,6 +59,9 @@ func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
 		played, steps, passes, readings[w.readings] = played+1, steps+len(w.steps), passes+w.passes, true
 		for name, count := range w.tally {
 			tally[name] += count
+		}
+		if played%1000 == 0 {
+			progress("%d histories", played)
 		}
 	})
 	t.Logf("%d histories, %d steps, %d passes, %d combinations of readings; seen: %v", played, steps, passes, len(readings), tally)

@@ -38,18 +38,45 @@ var corners = map[string][]step{
 		at("create", 0, 0, time.Minute), at("secret", 0, 0, 0), at("restore", 0, 0, 0), at("fail resource", 0, 1, time.Minute),
 	},
 	"a stack that never completed repeats its password as it is deleted": {
-		at("fail resource", 0, 15, 0), at("create", 0, 0, tick), at("delete", 0, 0, tick), at("restart", 0, 0, time.Minute),
+		at("fail resource", 0, 15, 0), at("create", 0, 0, tick/10), at("delete", 0, 0, tick/10), at("restart", 0, 0, time.Minute),
 	},
 	"the plan of a restored object would show the password that it removes": {
 		at("create", 0, 0, time.Minute), at("replace", 0, 0, 0), at("use secret", 0, 1, 0), at("restore", 0, 0, time.Minute),
 	},
+	"the create's answer is lost, and the namespace moves": {
+		{trap{effect: fails, skip: 1, atMutation: true}, deed{"create", 1, 0}, time.Nanosecond}, at("move namespace", 0, 0, time.Minute),
+	},
+	"the answer to a second create is lost, and the object deleted": {
+		at("create", 1, 0, time.Minute), {trap{effect: fails, skip: 1, atMutation: true}, deed{"outside delete", 1, 0}, tick + tick/10},
+		at("delete", 1, 0, time.Minute),
+	},
+	"another stack takes the name between the read and the delete": {
+		at("create", 1, 0, time.Minute), {trap{effect: meddles, atMutation: true, deed: deed{"usurp", 1, 0}}, deed{"delete", 1, 0}, time.Minute},
+	},
+	"the stack is handed over unheard, and the object edited": {
+		at("create", 1, 0, time.Minute), at("spoil mail", 1, 0, 0), at("hand over", 1, 0, time.Minute), at("resize", 1, 0, time.Minute),
+	},
+	"Retain is set just behind the delete": {
+		at("create", 1, 0, time.Minute), {trap{effect: meddles, deed: deed{"retain", 1, 0}}, deed{"delete", 1, 0}, time.Minute},
+	},
+	"the update's answer is lost, and the edit reverted": {
+		at("create", 1, 0, time.Minute), {trap{effect: fails, skip: 1, atMutation: true}, deed{"resize", 1, 0}, time.Nanosecond},
+		at("revert", 1, 0, time.Minute),
+	},
+	"a late message brings a read just as the next update begins": {
+		at("create", 1, 0, time.Minute), at("resize", 1, 0, time.Minute), at("resize", 1, 1, tick/10), at("echo", 1, 0, time.Minute),
+	},
+	"an edit follows an upgrade at once": {at("create", 1, 0, time.Minute), at("upgrade", 1, 0, 0), at("resize", 1, 0, time.Minute)},
+	"an upgrade":                         {at("create", 1, 0, time.Minute), at("upgrade", 1, 0, time.Minute)},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
 	for name, steps := range corners {
 		t.Run(name, func(t *testing.T) {
-			if err := newWorld(history{steps: steps}).play(); err != nil {
-				t.Fatal(err)
+			for _, s := range []setting{{}, {slowStart: true}} {
+				if err := newWorld(history{s, steps}).play(); err != nil {
+					t.Fatal(err)
+				}
 			}
 		})
 	}

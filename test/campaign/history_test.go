@@ -24,10 +24,12 @@ type setting struct {
 	polling  bool
 	// lag is how long DescribeStacks shows a finished stack as in progress.
 	lag time.Duration
+	// slowStart makes DescribeStacks show a stack as untouched for a moment after an update has begun.
+	slowStart bool
 }
 
 func (s setting) String() string {
-	text := fmt.Sprintf("polling %t, lag %s, readings:", s.polling, s.lag)
+	text := fmt.Sprintf("polling %t, lag %s, slow start %t, readings:", s.polling, s.lag, s.slowStart)
 	for field, value := range reflect.ValueOf(s.readings).Fields() {
 		if value.Bool() {
 			text += " " + field.Name
@@ -88,7 +90,9 @@ func menu(fits func(action) bool) (names []string) {
 func histories() *rapid.Generator[history] {
 	all, instant := menu(func(action) bool { return true }), menu(func(a action) bool { return !a.betweenPasses })
 	return rapid.Custom(func(t *rapid.T) history {
-		h := history{setting: setting{seed: uint64(below(t, 256)), polling: below(t, 4) == 3, lag: oneOf(t, 0, 0, tick/2, 3*tick)}}
+		h := history{setting: setting{
+			seed: uint64(below(t, 256)), polling: below(t, 4) == 3, lag: oneOf(t, 0, 0, tick/2, 3*tick), slowStart: coin.Draw(t, ""),
+		}}
 		for _, reading := range reflect.ValueOf(&h.readings).Elem().Fields() {
 			reading.SetBool(coin.Draw(t, ""))
 		}
@@ -98,7 +102,7 @@ func histories() *rapid.Generator[history] {
 			return deed{oneOf(t, names...), (lead + oneOf(t, 0, 0, 0, 0, 0, 0, 1, 2)) % 3, below(t, 16)}
 		}
 		steps := rapid.Custom(func(t *rapid.T) step {
-			s := step{deed: draw(t, all), wait: oneOf(t, time.Minute, 20*tick, 0, tick/10, tick, 3*tick, 5*tick, 7*time.Minute)}
+			s := step{deed: draw(t, all), wait: oneOf(t, time.Minute, 20*tick, 0, tick/10, tick, 2*tick, 4*tick, 7*time.Minute)}
 			if s.trap.effect = oneOf(t, "", "", "", "", "", "", "", "", "", crashes, crashes, fails, fails, stalls, meddles, meddles); s.trap.effect != "" {
 				s.trap.atMutation, s.trap.deed = coin.Draw(t, ""), draw(t, instant)
 				if s.trap.skip = below(t, 16); s.trap.atMutation {

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -32,6 +34,7 @@ spec:
           AllocatedStorage: !Ref Size
           DBName: !Ref Flavor
           MasterUserPassword: !Ref Password
+          MasterUsername: %s
       Log:
         Type: AWS::Logs::LogGroup
         Condition: IsExtra
@@ -46,9 +49,21 @@ const (
 	stateless = "Worker"
 )
 
-var kinds = map[string]*model.Model{
-	stateful:  must(model.LoadTrusted("databases", fmt.Appendf(nil, modelText, "databases", stateful, true))),
-	stateless: must(model.LoadTrusted("workers", fmt.Appendf(nil, modelText, "workers", stateless, false))),
+// edition is a version of the models. The second replaces the database of the first.
+type edition string
+
+const (
+	firstEdition  edition = "firstedition"
+	secondEdition edition = "secondedition"
+)
+
+var editions = map[edition]map[string]*model.Model{firstEdition: firstEdition.load(), secondEdition: secondEdition.load()}
+
+func (e edition) load() map[string]*model.Model {
+	return map[string]*model.Model{
+		stateful:  must(model.LoadTrusted("databases", fmt.Appendf(nil, modelText, "databases", stateful, true, e))),
+		stateless: must(model.LoadTrusted("workers", fmt.Appendf(nil, modelText, "workers", stateless, false, e))),
+	}
 }
 
 // poison is the size that AWS never manages to provide.
@@ -73,22 +88,33 @@ func (s spec) retains() bool { return s.Stack.DeletionPolicy == v1alpha1.Deletio
 func (s spec) usesSecret() bool { return len(s.Stack.ValuesFrom) > 0 }
 
 // content is what a stack runs. It is worked out without the operator's renderer or digest.
-type content struct{ size, flavor, extra, password, team string }
+type content struct {
+	size, flavor, extra, password, team string
+	edition                             edition
+}
 
-func (s spec) content(password string) content {
+func (s spec) content(password string, e edition) content {
 	if !s.usesSecret() {
 		password = ""
 	}
-	return content{strconv.Itoa(s.Size), s.Flavor, strconv.FormatBool(s.Extra), password, s.Stack.Tags["team"]}
+	return content{strconv.Itoa(s.Size), s.Flavor, strconv.FormatBool(s.Extra), password, s.Stack.Tags["team"], e}
 }
 
-func contentOf(parameters, tags map[string]string) content {
-	return content{parameters["Size"], parameters["Flavor"], parameters["Extra"], parameters["Password"], tags["team"]}
+func contentOf(template string, parameters, tags map[string]string) content {
+	c := content{parameters["Size"], parameters["Flavor"], parameters["Extra"], parameters["Password"], tags["team"], ""}
+	for e := range editions {
+		if strings.Contains(template, string(e)) {
+			c.edition = e
+		}
+	}
+	return c
 }
+
+func running(st *sandbox.Stack) content { return contentOf(st.Template, st.Parameters, st.Tags) }
 
 // destroys reports whether going from c to next replaces or removes a resource.
 func (c content) destroys(next content) bool {
-	return c.flavor != next.flavor || c.extra == "true" && next.extra != "true"
+	return c.flavor != next.flavor || c.edition != next.edition || c.extra == "true" && next.extra != "true"
 }
 
 // check and must are for steps that can only fail through a mistake in the campaign itself.

@@ -41,6 +41,14 @@ func (m *mail) collect() {
 	m.collected = len(queue.Messages)
 }
 
+// repeat delivers the latest messages once more.
+func (m *mail) repeat(count int) {
+	queue, _ := m.w.aws.Queue(queueName)
+	for _, body := range queue.Messages[max(0, len(queue.Messages)-count):] {
+		m.underway = append(m.underway, letter{body, m.w.now})
+	}
+}
+
 // take returns the messages that have arrived.
 func (m *mail) take() (bodies []string) {
 	m.underway = slices.DeleteFunc(m.underway, func(l letter) bool {

@@ -52,7 +52,7 @@ func startOperator(w *world) *operator {
 		Policy: controller.Policy{Cluster: clusterName, AllowAdoption: true, DefaultTags: w.defaultTags},
 		Store:  w.cluster, Namespaces: w.cluster, Recorder: w.cluster, Publisher: w.cluster, Notifier: o,
 		Cloud:    newProvider(wire{w}),
-		Resolver: &values.Resolver{Sources: w.cluster, Object: w.cluster.Cached, Model: func(kind string) *model.Model { return kinds[kind] }},
+		Resolver: &values.Resolver{Sources: w.cluster, Object: w.cluster.Cached, Model: func(kind string) *model.Model { return editions[w.edition][kind] }},
 		Sizes:    nodegroup.NewMonitor(o.wake),
 		Now:      func() time.Time { return w.now },
 		Wake:     o.wake,

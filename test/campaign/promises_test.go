@@ -62,7 +62,7 @@ func (w *world) checkStatus(obj *object.Object) {
 	}
 	// An outside change that the operator has not read yet cannot be held against it.
 	if s.known == s.tampered {
-		w.requireApplied(obj, s.specs[obj.Status.ObservedGeneration].content(w.pass.password))
+		w.requireApplied(obj, s.specs[obj.Status.ObservedGeneration].content(w.pass.password, w.edition))
 	}
 }
 
@@ -80,7 +80,10 @@ func (w *world) requireApplied(obj *object.Object, want content) {
 	st := w.stackIn(obj.Status.Target.Region, obj.Status.StackID)
 	w.require(st != nil && st.Tags["ClusterName"] == clusterName, promise, "%s has no stack of its own", obj.Key())
 	w.require(slices.Contains([]string{"CREATE_COMPLETE", "UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE"}, st.Status), promise, "the stack is %s", st.Status)
-	w.require(contentOf(st.Parameters, st.Tags) == want, promise, "%s runs %v, not %v", obj.Key(), contentOf(st.Parameters, st.Tags), want)
+	if meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionOutdated) || readiness(obj).Reason == v1alpha1.ReasonSuspended {
+		want.edition = running(st).edition
+	}
+	w.require(running(st) == want, promise, "%s runs %v, not %v", obj.Key(), running(st), want)
 	w.require(obj.Status.Outputs["size"] == want.size, promise, "%s has the outputs %v", obj.Key(), obj.Status.Outputs)
 }
 
@@ -171,7 +174,7 @@ func (w *world) judge(s *subject) (helped bool) {
 	}
 	switch ready.Reason {
 	case v1alpha1.ReasonApplied:
-		w.requireApplied(obj, want.content(w.cluster.password()))
+		w.requireApplied(obj, want.content(w.cluster.password(), w.edition))
 		return false
 	case v1alpha1.ReasonNotOwned:
 		truthful(st != nil && !s.owns(st) && (!want.Stack.Adopt || st.Tags["ClusterName"] != ""))

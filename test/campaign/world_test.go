@@ -41,6 +41,7 @@ type world struct {
 	operator    *operator
 	restartAt   time.Time
 	defaultTags map[string]string
+	edition     edition
 
 	subjects []*subject
 	pass     pass
@@ -70,6 +71,9 @@ type subject struct {
 	tries int
 	// forgotten counts the times that status was lost, each of which can strand one change set.
 	forgotten int
+	// answer is the last reply of DescribeStacks, which a lagging AWS repeats until answerUntil.
+	answer      []byte
+	answerUntil time.Time
 	// plans holds what each change set would apply.
 	plans map[string]content
 }
@@ -80,7 +84,7 @@ func newProvider(transport http.RoundTripper) *cloud.Provider {
 }
 
 func newWorld(h history) *world {
-	w := &world{history: h, tokens: map[string]int{}, tally: map[string]int{}}
+	w := &world{history: h, edition: firstEdition, tokens: map[string]int{}, tally: map[string]int{}}
 	w.aws = sandbox.New(sandbox.Options{Seed: h.seed, ManualClock: true, Behavior: h.readings, CallLogSize: 1})
 	w.now, w.outsider = w.aws.Now(), newProvider(w.aws)
 	w.calmAWS()
@@ -115,7 +119,7 @@ func identity(key object.Key) stack.Identity {
 func (w *world) calmAWS() {
 	w.aws.ClearFaults()
 	w.aws.SetLimits(sandbox.Limits{})
-	w.aws.SetTiming(sandbox.Timing{Resource: 2 * tick, DescribeLag: w.lag})
+	w.aws.SetTiming(sandbox.Timing{Resource: tick, DescribeLag: w.lag})
 	w.aws.Fail(sandbox.Failure{Property: "AllocatedStorage", Contains: strconv.Itoa(poison), Reason: echo})
 }
 
