@@ -40,6 +40,18 @@ build: ## Build aws-operator and aws-sandbox into bin/
 test: build $(CLUSTER_TOOLS) ## Run the unit and end-to-end tests
 	AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" go test -count=1 -timeout 15m $(TESTFLAGS) $(PACKAGES)
 
+# SEED repeats a soak; by default each plays other histories.
+HISTORIES ?= 10000
+SEED ?= $(shell date +%s)
+
+.PHONY: soak
+soak: ## Play 10,000 random histories of edits and faults against the reconciler (minutes)
+	go test -count=1 -timeout 0 -v -cpu 1 -run Random ./test/campaign -rapid.checks=$(HISTORIES) -rapid.seed=$(SEED)
+
+.PHONY: mutants
+mutants: ## Remove each rule of the protocol in turn, and show what the fault campaign catches (minutes)
+	@go run ./test/campaign/mutants $(REMOVALS)
+
 .PHONY: conformance
 conformance: build $(CLUSTER_TOOLS) ## Check the templates, the operator and the sandbox against cfn-lint, moto and the AWS CLI
 	tools=$$(hack/conformance-tools.sh) && eval "$$tools" && AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" \
