@@ -15,17 +15,19 @@ import (
 )
 
 // lines draws the view with at most that many resources.
-func (v *View) lines(now time.Time, most int) []screen.Line {
+func (v *View) lines(out *screen.Screen, now time.Time, most int) []screen.Line {
 	head := []screen.Line{screen.Text(screen.Bold, "%s %s/%s", v.Kind, v.Namespace, v.Name).Then(screen.Plain, "  ").Then(v.style(), v.headline())}
 	if s := v.Stack; s != nil {
-		head = append(head, screen.Text(screen.Plain, "Stack %s (%s, %s)  ", s.Name, s.Account, s.Region).
-			Then(statusStyle(s.Status), s.Status).Then(screen.Plain, s.timing(now)))
+		head = append(head, screen.Text(screen.Plain, "Stack %s in %s, %s", s.Name, s.Account, s.Region))
+		if state := screen.Text(statusStyle(s.Status), "%s", s.Status).Then(screen.Plain, s.timing(now)); state.String() != "" {
+			head = append(head, state)
+		}
 	}
 	if v.Nodes != nil {
 		head = append(head, v.nodeLine())
 	}
 	lines := head
-	for _, section := range [][]screen.Line{v.resourceLines(most), v.verdictLines(), v.nextLines(), v.driftLines(), v.outputLines()} {
+	for _, section := range [][]screen.Line{v.resourceLines(out, most), v.verdictLines(), v.nextLines(), v.driftLines(), v.outputLines()} {
 		if len(section) > 0 {
 			lines = append(append(lines, nil), section...)
 		}
@@ -44,7 +46,7 @@ func (v *View) style() screen.Style {
 	switch {
 	case v.State == StateReady, v.State == StateDeleted:
 		return screen.Green
-	case v.State == StateStalled, strings.HasSuffix(v.Reason, "Failed"):
+	case v.State == StateStalled, v.State == StateRetrying:
 		return screen.Red
 	}
 	return screen.Yellow
@@ -63,7 +65,7 @@ func statusStyle(text string) screen.Style {
 func (s *Stack) timing(now time.Time) string {
 	switch {
 	case s.ID == "" && s.Status == "":
-		return "not created"
+		return "Not created"
 	case stack.Status(s.Status).InProgress() && !s.StartedAt.IsZero():
 		return " for " + span(s.StartedAt, now)
 	case s.EndedAt.IsZero():
@@ -96,7 +98,7 @@ func (v *View) silence() string {
 	return "no event"
 }
 
-func (v *View) resourceLines(most int) []screen.Line {
+func (v *View) resourceLines(out *screen.Screen, most int) []screen.Line {
 	if len(v.Resources) == 0 {
 		return nil
 	}
@@ -115,6 +117,13 @@ func (v *View) resourceLines(most int) []screen.Line {
 		rows = append(rows, row)
 	}
 	table := screen.Table("  ", rows)
+	if out.Wraps(table...) {
+		// Of all columns, the type is the widest and the least missed.
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], 1, 2)
+		}
+		table = screen.Table("  ", rows)
+	}
 	lines := []screen.Line{table[0]}
 	for i, r := range shown {
 		if lines = append(lines, table[i+1]); r.Reason != "" {

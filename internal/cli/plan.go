@@ -90,7 +90,7 @@ func effectOf(c v1alpha1.PlanChange) effect {
 	case c.Replacement == "True":
 		return effect{1, "-/+", "replace", screen.Red}
 	case c.Destructive():
-		return effect{2, "-/+", "maybe replace", screen.Red}
+		return effect{2, "-/+", "possibly replace", screen.Red}
 	case c.Action == "Add":
 		return effect{4, "+", "add", screen.Green}
 	case c.Action == "Import":

@@ -151,8 +151,7 @@ func (w *watcher) over() bool {
 
 // eventsTrail reports whether an operation's first Event has come and its last has not.
 func (w *watcher) eventsTrail() bool {
-	s := w.view(&w.facts).Stack
-	return w.eventWatch != nil && s != nil && !s.StartedAt.IsZero() && s.EndedAt.IsZero()
+	return w.eventWatch != nil && w.view(&w.facts).Stack.unfinished()
 }
 
 func (w *watcher) show(final bool) error {
@@ -163,11 +162,11 @@ func (w *watcher) show(final bool) error {
 	w.shown = v
 	switch {
 	case w.out.Live() && !final:
-		most := sort.Search(len(v.Resources), func(n int) bool { return !w.out.Fits(v.lines(now, n+1)) })
+		most := sort.Search(len(v.Resources), func(n int) bool { return !w.out.Fits(v.lines(w.out, now, n+1)) })
 		// The resources are what moves, so the outputs at the end are cut before the last of them are.
-		return w.out.Redraw(v.lines(now, max(most, 5)))
+		return w.out.Redraw(v.lines(w.out, now, max(most, 5)))
 	case before == nil, w.out.Live(), w.out.Structured() && !reflect.DeepEqual(before, v):
-		return w.out.Show(v, v.lines(now, math.MaxInt))
+		return w.out.Show(v, v.lines(w.out, now, math.MaxInt))
 	case w.out.Structured():
 		return nil
 	}

@@ -35,12 +35,18 @@ type timeline []stack.Event
 
 // historyOf picks a stack's events. With no ID, as between a failed create and the next, it takes the latest stack's.
 func historyOf(events []stack.Event, stackID string) timeline {
-	// In one instant, a start comes before the resources and they come before an end.
+	// Events can share a millisecond. Then a start comes first, a failure before its undoing, and an end last.
 	rank := func(e stack.Event) int {
 		switch {
 		case e.StartsOperation():
 			return 0
-		case !e.OfStack:
+		case e.OfStack && e.Status.InProgress():
+			return 4
+		case e.OfStack:
+			return 5
+		case strings.HasPrefix(string(e.Status), "DELETE_"):
+			return 3
+		case e.Status.Failed():
 			return 1
 		}
 		return 2
@@ -113,11 +119,14 @@ func (t timeline) resources() []Resource {
 			r.Reason = cmp.Or(r.Reason, strings.TrimSuffix("replaced; the other copy is "+string(e.Status)+": "+e.Reason, ": "))
 			continue
 		}
-		r.Status, r.Time = string(e.Status), e.Time
-		// The reason for a failure stays in view through the rollback.
-		if e.Status.Failed() || r.Reason == "" {
+		switch {
+		case e.Status.Failed(), stack.StockReason(r.Reason):
 			r.Reason = e.Reason
+		case stack.Status(r.Status).Failed():
+			// The reason for a failure stays in view through the rollback.
+			r.Reason = "after " + r.Status + ": " + r.Reason
 		}
+		r.Status, r.Time = string(e.Status), e.Time
 	}
 	return resources
 }

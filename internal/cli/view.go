@@ -2,9 +2,7 @@ package cli
 
 import (
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -21,6 +19,7 @@ type State string
 const (
 	StatePending          State = "Pending"
 	StateInProgress       State = "InProgress"
+	StateRetrying         State = "Retrying"
 	StateReady            State = "Ready"
 	StateAwaitingApproval State = "AwaitingApproval"
 	StateSuspended        State = "Suspended"
@@ -61,6 +60,9 @@ type Stack struct {
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 }
+
+// unfinished reports whether an operation is known to have begun, and not to have ended.
+func (s *Stack) unfinished() bool { return s != nil && !s.StartedAt.IsZero() && s.EndedAt.IsZero() }
 
 // Resource is one resource of a stack. Status is empty if the latest operation has no Event for it.
 type Resource struct {
@@ -105,7 +107,7 @@ func (s *subject) view(f *facts) *View {
 		v.State, v.Reason, v.Message = StateDeleted, "", farewell(f.obj)
 	} else {
 		v.Outputs, v.Plan = status.Outputs, waitingPlan(f.obj)
-		if live := status.Live; live != nil && stack.Status(status.ResourceStatus) != stack.CreateInProgress {
+		if live := status.Live; live != nil && !f.obj.Deleting() && stack.Status(status.ResourceStatus) != stack.CreateInProgress {
 			v.Nodes = &Nodes{live.DesiredCapacity, live.InService}
 		}
 		if status.Drift != nil {
@@ -120,44 +122,6 @@ func (s *subject) view(f *facts) *View {
 		v.Next = s.nextSteps(f.obj, v)
 	}
 	return v
-}
-
-func stateOf(obj *object.Object) (state State, reason, message string) {
-	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
-	switch {
-	case ready == nil:
-		return StatePending, "", "No operator has seen this object yet. If that lasts, check that one runs and serves its namespace, kind and shard."
-	case obj.Status.ObservedGeneration != obj.Generation:
-		return StatePending, "", "The operator has not seen the latest change yet. If that lasts, check that it runs."
-	case ready.Reason == v1alpha1.ReasonSuspended:
-		state = StateSuspended
-	case ready.Reason == v1alpha1.ReasonAwaitingApproval:
-		state = StateAwaitingApproval
-	case meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionReady):
-		state = StateReady
-	case meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled):
-		state = StateStalled
-	default:
-		state = StateInProgress
-	}
-	return state, ready.Reason, withoutCommand(ready.Message)
-}
-
-var annotateAdvice = regexp.MustCompile(`(run| with|does): kubectl annotate --overwrite -n \S+ \S+ \S+=(\$\(date \+%s\)|\S+)`)
-
-// withoutCommand drops a condition's kubectl command, in whose place the next steps offer one of ours.
-func withoutCommand(message string) string {
-	return annotateAdvice.ReplaceAllStringFunc(message, func(advice string) string {
-		verb, _, _ := strings.Cut(advice, ":")
-		return map[string]string{"run": "retry.", " with": ".", "does": "does a retry."}[verb]
-	})
-}
-
-func farewell(obj *object.Object) string {
-	if obj.Options.DeletionPolicy == v1alpha1.DeletionRetain && obj.Status.StackID != "" {
-		return "The object is deleted. Its stack is left in place, as spec.stack.deletionPolicy was Retain."
-	}
-	return "The object is deleted."
 }
 
 func (v *View) addStack(f *facts, history timeline) {
@@ -198,10 +162,12 @@ func (v *View) addStack(f *facts, history timeline) {
 func (v *View) addNotes(f *facts) {
 	status := &f.obj.Status
 	silent := !slices.ContainsFunc(v.Resources, func(r Resource) bool { return r.Status != "" })
+	// The Events may be a moment ahead of status, or behind it.
+	busy := stack.Status(status.ResourceStatus).InProgress() || v.Stack.unfinished()
 	switch {
 	case f.eventsErr != nil:
 		v.Notes = append(v.Notes, "The states of the resources are unknown: "+stack.Sentence(f.eventsErr.Error()))
-	case silent && status.StackID != "" && !status.NotOwned && !stack.Status(status.ResourceStatus).InProgress():
+	case silent && status.StackID != "" && !status.NotOwned && !busy:
 		v.Notes = append(v.Notes, "The last operation has no Events of resources. Events expire, usually after an hour, and an operator that polls writes none.")
 	}
 	for _, kind := range []string{v1alpha1.ConditionOutdated, v1alpha1.ConditionDrifted} {
@@ -210,40 +176,4 @@ func (v *View) addNotes(f *facts) {
 			v.Notes = append(v.Notes, c.Reason+": "+withoutCommand(c.Message))
 		}
 	}
-}
-
-func (s *subject) nextSteps(obj *object.Object, v *View) []Step {
-	retry := func(purpose string, args ...string) Step { return Step{purpose, s.command("retry", args...)} }
-	status, attempt := stack.Status(obj.Status.ResourceStatus), obj.Status.Attempt
-	switch {
-	case v.State == StatePending, v.State == StateSuspended:
-		return nil
-	case v.Plan != nil:
-		return []Step{{"See the plan", s.command("plan")}, {"Run it", s.command("approve", v.Plan.ID)}}
-	case v.Reason == v1alpha1.ReasonStackLost:
-		return []Step{retry("Create the stack again, empty")}
-	case status == stack.DeleteFailed:
-		return []Step{retry("Try again"), retry("Leave resources behind", "--retain-resources", v.blockers("DELETE_FAILED"))}
-	case status == stack.UpdateRollbackFailed && !obj.Deleting():
-		return []Step{retry("Try again"), retry("Roll back without resources", "--skip-resources", v.blockers("UPDATE_FAILED"))}
-	case attempt != nil && attempt.State == v1alpha1.AttemptFailed && attempt.Reason == v.Reason:
-		return []Step{retry("Try again now")}
-	case v.State == StateReady && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionOutdated):
-		return []Step{retry("Apply the new template")}
-	}
-	return nil
-}
-
-// blockers lists the resources in a status, or else a placeholder for them.
-func (v *View) blockers(status string) string {
-	var ids []string
-	for _, r := range v.Resources {
-		if r.Status == status && !stack.StockReason(r.Reason) {
-			ids = append(ids, r.LogicalID)
-		}
-	}
-	if len(ids) == 0 {
-		return "LOGICAL_ID,..."
-	}
-	return strings.Join(ids, ",")
 }

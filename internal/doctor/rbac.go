@@ -40,7 +40,7 @@ func (c *cluster) rights(ctx context.Context) []right {
 	plurals := c.definedPlurals(ctx)
 	for _, crd := range c.crds {
 		if o.InstallCRDs {
-			add("patch", right{Group: extensions, Resource: "customresourcedefinitions", Name: crd.Name})
+			add("create patch", right{Group: extensions, Resource: "customresourcedefinitions", Name: crd.Name})
 		}
 		if plural := crd.Spec.Names.Plural; plural != kube.PluralDefinitions && plural != kube.PluralTemplates {
 			plurals = append(plurals, plural)
@@ -51,7 +51,8 @@ func (c *cluster) rights(ctx context.Context) []right {
 		add("patch", right{Group: ours, Resource: plural, Subresource: "status", Namespace: o.Namespace})
 	}
 	add("list watch", right{Group: ours, Resource: kube.PluralDefinitions})
-	if c.scope().ServesKind(model.KindModelDefinition) && o.Namespace == "" && o.Shard == "" {
+	if c.scope().ServesKind(model.KindModelDefinition) && o.Shard == "" {
+		add("create patch", right{Group: extensions, Resource: "customresourcedefinitions"})
 		add("patch", right{Group: ours, Resource: kube.PluralDefinitions})
 		add("patch", right{Group: ours, Resource: kube.PluralDefinitions, Subresource: "status"})
 	}

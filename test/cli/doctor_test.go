@@ -138,9 +138,7 @@ func TestDoctorChecksOneSideWhenTheOtherIsBroken(t *testing.T) {
 	has(t, run(t, w, 1, "doctor"), "--cluster-name is required")
 }
 
-func TestDoctorChecksCRDsAndTheRolesOfNamespaces(t *testing.T) {
-	t.Parallel()
-	w := world.New(t, world.OwnCluster(), world.NoOperator())
+func testCRDsAndRoles(t *testing.T, w *world.World) {
 	const key, good, bad = "service-operator.aws/role-arn", "arn:aws:iam::222222222222:role/good", "arn:aws:iam::333333333333:role/bad"
 	for name, role := range map[string]string{"a": good, "b": good, "c": bad, "d": "admin"} {
 		w.NewNamespace(name, map[string]string{key: role})

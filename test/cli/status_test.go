@@ -71,7 +71,7 @@ func TestAFailureShowsItsCauseAsTextAndTheNextStepMendsIt(t *testing.T) {
 	stack.WaitEvent("RollbackComplete", "")
 	stack.PatchStatus(`status: {outputs: {note: "\e]0;title\a"}}`)
 	out := run(t, w, 0, "status", "stack", "app")
-	has(t, out, `Second +AWS::SQS::Queue +\w+ .*\n    no room \\u009b2J\\u202e here`, `Second \(AWS::SQS::Queue\) failed: no room`)
+	has(t, out, `Retrying \(CreateFailed\)`, `Second +AWS::SQS::Queue +DELETE_COMPLETE .*\n    after CREATE_FAILED: no room \\u009b2J\\u202e here`, `Second \(AWS::SQS::Queue\) failed: no room`)
 	lacks(t, out+run(t, w, 0, "status", "stack/app", "-o", "json"), "\x1b", "\u009b", "\u202e", "\a")
 
 	w.AWS.Clear(failure)
@@ -101,9 +101,16 @@ func TestStatusWithoutMessagesOrRights(t *testing.T) {
 	has(t, run(t, w, 1, "retry", "sqs/orders", "--as=viewer"), "annotate sqsqueue/orders: .*forbidden")
 }
 
-func TestAKindOfOnesOwnWorksLikeABuiltInOne(t *testing.T) {
+// These two change the whole cluster, and share one because it takes seconds to start.
+func TestInAClusterOfItsOwn(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.OwnCluster())
+	t.Run("a kind of one's own works like a built-in one", func(t *testing.T) { testOwnKind(t, w.For(t)) })
+	w.Operator.Stop()
+	t.Run("doctor checks CRDs and the roles of namespaces", func(t *testing.T) { testCRDsAndRoles(t, w.For(t)) })
+}
+
+func testOwnKind(t *testing.T, w *world.World) {
 	w.ApplyFile("examples/modeldefinition.yaml")[0].WaitReason("Served")
 	w.AWS.Hold(sandbox.Hold{})
 	w.Create("LogGroup", "checkout", "{}").WaitResourceStatus("CREATE_IN_PROGRESS")

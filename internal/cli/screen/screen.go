@@ -35,6 +35,10 @@ func (f *Format) Set(value string) error {
 	return nil
 }
 
+// eraseDown clears the cursor's row and then those below. In one step from the top row, tmux and others would
+// take it for clearing the screen, and copy every frame into the scrollback.
+const eraseDown = "\x1b[K\x1b[B\x1b[J\x1b[A"
+
 // Screen is a command's standard output.
 type Screen struct {
 	out    io.Writer
@@ -103,7 +107,7 @@ func (s *Screen) Print(lines []Line) error {
 	var b strings.Builder
 	if len(s.frame) > 0 {
 		// The rows are counted now, as a terminal reflows its text when it is resized.
-		fmt.Fprintf(&b, "\r\x1b[%dA\x1b[J", s.rows(s.frame...))
+		fmt.Fprintf(&b, "\r\x1b[%dA%s", s.rows(s.frame...), eraseDown)
 		s.frame = nil
 	}
 	for _, line := range lines {
@@ -112,6 +116,9 @@ func (s *Screen) Print(lines []Line) error {
 	_, err := io.WriteString(s.out, b.String())
 	return err
 }
+
+// Wraps reports whether a terminal would break any of the lines.
+func (s *Screen) Wraps(lines ...Line) bool { return s.size != nil && s.rows(lines...) > len(lines) }
 
 // Fits reports whether a frame leaves a row for the cursor, which cannot go back to rows that scrolled away.
 func (s *Screen) Fits(frame []Line) bool {

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+func stateOf(obj *object.Object) (state State, reason, message string) {
+	ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
+	switch {
+	case ready == nil:
+		return StatePending, "", "No operator has seen this object yet. If that lasts, check that one runs and serves its namespace, kind and shard."
+	case obj.Status.ObservedGeneration != obj.Generation:
+		return StatePending, "", "The operator has not seen the latest change yet. If that lasts, check that it runs."
+	case ready.Reason == v1alpha1.ReasonSuspended:
+		state = StateSuspended
+	case ready.Reason == v1alpha1.ReasonAwaitingApproval:
+		state = StateAwaitingApproval
+	case meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionReady):
+		state = StateReady
+	case meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled):
+		state = StateStalled
+	case failed(obj):
+		state = StateRetrying
+	default:
+		state = StateInProgress
+	}
+	return state, ready.Reason, withoutCommand(ready.Message)
+}
+
+// failed reports whether the Ready condition tells of a failed attempt, which a retry would repeat.
+func failed(obj *object.Object) bool {
+	a, ready := obj.Status.Attempt, meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
+	return a != nil && ready != nil && a.State == v1alpha1.AttemptFailed && a.Reason == ready.Reason
+}
+
+var annotateAdvice = regexp.MustCompile(`(run| with|does): kubectl annotate --overwrite -n \S+ \S+ \S+=(\$\(date \+%s\)|\S+)`)
+
+// withoutCommand drops a condition's kubectl command, in whose place the next steps offer one of ours.
+func withoutCommand(message string) string {
+	return annotateAdvice.ReplaceAllStringFunc(message, func(advice string) string {
+		verb, _, _ := strings.Cut(advice, ":")
+		return map[string]string{"run": "retry.", " with": ".", "does": "does a retry."}[verb]
+	})
+}
+
+func farewell(obj *object.Object) string {
+	if obj.Options.DeletionPolicy == v1alpha1.DeletionRetain && obj.Status.StackID != "" {
+		return "The object is deleted. Its stack is left in place, as spec.stack.deletionPolicy was Retain."
+	}
+	return "The object is deleted."
+}
+
+func (s *subject) nextSteps(obj *object.Object, v *View) []Step {
+	retry := func(purpose string, args ...string) Step { return Step{purpose, s.command("retry", args...)} }
+	status := stack.Status(obj.Status.ResourceStatus)
+	switch {
+	case v.State == StatePending, v.State == StateSuspended:
+		return nil
+	case v.Plan != nil:
+		return []Step{{"See the plan", s.command("plan")}, {"Run it", s.command("approve", v.Plan.ID)}}
+	case v.Reason == v1alpha1.ReasonStackLost:
+		return []Step{retry("Create the stack again, empty")}
+	case status == stack.DeleteFailed:
+		return []Step{retry("Try again"), retry("Leave resources behind", "--retain-resources", v.blockers("DELETE_FAILED"))}
+	case status == stack.UpdateRollbackFailed && !obj.Deleting():
+		return []Step{retry("Try again"), retry("Roll back without resources", "--skip-resources", v.blockers("UPDATE_FAILED"))}
+	case failed(obj):
+		return []Step{retry("Try again now")}
+	case v.State == StateReady && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionOutdated):
+		return []Step{retry("Apply the new template")}
+	}
+	return nil
+}
+
+// blockers lists the resources in a status, or else a placeholder for them.
+func (v *View) blockers(status string) string {
+	var ids []string
+	for _, r := range v.Resources {
+		if r.Status == status && !stack.StockReason(r.Reason) {
+			ids = append(ids, r.LogicalID)
+		}
+	}
+	if len(ids) == 0 {
+		return "LOGICAL_ID,..."
+	}
+	return strings.Join(ids, ",")
+}
