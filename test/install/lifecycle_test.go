@@ -28,9 +28,9 @@ func restrictedCluster(t *testing.T) *world.World {
 	return w
 }
 
-func deploy(t *testing.T, w *world.World, verb, values string) {
+func deploy(t *testing.T, w *world.World, verb, values string, flags ...string) {
 	t.Helper()
-	_, err := helm(t, w.Kubeconfig, values, verb, "aws-operator", chart, "--namespace="+home, "--values=-")
+	_, err := helm(t, w.Kubeconfig, values, append([]string{verb, "aws-operator", chart, "--namespace=" + home, "--values=-"}, flags...)...)
 	must(t, err)
 }
 
@@ -189,9 +189,9 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 		t.Errorf("uninstalling left:\n%s", left)
 	}
 
-	// Installing again, even a later release, finds everything as it was.
+	// Installing again finds everything as it was. Helm 4 will not apply a CRD over another release's.
 	ageCRD(w)
-	deploy(t, w, "install", values)
+	deploy(t, w, "install", values, "--skip-crds")
 	runPod(t, w, "aws-operator")
 	wantCurrentCRD(t, w)
 	w.Create("SNSTopic", "later", "").WaitReady()
@@ -233,4 +233,8 @@ func TestThePlainManifestsInstallTheOperator(t *testing.T) {
 	}
 	runPod(t, w, "aws-operator")
 	w.ApplyFile("examples/sqsqueue.yaml")[0].WaitReady()
+
+	// CRDs of the same release do not stand in the way of a second install.
+	_, err := helm(t, w.Kubeconfig, "operator: {clusterName: prod, shard: blue}", "install", "blue", chart, "--namespace="+home, "--values=-")
+	must(t, err)
 }
