@@ -14,9 +14,11 @@ import (
 // Limits of CloudFormation's.
 const (
 	maxParameterBytes = 4096
-	maxParameters     = 200
 	maxOutputs        = 200
 )
+
+// maxOptionalParameters bounds the conditions that optional parameters bring. cfn-lint tries their combinations.
+const maxOptionalParameters = 20
 
 // shortText matches the names of strings that surely fit in a parameter.
 var shortText = regexp.MustCompile(`(?i)(Name|Id|Identifier|Arn|Type|Class|Mode|Version|Engine|Zone|Region|Window|Role|Protocol)$`)
@@ -24,8 +26,9 @@ var shortText = regexp.MustCompile(`(?i)(Name|Id|Identifier|Arn|Type|Class|Mode|
 // resourceWriter writes the template of a model with one resource.
 type resourceWriter struct {
 	*schema
-	logicalID  string
-	parameters int
+	logicalID string
+	// manyOptional says that optional fields are too many to be parameters.
+	manyOptional bool
 	// hidden and nested are the attributes that were left out as secrets, and those that lie inside another.
 	hidden, nested []string
 }
@@ -46,9 +49,12 @@ func spelling(f *model.Field) string { return cmp.Or(f.As, model.Capitalize(f.Na
 
 // write returns the template. It names the parameters of the fields that cannot have the usual name.
 func (w *resourceWriter) write(fields []*model.Field) (string, error) {
-	taken := map[string]bool{}
+	taken, optional := map[string]bool{}, 0
 	for _, f := range fields {
 		taken[spelling(f)] = true
+		if !f.Required && fitsParameter(f) {
+			optional++
+		}
 		if slices.Contains(model.BuiltinParameters, spelling(f)) && f.Type.IsScalar() {
 			f.Parameter = spelling(f)
 		}
@@ -59,6 +65,7 @@ func (w *resourceWriter) write(fields []*model.Field) (string, error) {
 	for _, f := range fields {
 		separate(f.Fields, spelling(f), taken)
 	}
+	w.manyOptional = optional > maxOptionalParameters
 	w.logicalID = w.typeName[strings.LastIndex(w.typeName, ":")+1:]
 	if taken[w.logicalID] {
 		w.logicalID = unique(w.logicalID+"Resource", taken)
@@ -90,8 +97,7 @@ func (w *resourceWriter) properties(fields []*model.Field, expression, prefix st
 		name := spelling(f)
 		parameter, inner := cmp.Or(f.Parameter, prefix+name), expression+selector(name)
 		switch {
-		case f.Secret || prefix == "" && fitsParameter(f) && w.parameters < maxParameters/2:
-			w.parameters++
+		case f.Secret || prefix == "" && fitsParameter(f) && (f.Required || !w.manyOptional):
 			properties.Add(name, call("Ref", parameter))
 		case holdsSecret(f):
 			value := w.properties(f.Fields, inner, prefix+name)
@@ -130,45 +136,40 @@ func fitsParameter(f *model.Field) bool {
 // outputs has one output for each read-only property that can be written as text, and one for Ref.
 func (w *resourceWriter) outputs(fields []*model.Field) *template.Node {
 	outputs, taken := mapping(), map[string]bool{}
-	var add func(path string, depth int)
-	add = func(path string, depth int) {
-		v := w.at(path)
-		steps := strings.Split(path, "/")
-		value := template.NewCall("Fn::GetAtt", template.NewList(template.NewString(w.logicalID), template.NewString(strings.Join(steps, "."))))
-		switch kind := v.jsonType(); {
-		case kind == "object" && depth == 0 && !w.listsInside(path):
-			for _, name := range slices.Sorted(maps.Keys(v.properties())) {
-				add(path+"/"+name, depth+1)
-			}
-			return
-		case kind == "array" && w.view(v.items()).jsonType() == "string":
-			value = template.NewCall("Fn::Join", template.NewList(template.NewString(","), value))
-		case !model.Type(kind).IsScalar() || len(outputs.Pairs) >= maxOutputs-1:
-			return
-		case kind == "string" && (secretName.MatchString(path) || strings.HasSuffix(path, "Secret")):
-			w.hidden = append(w.hidden, path)
-			return
-		}
-		description := cmp.Or(strings.TrimSpace(v.get("description").Scalar()), "CloudFormation's attribute "+strings.Join(steps, ".")+".")
-		output := mapping(pair("Description", template.NewString(firstSentence(description))), pair("Value", value))
-		if len(steps) > 1 {
-			// Asking for a part of something that was not set up fails the stack.
-			if slices.ContainsFunc(fields, func(f *model.Field) bool { return spelling(f) == steps[0] && !f.Required }) {
-				output.Add("Condition", template.NewString("Has"+steps[0]))
-			} else {
-				w.nested = append(w.nested, path)
-			}
-		}
-		outputs.Add(unique(model.Capitalize(notAlphanumeric.ReplaceAllString(path, "")), taken), output)
-	}
 	for _, path := range slices.Sorted(maps.Keys(w.readOnly)) {
-		if !strings.Contains(path, "*") {
-			add(path, 0)
+		if output := w.output(path, fields); output != nil && len(outputs.Pairs) < maxOutputs-1 {
+			outputs.Add(unique(model.Capitalize(notAlphanumeric.ReplaceAllString(path, "")), taken), output)
 		}
 	}
 	outputs.Add(unique("PhysicalID", taken), mapping(
 		pair("Description", template.NewString("What Ref returns for the resource.")), pair("Value", call("Ref", w.logicalID))))
 	return outputs
+}
+
+// output returns the output of a read-only property, or nil if it can have none.
+func (w *resourceWriter) output(path string, fields []*model.Field) *template.Node {
+	v, attribute := w.at(path), strings.ReplaceAll(path, "/", ".")
+	value := template.NewCall("Fn::GetAtt", template.NewList(template.NewString(w.logicalID), template.NewString(attribute)))
+	switch kind := v.jsonType(); {
+	case kind == "array" && w.view(v.items()).jsonType() == "string":
+		value = template.NewCall("Fn::Join", template.NewList(template.NewString(","), value))
+	case !model.Type(kind).IsScalar():
+		return nil
+	case kind == "string" && (secretName.MatchString(path) || strings.HasSuffix(path, "Secret")):
+		w.hidden = append(w.hidden, path)
+		return nil
+	}
+	description := cmp.Or(firstSentence(v.get("description").Scalar()), "CloudFormation's attribute "+attribute+".")
+	output := mapping(pair("Description", template.NewString(description)), pair("Value", value))
+	if parent, _, nested := strings.Cut(path, "/"); nested {
+		// Asking for a part of something that was not set up fails the stack.
+		if slices.ContainsFunc(fields, func(f *model.Field) bool { return spelling(f) == parent && !f.Required }) {
+			output.Add("Condition", template.NewString("Has"+parent))
+		} else {
+			w.nested = append(w.nested, path)
+		}
+	}
+	return output
 }
 
 // at returns the schema of a property, which is empty if there is none.
@@ -178,16 +179,6 @@ func (s *schema) at(path string) view {
 		v = s.view(v.properties()[step])
 	}
 	return v
-}
-
-// listsInside reports whether the schema names the attributes inside an object one by one.
-func (s *schema) listsInside(object string) bool {
-	for path := range s.readOnly {
-		if strings.HasPrefix(path, object+"/") {
-			return true
-		}
-	}
-	return false
 }
 
 // firstSentence keeps a description well within CloudFormation's 1,024 bytes.

@@ -41,7 +41,7 @@ source: {as: source, fields: {bucket: {type: string}, inline: {type: boolean}}}
 	for _, output := range draft.Model.DeclaredOutputs {
 		outputs = append(outputs, output.Name)
 	}
-	if want := []string{"addresses", "arn", "loginSerial", "physicalID"}; !slices.Equal(outputs, want) {
+	if want := []string{"arn", "loginSerial", "nameServers", "physicalID"}; !slices.Equal(outputs, want) {
 		t.Errorf("got the outputs %v, want %v", outputs, want)
 	}
 	for _, want := range []string{"free-form: Rules[].Not", "pattern of: KMSKeyId", "not immutable: Rules[].Id", "outputs: ClientSecret"} {

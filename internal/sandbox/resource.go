@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -220,6 +221,12 @@ func hasAttribute(typ, name string, p properties) bool {
 	return true
 }
 
+// An attribute with a plural name is a list, unless it counts or measures something.
+var (
+	pluralName   = regexp.MustCompile(`([^suB]s|List)$`)
+	quantityName = regexp.MustCompile(`^(Has|Number|Max|Available)|(Alias|Dns|Seconds|Minutes|Days|Millis|Bytes|Details|Iops|bps)$`)
+)
+
 // guessAttribute returns a pattern of the shape that an attribute's name suggests.
 func guessAttribute(typ, name string) string {
 	parts := strings.Split(strings.ToLower(typ), "::")
@@ -231,6 +238,8 @@ func guessAttribute(typ, name string) string {
 		return "[]10.0.0.10 10.0.0.11"
 	case ends("arns"):
 		return "[]" + guessAttribute(typ, name[:len(name)-1])
+	case pluralName.MatchString(name) && !quantityName.MatchString(name):
+		return "[]" + name + "-{hex}"
 	case ends("arn"):
 		return "{arn}:" + service + ":{scope}:" + noun + "/{name}"
 	case ends("url") || ends("uri"):

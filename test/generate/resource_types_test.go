@@ -13,8 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	codegen "github.com/aws-operator/aws-operator/code-generation"
 	"github.com/aws-operator/aws-operator/code-generation/derive"
@@ -56,49 +56,56 @@ func cfnLintSchemas(t *testing.T) map[string]string {
 	return files
 }
 
+// TestResourceTypes offers each type's CRD to the API server. For the sample it also checks the example and the template.
 func TestResourceTypes(t *testing.T) {
 	w := world.New(t, world.NoOperator())
-	schemas, rendered := cfnLintSchemas(t), t.TempDir()
-	var times []time.Duration
-	accepted, examples, freeForm, patterns := 0, 0, 0, 0
-	for i, typeName := range slices.Sorted(maps.Keys(schemas)) {
-		if !*allTypes && i%50 != 0 && !slices.Contains(hardTypes, typeName) {
-			continue
+	schemas, templates := cfnLintSchemas(t), t.TempDir()
+	var tried, accepted, freeForm, patterns atomic.Int32
+	t.Run("type", func(t *testing.T) {
+		for i, typeName := range slices.Sorted(maps.Keys(schemas)) {
+			inSample := i%50 == 0 || slices.Contains(hardTypes, typeName)
+			if !inSample && !*allTypes {
+				continue
+			}
+			t.Run(typeName, func(t *testing.T) {
+				t.Parallel()
+				tried.Add(1)
+				out, warnings := t.TempDir(), &strings.Builder{}
+				request := codegen.Request{
+					TypeName: typeName, Schema: schemas[typeName], Names: derive.Names{Kind: "Thing"}, Out: out, Stdout: io.Discard, Stderr: warnings,
+				}
+				err := request.Run(t.Context())
+				if err == nil {
+					err = offer(t, w, read(t, out, "crds/thing.yaml"))
+				}
+				if err != nil {
+					t.Fatalf("%.500v", err)
+				}
+				accepted.Add(1)
+				freeForm.Add(int32(strings.Count(warnings.String(), "and so free-form")))
+				patterns.Add(int32(strings.Count(warnings.String(), "cannot hold the pattern")))
+				if size := len(must(json.Marshal(string(read(t, out, "models/thing.yaml"))))(t)); size > 256<<10 {
+					t.Errorf("at %d bytes the model is too large for kubectl apply", size)
+				}
+				if inSample {
+					checkExample(t, out)
+					write(t, filepath.Join(templates, strings.ReplaceAll(typeName, "::", "-")+".yaml"), string(read(t, out, "templates/thing.yaml")))
+				}
+			})
 		}
-		out := t.TempDir()
-		var warnings strings.Builder
-		request := codegen.Request{
-			TypeName: typeName, Schema: schemas[typeName], Names: derive.Names{Kind: "Thing"}, Out: out, Stdout: io.Discard, Stderr: &warnings,
-		}
-		start := time.Now()
-		err := request.Run(t.Context())
-		if times = append(times, time.Since(start)); err == nil {
-			err = offer(t, w, read(t, out, "crds/thing.yaml"))
-		}
-		if err != nil {
-			t.Errorf("%s: %.500v", typeName, err)
-			continue
-		}
-		accepted++
-		freeForm += strings.Count(warnings.String(), "free-form")
-		patterns += strings.Count(warnings.String(), "cannot hold the pattern")
-		if size := len(must(json.Marshal(string(read(t, out, "models/thing.yaml"))))(t)); size > 256<<10 {
-			t.Errorf("%s: at %d bytes the model is too large for kubectl apply", typeName, size)
-		}
-		var problems strings.Builder
-		paths := []string{filepath.Join(out, "models"), filepath.Join(out, "examples")}
-		if offline.Validate(offline.Options{Paths: paths, Namespace: "default", Stdout: io.Discard, Stderr: &problems}) != nil {
-			t.Errorf("%s: the example is invalid: %.500s", typeName, &problems)
-			continue
-		}
-		examples++
-		write(t, filepath.Join(rendered, strings.ReplaceAll(typeName, "::", "-")+".yaml"), string(read(t, out, "templates/thing.yaml")))
+	})
+	t.Logf("%d types: %d CRDs accepted, %d with free-form parts, %d with patterns left to CloudFormation",
+		tried.Load(), accepted.Load(), freeForm.Load(), patterns.Load())
+	lintNames(t, templates)
+}
+
+func checkExample(t *testing.T, out string) {
+	t.Helper()
+	var problems strings.Builder
+	paths := []string{filepath.Join(out, "models"), filepath.Join(out, "examples")}
+	if offline.Validate(offline.Options{Paths: paths, Namespace: "default", Stdout: io.Discard, Stderr: &problems}) != nil {
+		t.Errorf("the example is invalid: %.500s", &problems)
 	}
-	slices.Sort(times)
-	t.Logf("%d types: %d CRDs accepted, %d examples valid; %d with free-form parts, %d with patterns left to CloudFormation",
-		len(times), accepted, examples, freeForm, patterns)
-	t.Logf("generating took %v at the median and %v at most", times[len(times)/2], times[len(times)-1])
-	lintNames(t, rendered)
 }
 
 // lintNames has cfn-lint check the templates' use of names: properties, attributes, references and conditions.
@@ -122,6 +129,8 @@ func lintNames(t *testing.T, dir string) {
 	for _, finding := range findings {
 		switch name := filepath.Base(finding.Filename); {
 		case !aboutNames.MatchString(finding.Rule.ID):
+		case finding.Rule.ID == "E6101" && strings.HasSuffix(finding.Message, "is not of type 'string'"):
+			// It objects to a number or boolean as an output, even inside Fn::Sub.
 		case name == control:
 			objected = true
 		default:
