@@ -46,7 +46,7 @@ var annotateAdvice = regexp.MustCompile(`(run| with|does): kubectl annotate --ov
 func withoutCommand(message string) string {
 	return annotateAdvice.ReplaceAllStringFunc(message, func(advice string) string {
 		verb, _, _ := strings.Cut(advice, ":")
-		return map[string]string{"run": "retry.", " with": ".", "does": "does a retry."}[verb]
+		return map[string]string{"run": "retry.", "with": ".", "does": "does a retry."}[strings.TrimSpace(verb)]
 	})
 }
 

@@ -43,13 +43,14 @@ func (v *View) headline() string {
 }
 
 func (v *View) style() screen.Style {
-	switch {
-	case v.State == StateReady, v.State == StateDeleted:
+	switch v.State {
+	case StateReady, StateDeleted:
 		return screen.Green
-	case v.State == StateStalled, v.State == StateRetrying:
+	case StateStalled, StateRetrying:
 		return screen.Red
+	default:
+		return screen.Yellow
 	}
-	return screen.Yellow
 }
 
 func statusStyle(text string) screen.Style {

@@ -56,7 +56,7 @@ func (c *cluster) findKind(ctx context.Context, typed string) (metav1.APIResourc
 		return metav1.APIResource{}, err
 	}
 	name, group, qualified := strings.Cut(strings.ToLower(typed), ".")
-	if qualified && !strings.HasPrefix(v1alpha1.GroupName, strings.TrimPrefix(group, v1alpha1.Version+".")) {
+	if qualified && strings.TrimPrefix(group, v1alpha1.Version+".") != v1alpha1.GroupName {
 		return metav1.APIResource{}, fmt.Errorf("%q is not in the group %s", typed, v1alpha1.GroupName)
 	}
 	var known []string
