@@ -33,7 +33,7 @@ var (
 
 	Messages = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "aws_operator_messages_total",
-		Help: "Queue messages read. The outcome is handled, duplicate, foreign or garbage.",
+		Help: "Queue messages read. The outcome is handled, duplicate, foreign, garbage or probe.",
 	}, []string{"outcome"})
 
 	MessageAge = factory.NewHistogram(prometheus.HistogramOpts{

@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"strings"
@@ -35,6 +36,17 @@ func newLogger(o *Options) (logr.Logger, error) {
 			return logr.Logger{}, fmt.Errorf("open --logfile: %w", err)
 		}
 	}
+	log := loggerAt(level, format, out)
+	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))
+	// controller-runtime's own lines at info are noise, such as one for each probe before the caches are filled.
+	if level == slog.LevelInfo {
+		level = slog.LevelWarn
+	}
+	ctrllog.SetLogger(loggerAt(level, format, out))
+	return log, nil
+}
+
+func loggerAt(level slog.Level, format string, out io.Writer) logr.Logger {
 	options := &slog.HandlerOptions{Level: level, ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if a.Key == slog.LevelKey {
 			if l, ok := a.Value.Any().(slog.Level); ok && l < slog.LevelInfo {
@@ -43,12 +55,8 @@ func newLogger(o *Options) (logr.Logger, error) {
 		}
 		return a
 	}}
-	var handler slog.Handler = slog.NewTextHandler(out, options)
 	if format == "json" {
-		handler = slog.NewJSONHandler(out, options)
+		return logr.FromSlogHandler(slog.NewJSONHandler(out, options))
 	}
-	log := logr.FromSlogHandler(handler)
-	ctrllog.SetLogger(log)
-	klog.SetLoggerWithOptions(log, klog.ContextualLogger(true))
-	return log, nil
+	return logr.FromSlogHandler(slog.NewTextHandler(out, options))
 }

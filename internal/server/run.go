@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -26,6 +28,9 @@ import (
 // shutdownTime fits a pass's drain and the last Events into a pod's default 30 s.
 const shutdownTime = 25 * time.Second
 
+// gcPercent is half of Go's default. The operator mostly waits, so it has more CPU time to spare than memory.
+const gcPercent = 50
+
 // Run serves until ctx ends.
 func Run(ctx context.Context, o *Options, version string) error {
 	if err := o.Validate(); err != nil {
@@ -36,6 +41,9 @@ func Run(ctx context.Context, o *Options, version string) error {
 		return err
 	}
 	ctx = logr.NewContext(ctx, log)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	setup, config, namespace, err := prepare(ctx, o)
 	if ctx.Err() != nil {
 		return nil
