@@ -7,7 +7,9 @@ import (
 
 // corners are histories that are easy to get wrong, and too rare to leave to chance.
 var corners = map[string][]step{
+	// Another object goes first, or the sweep at start would find the stack.
 	"the create's answer is lost, and the object deleted": {
+		at("create", 0, 0, time.Minute),
 		{trap{effect: fails, skip: 1, atMutation: true}, deed{"create", 1, 0}, time.Nanosecond}, at("delete", 1, 0, time.Minute),
 	},
 	"the answer to ExecuteChangeSet is lost": {
@@ -44,6 +46,7 @@ var corners = map[string][]step{
 		at("create", 0, 0, time.Minute), at("replace", 0, 0, 0), at("use secret", 0, 1, 0), at("restore", 0, 0, time.Minute),
 	},
 	"the create's answer is lost, and the namespace moves": {
+		at("create", 0, 0, time.Minute),
 		{trap{effect: fails, skip: 1, atMutation: true}, deed{"create", 1, 0}, time.Nanosecond}, at("move namespace", 0, 0, time.Minute),
 	},
 	"the answer to a second create is lost, and the object deleted": {

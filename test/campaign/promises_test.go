@@ -195,7 +195,9 @@ func (w *world) judge(s *subject) (helped bool) {
 		truthful(st != nil && strings.HasSuffix(st.Status, "_FAILED"))
 		w.delete(s)
 	case v1alpha1.ReasonCreateFailed, v1alpha1.ReasonUpdateFailed, v1alpha1.ReasonRollbackFailed, v1alpha1.ReasonPlanFailed:
-		truthful(obj.Status.Attempt.Failures >= 4 && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled))
+		// An update that nobody asked for by an edit gets one try only.
+		spent := obj.Status.Attempt.Failures >= 4 || obj.Status.Attempt.Purpose == v1alpha1.PurposeRollout
+		truthful(spent && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled))
 		if want.Size == poison {
 			w.edit(s, func(next *spec) { next.Size = 1 })
 		} else {
