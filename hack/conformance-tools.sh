@@ -37,7 +37,7 @@ install_tools() {
 
 # locate VARIABLE PROGRAM FLAG. FLAG makes the program exit at once: a shim on PATH may be broken.
 locate() {
-	local path=${!1:-}
+	local path=${!1:-} manager real
 	if [[ -n $path ]]; then
 		if ! path=$(command -v "$path"); then
 			echo "$1 is ${!1}, which is not a program. Correct it or unset it." >&2
@@ -46,6 +46,15 @@ locate() {
 	elif ! path=$(command -v "$2") || ! "$path" "$3" >/dev/null 2>&1; then
 		install_tools "$2"
 		path=$prefix/bin/$2
+	fi
+	# Tests look for cfn-lint's schemas beside the program, which a version manager's shim hides.
+	if [[ $path == */shims/* ]]; then
+		for manager in pyenv "${path%/shims/*}/bin/pyenv" asdf mise; do
+			if real=$("$manager" which "${path##*/}" 2>/dev/null); then
+				path=$real
+				break
+			fi
+		done
 	fi
 	printf 'export %s=%q\n' "$1" "$path"
 }
