@@ -2,25 +2,15 @@
 package gotypes
 
 import (
-	"bytes"
-	_ "embed"
 	"fmt"
-	"go/format"
 	"strings"
-	"text/template"
 	"unicode"
 
-	"github.com/aws-operator/aws-operator/code-generation/emit"
 	"github.com/aws-operator/aws-operator/internal/model"
 )
 
 // sharedPackage holds the built-in kinds and the types that all kinds share.
 const sharedPackage = "github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
-
-//go:embed source.tmpl
-var source string
-
-var templates = template.Must(template.New("").Funcs(template.FuncMap{"comment": comment}).Parse(source))
 
 // Package returns, by file name, a package of the models' types for a module of the user's own.
 func Package(models []*model.Model) (map[string][]byte, error) {
@@ -28,19 +18,19 @@ func Package(models []*model.Model) (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	files["register.go"], err = execute("register", map[string]string{"Notice": emit.Notice, "SharedPackage": sharedPackage})
+	files["register.go"], err = registerSource()
 	return files, err
 }
 
 // Builtin returns, by file name, the models' types as part of the package that holds the shared types.
 func Builtin(models []*model.Model) (map[string][]byte, error) { return kindFiles(models, "") }
 
-// kindFile is what the template of a kind's file sees.
+// kindFile is what a kind's file is made from.
 type kindFile struct {
 	*model.Model
-	Notice, Shared, SharedPackage string
-	Structs                       []*structType
-	Constants                     []constant
+	Shared    string
+	Structs   []*structType
+	Constants []constant
 	// StandardImports are the packages that the deep copies use.
 	StandardImports []string
 }
@@ -61,14 +51,13 @@ func kindFiles(models []*model.Model, shared string) (map[string][]byte, error) 
 		b := builder{kind: m.Kind, shared: shared, taken: taken}
 		b.spec(m)
 		file := kindFile{
-			Model: m, Notice: emit.Notice, Shared: shared, SharedPackage: sharedPackage,
-			Structs: b.structs, StandardImports: standardImports(b.structs),
+			Model: m, Shared: shared, Structs: b.structs, StandardImports: standardImports(b.structs),
 		}
 		for _, output := range m.DeclaredOutputs {
 			name := taken.claim(m.Kind + "Output" + exportedName(strings.Map(identifierRune, output.Name)))
 			file.Constants = append(file.Constants, constant{name, output.Name, output.Description})
 		}
-		text, err := execute("kind", file)
+		text, err := file.source()
 		if err != nil {
 			return nil, fmt.Errorf("the Go types of %s: %w", m.Kind, err)
 		}
@@ -97,14 +86,6 @@ func standardImports(structs []*structType) (imports []string) {
 		}
 	}
 	return imports
-}
-
-func execute(name string, data any) ([]byte, error) {
-	var out bytes.Buffer
-	if err := templates.ExecuteTemplate(&out, name, data); err != nil {
-		return nil, err
-	}
-	return format.Source(out.Bytes())
 }
 
 // comment wraps text into comment lines. A line never starts with +, which code generators read as a marker.
