@@ -13,6 +13,8 @@ spec:
   autoScalingGroup:
     minSize: 0
     maxSize: 10
+    # EKS asks for this at creation. Remove it once the group is Ready, to leave the size to the autoscaler.
+    desiredSize: 1
   networking:
     subnets:
       - subnet-0123456789abcdef0

@@ -116,6 +116,18 @@ func TestBootstrapArgumentsStayArguments(t *testing.T) {
 	}
 }
 
+func TestBootstrapLearnsTheServiceRange(t *testing.T) {
+	for cidr, variable := range map[string]string{"10.7.0.0/16": "SERVICE_IPV4_CIDR", "fd12::/108": "SERVICE_IPV6_CIDR"} {
+		nodes := sample(t, "nodes-al2")
+		nodes.Spec["cluster"] = map[string]any{"serviceCIDR": cidr}
+		script := strings.Replace(userData(t, nodes), "/etc/eks/bootstrap.sh", "sh -c 'printenv "+variable+"'", 1)
+		output, err := exec.CommandContext(t.Context(), "bash", "-c", script).CombinedOutput()
+		if err != nil || string(output) != cidr+"\n" {
+			t.Errorf("%s is %q (%v), want %s", variable, output, err, cidr)
+		}
+	}
+}
+
 // Values from valuesFrom bypass the API server, so the render itself must refuse them.
 func TestTextThatCouldLeaveUserDataIsRefused(t *testing.T) {
 	for _, text := range []string{`a"b`, `a'b`, `a b`, `a,b=c`, `a\b`, "a\nb", "a\n", "$(id)", "a\n--NODECONFIG", "a\n[settings.host-containers.admin]"} {
@@ -184,6 +196,11 @@ func TestEKSNodeGroup(t *testing.T) {
 			  - {DeviceName: /dev/xvdb, Ebs: {VolumeSize: 20, VolumeType: gp3, Encrypted: true, DeleteOnTermination: true}}
 			NodeGroup.UpdatePolicy.AutoScalingRollingUpdate: null
 			NodeGroup.Tags.2: null`)
+	})
+	t.Run("a group that may have no nodes has no rolling policy", func(t *testing.T) {
+		expect(t, object(t, "EKSNodeGroup", "n", "{"+nodes+"autoScalingGroup: {minSize: 0, maxSize: 0}}").evaluate(t), `
+			NodeGroup.MaxSize: 0
+			NodeGroup.UpdatePolicy.AutoScalingRollingUpdate: null`)
 	})
 	t.Run("the desired capacity never reaches CloudFormation", func(t *testing.T) {
 		nodes := sample(t, "nodes-fullest")

@@ -36,6 +36,10 @@ func TestDynamoDB(t *testing.T) {
 			StreamSpecification: {StreamViewType: NEW_AND_OLD_IMAGES}
 			SSESpecification.SSEType: KMS`)
 	})
+	t.Run("expiry is switched off by its attribute's name", func(t *testing.T) {
+		expect(t, object(t, "DynamoDB", "orders", "{"+table+"timeToLiveAttribute: at, timeToLiveEnabled: false}").evaluate(t), `
+			DynamoDBTable.TimeToLiveSpecification: {Enabled: false, AttributeName: at}`)
+	})
 	t.Run("on-demand billing sends no capacity", func(t *testing.T) {
 		expect(t, sample(t, "table-on-demand").evaluate(t)["DynamoDBTable"], `
 			ProvisionedThroughput: null
@@ -130,6 +134,16 @@ func TestElastiCache(t *testing.T) {
 			Outputs:
 			  ConfigurationEndpoint: <ElastiCacheCluster.ConfigurationEndpoint.Address>
 			  ConfigurationEndpointPort: <ElastiCacheCluster.ConfigurationEndpoint.Port>`)
+	})
+	t.Run("failover and TLS can change in the steps that AWS asks for", func(t *testing.T) {
+		expect(t, object(t, "ElastiCache", "c", "{replicas: 1, automaticFailover: false, transitEncryptionMode: preferred}").evaluate(t), `
+			ReplicationGroup.NumCacheClusters: 2
+			ReplicationGroup.AutomaticFailoverEnabled: false
+			ReplicationGroup.MultiAZEnabled: false
+			ReplicationGroup.TransitEncryptionMode: preferred`)
+		expect(t, object(t, "ElastiCache", "c", "{replicas: 1, transitEncryption: false, transitEncryptionMode: preferred}").evaluate(t), `
+			ReplicationGroup.TransitEncryptionEnabled: false
+			ReplicationGroup.TransitEncryptionMode: null`)
 	})
 	for spec, nodes := range map[string]string{`engine: valkey`: "1", `replicas: 0`: "1", `replicas: 2`: "3"} {
 		t.Run(spec+" is an encrypted replication group", func(t *testing.T) {

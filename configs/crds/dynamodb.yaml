@@ -65,6 +65,7 @@ spec:
                 approval: Destructive
                 deletionPolicy: Delete
                 drift: Ignore
+              timeToLiveEnabled: true
               writeCapacityUnits: 5
             description: What the DynamoDB should be.
             properties:
@@ -575,6 +576,12 @@ spec:
                 - message: may not hold a CloudFormation dynamic reference ({{resolve:);
                     use spec.stack.valuesFrom
                   rule: '!self.contains(''{{resolve:'')'
+              timeToLiveEnabled:
+                default: true
+                description: Set it to false, and wait for Ready, before you change
+                  or remove timeToLiveAttribute. DynamoDB allows one such change an
+                  hour. Ignored without timeToLiveAttribute.
+                type: boolean
               writeCapacityUnits:
                 default: 5
                 description: Provisioned writes per second.
@@ -615,6 +622,13 @@ spec:
                 + (!has(oldSelf.globalSecondaryIndexes) ? 0 : size(oldSelf.globalSecondaryIndexes.filter(o,
                 !has(self.globalSecondaryIndexes) || !self.globalSecondaryIndexes.exists(i,
                 o.name == i.name)))) <= 1'
+            - fieldPath: .timeToLiveAttribute
+              message: DynamoDB needs the old attribute to stop expiry; set timeToLiveEnabled
+                to false, wait for Ready, then make this change
+              rule: '!has(oldSelf.timeToLiveAttribute) || oldSelf.timeToLiveAttribute
+                == '''' || !oldSelf.timeToLiveEnabled || (has(self.timeToLiveAttribute)
+                && self.timeToLiveAttribute == oldSelf.timeToLiveAttribute) || (has(self.tableName)
+                && (!has(oldSelf.tableName) || self.tableName != oldSelf.tableName))'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object

@@ -87,7 +87,8 @@ spec:
                 type: string
               kmsKeyID:
                 description: The ID, ARN or alias of a KMS key, in place of ECR's
-                  own encryption. Changing it replaces the repository.
+                  own encryption. Changing it replaces the repository, which then
+                  needs a new repositoryName too.
                 maxLength: 2048
                 pattern: ^$|^[A-Za-z0-9:/_-]+$
                 type: string

@@ -83,9 +83,10 @@ spec:
                 properties:
                   desiredSize:
                     description: A number of nodes to impose; while it is set, any
-                      update may undo the autoscaler. Set it for an edit that moves
-                      a bound past the present number, then remove it, which changes
-                      nothing in AWS.
+                      update may undo the autoscaler. EKS asks for it when it creates
+                      or replaces the group, and when a bound moves past the present
+                      number. Remove it once the group is Ready, which changes nothing
+                      in AWS.
                     maximum: 10000
                     minimum: 0
                     type: integer
@@ -176,7 +177,9 @@ spec:
                   metadataHopLimit: 1
                   sessionManager: false
                   volumeSize: 20
-                description: What each node is made of.
+                description: What each node is made of. EKS takes a change of volumeSize,
+                  kmsKeyID, keyName or metadataHopLimit only in an edit that changes
+                  nothing but those.
                 properties:
                   amiType:
                     default: AL2023_x86_64_STANDARD

@@ -497,7 +497,8 @@ spec:
                     type: string
                 type: object
               vpcID:
-                description: The VPC of the subnets and the targets. Required.
+                description: The VPC of the subnets and the targets. AWS cannot move
+                  a load balancer to another. Required.
                 maxLength: 64
                 minLength: 1
                 pattern: ^vpc-[0-9A-Za-z]+$

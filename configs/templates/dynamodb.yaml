@@ -54,6 +54,13 @@ Parameters:
     Type: String
     Default: ""
     Description: The attribute that holds the time, in seconds since 1970, after which an item is deleted.
+  TimeToLiveEnabled:
+    Type: String
+    Default: "true"
+    Description: Set it to false, and wait for Ready, before you change or remove timeToLiveAttribute. DynamoDB allows one such change an hour. Ignored without timeToLiveAttribute.
+    AllowedValues:
+      - "true"
+      - "false"
   StreamViewType:
     Type: String
     Default: ""
@@ -117,7 +124,7 @@ Resources:
         - !Ref AWS::NoValue
       TimeToLiveSpecification: !If
         - HasTimeToLiveAttribute
-        - Enabled: true
+        - Enabled: !Ref TimeToLiveEnabled
           AttributeName: !Ref TimeToLiveAttribute
         - !Ref AWS::NoValue
       StreamSpecification: !If [HasStreamViewType, {StreamViewType: !Ref StreamViewType}, !Ref "AWS::NoValue"]

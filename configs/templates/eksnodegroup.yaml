@@ -177,7 +177,9 @@ Conditions:
   OnBottlerocket: !Equals [!Ref NodeImageFamily, Bottlerocket]
   OnSpot: !Equals [!Ref NodeCapacityType, Spot]
   Mixed: !Or [{Condition: OnSpot}, {Condition: HasNodeInstanceTypes}]
-  Rolling: !Equals [!Ref UpdateStrategyType, Rolling]
+  Rolling: !And
+    - !Equals [!Ref UpdateStrategyType, Rolling]
+    - !Not [!Equals [!Ref NodeAutoScalingGroupMaxSize, "0"]]
   InClusterGroup: !Equals [!Ref NetworkingControlPlaneSecurityGroupType, Cluster]
   OutsideClusterGroup: !Not [{Condition: InClusterGroup}]
 Resources:
@@ -332,13 +334,15 @@ Resources:
                 - |
                   #!/bin/bash
                   set -euo pipefail
+                  export SERVICE_${family}_CIDR='${ClusterServiceCIDR}'
                   xargs /etc/eks/bootstrap.sh '${ClusterName}' \
                     --apiserver-endpoint '${ClusterEndpoint}' \
                     --b64-cluster-ca '${ClusterCertificateAuthority}' \
                     --kubelet-extra-args '${labels} ${taints} ${maxPods}' <<'ARGUMENTS'
                     ${BootstrapArguments}
                   ARGUMENTS
-                - labels: ""
+                - family: IPV4
+                  labels: ""
                   taints: ""
                   maxPods: !If [HasNodeMaxPods, !Sub '--max-pods=${NodeMaxPods}', ""]
               - !Sub

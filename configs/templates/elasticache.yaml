@@ -35,18 +35,29 @@ Parameters:
     Type: String
     Default: ""
     Description: How many read replicas Redis or Valkey has; from 1, they take over across zones. Setting it on Redis, even to 0, replaces a lone node with an empty replication group.
+  AutomaticFailover:
+    Type: String
+    Default: "true"
+    Description: 'Let a replica take over from a failed primary. AWS cannot switch this in the update that adds the first replica or removes the last: have it false for that edit. Ignored without replicas.'
+    AllowedValues:
+      - "true"
+      - "false"
   Port:
     Type: String
     Default: ""
-    Description: The port; by default 6379, or 11211 for Memcached. Changing it replaces the cache.
+    Description: The port; by default 6379, or 11211 for Memcached. Changing it replaces the cache, which then needs a new cacheName too.
   TransitEncryption:
     Type: String
     Default: ""
-    Description: Require TLS. The default is true for a replication group and false for Memcached.
+    Description: Use TLS. The default is true for a replication group, for which AWS then asks for subnets or cacheSubnetGroupName, and false for Memcached, where it cannot be changed later.
+  TransitEncryptionMode:
+    Type: String
+    Default: ""
+    Description: With preferred, a replication group with TLS takes plain connections too. A running group must pass through preferred to switch transitEncryption on or off. AWS's default is required.
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache.
+    Description: The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache, which then needs a new cacheName too.
   AutoMinorVersionUpgrade:
     Type: String
     Default: "false"
@@ -89,7 +100,7 @@ Parameters:
   PreferredAvailabilityZones:
     Type: CommaDelimitedList
     Default: ""
-    Description: One zone for each node, of Memcached or a replication group.
+    Description: One zone for each node, of Memcached or a replication group. Changing it replaces a replication group, so leave it out if replicas may change.
   SnapshotWindow:
     Type: String
     Default: ""
@@ -120,13 +131,19 @@ Conditions:
   HasSnapshotWindow: !Not [!Equals [!Ref SnapshotWindow, ""]]
   HasSubnets: !Not [!Equals [!Join ["", !Ref Subnets], ""]]
   HasTransitEncryption: !Not [!Equals [!Ref TransitEncryption, ""]]
+  HasTransitEncryptionMode: !Not [!Equals [!Ref TransitEncryptionMode, ""]]
   HasVpcSecurityGroupIds: !Not [!Equals [!Join ["", !Ref VpcSecurityGroupIds], ""]]
+  IsAutomaticFailover: !Equals [!Ref AutomaticFailover, "true"]
   Memcached: !Equals [!Ref Engine, memcached]
   Replicated: !Or [!Equals [!Ref Engine, valkey], {Condition: HasReplicas}]
   Unreplicated: !Not [{Condition: Replicated}]
   NotMemcached: !Not [{Condition: Memcached}]
   MemcachedCluster: !And [{Condition: Memcached}, {Condition: Unreplicated}]
-  FailsOver: !And [{Condition: HasReplicas}, !Not [!Equals [!Ref Replicas, "0"]]]
+  FailsOver: !And
+    - Condition: IsAutomaticFailover
+    - Condition: HasReplicas
+    - !Not [!Equals [!Ref Replicas, "0"]]
+  WithoutTLS: !Equals [!Ref TransitEncryption, "false"]
 Resources:
   SubnetGroup:
     Type: AWS::ElastiCache::SubnetGroup
@@ -193,6 +210,10 @@ Resources:
       AtRestEncryptionEnabled: true
       KmsKeyId: !If [HasKmsKeyID, !Ref KmsKeyID, !Ref "AWS::NoValue"]
       TransitEncryptionEnabled: !If [HasTransitEncryption, !Ref TransitEncryption, true]
+      TransitEncryptionMode: !If
+        - WithoutTLS
+        - !Ref AWS::NoValue
+        - !If [HasTransitEncryptionMode, !Ref TransitEncryptionMode, !Ref "AWS::NoValue"]
       AutoMinorVersionUpgrade: !Ref AutoMinorVersionUpgrade
       CacheParameterGroupName: !If [HasCacheParameterGroupName, !Ref CacheParameterGroupName, !Ref "AWS::NoValue"]
       CacheSubnetGroupName: !If

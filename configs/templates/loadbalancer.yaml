@@ -15,7 +15,7 @@ Parameters:
       - internet-facing
   VpcID:
     Type: String
-    Description: The VPC of the subnets and the targets.
+    Description: The VPC of the subnets and the targets. AWS cannot move a load balancer to another.
     MaxLength: 64
     AllowedPattern: ^vpc-[0-9A-Za-z]+$
   Subnets:

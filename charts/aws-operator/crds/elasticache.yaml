@@ -53,6 +53,7 @@ spec:
           spec:
             default:
               autoMinorVersionUpgrade: false
+              automaticFailover: true
               cacheNodeType: cache.m5.large
               engine: redis
               numCacheNodes: 1
@@ -65,6 +66,12 @@ spec:
               autoMinorVersionUpgrade:
                 default: false
                 description: Let AWS apply minor versions in the maintenance window.
+                type: boolean
+              automaticFailover:
+                default: true
+                description: 'Let a replica take over from a failed primary. AWS cannot
+                  switch this in the update that adds the first replica or removes
+                  the last: have it false for that edit. Ignored without replicas.'
                 type: boolean
               azMode:
                 description: Whether Memcached's nodes share one zone or spread over
@@ -132,7 +139,8 @@ spec:
                 type: string
               kmsKeyID:
                 description: The KMS key of a replication group, in place of ElastiCache's
-                  own. Changing it replaces the cache.
+                  own. Changing it replaces the cache, which then needs a new cacheName
+                  too.
                 maxLength: 2048
                 pattern: ^$|^[A-Za-z0-9:/_-]+$
                 type: string
@@ -154,7 +162,7 @@ spec:
                 type: integer
               port:
                 description: The port; by default 6379, or 11211 for Memcached. Changing
-                  it replaces the cache.
+                  it replaces the cache, which then needs a new cacheName too.
                 maximum: 65535
                 minimum: 1024
                 type: integer
@@ -167,7 +175,9 @@ spec:
                 allOf:
                 - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){0,40}$
                 description: One zone for each node, of Memcached or a replication
-                  group. A list of strings, or one comma-separated string.
+                  group. Changing it replaces a replication group, so leave it out
+                  if replicas may change. A list of strings, or one comma-separated
+                  string.
                 items:
                   maxLength: 64
                   pattern: ^[a-z0-9-]+$
@@ -488,9 +498,19 @@ spec:
                 pattern: ^[\s,]*((subnet-[0-9A-Za-z]+)\s*(,[\s,]*|$))*$
                 x-kubernetes-preserve-unknown-fields: true
               transitEncryption:
-                description: Require TLS. The default is true for a replication group
-                  and false for Memcached.
+                description: Use TLS. The default is true for a replication group,
+                  for which AWS then asks for subnets or cacheSubnetGroupName, and
+                  false for Memcached, where it cannot be changed later.
                 type: boolean
+              transitEncryptionMode:
+                description: With preferred, a replication group with TLS takes plain
+                  connections too. A running group must pass through preferred to
+                  switch transitEncryption on or off. AWS's default is required.
+                enum:
+                - preferred
+                - required
+                - ""
+                type: string
               vpcSecurityGroupIds:
                 allOf:
                 - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){0,16}$
@@ -530,6 +550,11 @@ spec:
                 valkey
               rule: '!self.?transitEncryption.orValue(false) || self.engine in [''valkey'',
                 ''memcached''] || has(self.replicas)'
+            - fieldPath: .transitEncryptionMode
+              message: only a replication group has a TLS mode; use valkey, or set
+                replicas on redis
+              rule: self.?transitEncryptionMode.orValue('') == '' || self.engine ==
+                'valkey' || has(self.replicas)
             - fieldPath: .preferredAvailabilityZone
               message: a replication group takes preferredAvailabilityZones, one for
                 each node

@@ -26,6 +26,7 @@ spec:
       hashAttribute: {name: digest, type: B}
       rangeAttribute: {name: status}
   timeToLiveAttribute: expiresAt
+  timeToLiveEnabled: true
   streamViewType: NEW_AND_OLD_IMAGES
   pointInTimeRecovery: true
   deletionProtection: false

@@ -12,7 +12,9 @@ spec:
   cacheNodeType: cache.t4g.small
   numCacheNodes: 1
   replicas: 1
+  automaticFailover: true
   port: 6380
+  transitEncryptionMode: required
   transitEncryption: true
   kmsKeyID: arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab
   autoMinorVersionUpgrade: true

@@ -48,6 +48,9 @@ type DynamoDBSpec struct {
 	GlobalSecondaryIndexes []DynamoDBGlobalSecondaryIndexesItem `json:"globalSecondaryIndexes,omitzero"`
 	// The attribute that holds the time, in seconds since 1970, after which an item is deleted.
 	TimeToLiveAttribute string `json:"timeToLiveAttribute,omitempty"`
+	// Set it to false, and wait for Ready, before you change or remove timeToLiveAttribute. DynamoDB allows one such
+	// change an hour. Ignored without timeToLiveAttribute.
+	TimeToLiveEnabled *bool `json:"timeToLiveEnabled,omitempty"`
 	// Turns the stream of changes on, and says what each record holds.
 	StreamViewType string `json:"streamViewType,omitempty"`
 	// Keep continuous backups of the last 35 days.
@@ -210,6 +213,10 @@ func (in *DynamoDBSpec) DeepCopyInto(out *DynamoDBSpec) {
 	out.GlobalSecondaryIndexes = slices.Clone(in.GlobalSecondaryIndexes)
 	for i0 := range in.GlobalSecondaryIndexes {
 		in.GlobalSecondaryIndexes[i0].DeepCopyInto(&out.GlobalSecondaryIndexes[i0])
+	}
+	if in.TimeToLiveEnabled != nil {
+		value := *in.TimeToLiveEnabled
+		out.TimeToLiveEnabled = &value
 	}
 	if in.PointInTimeRecovery != nil {
 		value := *in.PointInTimeRecovery

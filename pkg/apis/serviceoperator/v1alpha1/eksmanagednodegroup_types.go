@@ -42,7 +42,8 @@ type EKSManagedNodeGroupSpec struct {
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// The image's release; by default the newest at creation or upgrade.
 	ReleaseVersion string `json:"releaseVersion,omitempty"`
-	// What each node is made of.
+	// What each node is made of. EKS takes a change of volumeSize, kmsKeyID, keyName or metadataHopLimit only in an
+	// edit that changes nothing but those.
 	Node *EKSManagedNodeGroupNode `json:"node,omitempty"`
 	// How many nodes there may be. EKS refuses bounds that leave out the present number.
 	AutoScalingGroup *EKSManagedNodeGroupAutoScalingGroup `json:"autoScalingGroup,omitempty"`
@@ -104,8 +105,9 @@ type EKSManagedNodeGroupAutoScalingGroup struct {
 	MinSize *int64 `json:"minSize,omitempty"`
 	// The most nodes.
 	MaxSize *int64 `json:"maxSize,omitempty"`
-	// A number of nodes to impose; while it is set, any update may undo the autoscaler. Set it for an edit that
-	// moves a bound past the present number, then remove it, which changes nothing in AWS.
+	// A number of nodes to impose; while it is set, any update may undo the autoscaler. EKS asks for it when it
+	// creates or replaces the group, and when a bound moves past the present number. Remove it once the group is
+	// Ready, which changes nothing in AWS.
 	DesiredSize *int64 `json:"desiredSize,omitempty"`
 }
 

@@ -46,11 +46,20 @@ type ElastiCacheSpec struct {
 	// How many read replicas Redis or Valkey has; from 1, they take over across zones. Setting it on Redis, even to
 	// 0, replaces a lone node with an empty replication group.
 	Replicas *int64 `json:"replicas,omitempty"`
-	// The port; by default 6379, or 11211 for Memcached. Changing it replaces the cache.
+	// Let a replica take over from a failed primary. AWS cannot switch this in the update that adds the first
+	// replica or removes the last: have it false for that edit. Ignored without replicas.
+	AutomaticFailover *bool `json:"automaticFailover,omitempty"`
+	// The port; by default 6379, or 11211 for Memcached. Changing it replaces the cache, which then needs a new
+	// cacheName too.
 	Port *int64 `json:"port,omitempty"`
-	// Require TLS. The default is true for a replication group and false for Memcached.
+	// Use TLS. The default is true for a replication group, for which AWS then asks for subnets or
+	// cacheSubnetGroupName, and false for Memcached, where it cannot be changed later.
 	TransitEncryption *bool `json:"transitEncryption,omitempty"`
-	// The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache.
+	// With preferred, a replication group with TLS takes plain connections too. A running group must pass through
+	// preferred to switch transitEncryption on or off. AWS's default is required.
+	TransitEncryptionMode string `json:"transitEncryptionMode,omitempty"`
+	// The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache, which then
+	// needs a new cacheName too.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// Let AWS apply minor versions in the maintenance window.
 	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty"`
@@ -70,7 +79,8 @@ type ElastiCacheSpec struct {
 	PreferredMaintenanceWindow string `json:"preferredMaintenanceWindow,omitempty"`
 	// The zone of all nodes. Not for a replication group.
 	PreferredAvailabilityZone string `json:"preferredAvailabilityZone,omitempty"`
-	// One zone for each node, of Memcached or a replication group.
+	// One zone for each node, of Memcached or a replication group. Changing it replaces a replication group, so
+	// leave it out if replicas may change.
 	PreferredAvailabilityZones StringList `json:"preferredAvailabilityZones,omitzero"`
 	// The daily hour or more, in UTC, for snapshots. Ignored for Memcached.
 	SnapshotWindow string `json:"snapshotWindow,omitempty"`
@@ -174,6 +184,10 @@ func (in *ElastiCacheSpec) DeepCopyInto(out *ElastiCacheSpec) {
 	if in.Replicas != nil {
 		value := *in.Replicas
 		out.Replicas = &value
+	}
+	if in.AutomaticFailover != nil {
+		value := *in.AutomaticFailover
+		out.AutomaticFailover = &value
 	}
 	if in.Port != nil {
 		value := *in.Port

@@ -37,7 +37,7 @@ type LoadBalancerSpec struct {
 	LoadBalancerName string `json:"loadBalancerName,omitempty"`
 	// Whether the load balancer has public addresses. Immutable.
 	Scheme string `json:"scheme,omitempty"`
-	// The VPC of the subnets and the targets. Required.
+	// The VPC of the subnets and the targets. AWS cannot move a load balancer to another. Required.
 	VPCID string `json:"vpcID,omitempty"`
 	// One subnet in each of two or more zones. Required.
 	Subnets StringList `json:"subnets,omitzero"`
