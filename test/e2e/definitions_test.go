@@ -44,9 +44,9 @@ func setDays(t *testing.T, sink *world.Object, days int) {
 func TestAModelIsServedAndMayOnlyGrow(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.OwnCluster())
-	broken := editedSinkModel("!Ref Days", "!Ref Dyas")
+	broken := editedSinkModel("!Ref Days", "!Ref Dayz")
 	definition := w.Apply(broken)
-	wantPhrases(t, "the condition", definition.WaitReason(v1alpha1.ReasonInvalidModel).Message, "Dyas", "did you mean Days")
+	wantPhrases(t, "the condition", definition.WaitReason(v1alpha1.ReasonInvalidModel).Message, "Dayz", "did you mean Days")
 
 	w.Apply(sinkModel).WaitReady()
 	sink := createWhenServed(w, "Sink", "audit", "")
