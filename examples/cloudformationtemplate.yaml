@@ -4,7 +4,6 @@ apiVersion: service-operator.aws/v1alpha1
 kind: CloudFormationTemplate
 metadata:
   name: watched-queue
-  namespace: default # the operator's --default-namespace, whose templates every namespace may use
 data:
   key: watched-queue.yaml
   template: |

@@ -101,8 +101,9 @@ spec:
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               cloudFormationTemplateNamespace:
-                description: 'The namespace of that CloudFormationTemplate: the object''s
-                  own, or the operator''s --default-namespace, which is the default.'
+                description: 'The namespace of that CloudFormationTemplate: the operator''s
+                  --default-namespace or the object''s own. Left out, they are tried
+                  in that order.'
                 maxLength: 63
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string

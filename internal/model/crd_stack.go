@@ -43,7 +43,7 @@ func (m *Model) reservedSchemas() map[string]props {
 	return map[string]props{
 		fieldStack:             m.stackSchema(),
 		fieldTemplateName:      textSchema(253, "^$|"+objectNamePattern, templateName),
-		fieldTemplateNamespace: textSchema(63, "^$|"+objectNamePattern, "The namespace of that CloudFormationTemplate: the object's own, or the operator's --default-namespace, which is the default."),
+		fieldTemplateNamespace: textSchema(63, "^$|"+objectNamePattern, "The namespace of that CloudFormationTemplate: the operator's --default-namespace or the object's own. Left out, they are tried in that order."),
 		fieldRollbackCount:     {Type: "integer", Description: "Ignored; accepted for manifests written for aws-service-operator."},
 	}
 }

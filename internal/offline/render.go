@@ -79,17 +79,18 @@ func (r *run) render(doc Document, m *model.Model, object *unstructured.Unstruct
 
 // override returns the CloudFormationTemplate that a spec names, or "" if it is invalid or not among the inputs.
 func (r *run) override(doc Document, own string, common reserved) (string, error) {
-	namespace := cmp.Or(common.TemplateNamespace, r.DefaultNamespace)
-	if namespace != own && namespace != r.DefaultNamespace {
-		return "", doc.Errorf("spec.cloudFormationTemplateNamespace", "--default-namespace gives the operator's",
-			"cloudFormationTemplateNamespace must be the object's own, %s, or the operator's default, %s", own, r.DefaultNamespace)
+	namespaces, err := model.OverrideNamespaces(common.TemplateNamespace, own, r.DefaultNamespace)
+	if err != nil {
+		return "", doc.Errorf("spec.cloudFormationTemplateNamespace", "--default-namespace gives the operator's", "%v", err)
 	}
-	body, found := r.templates[namespace+"/"+common.TemplateName]
-	if !found {
-		r.cannotRender(doc, "spec.cloudFormationTemplateName", "give it with -f too",
-			fmt.Sprintf("the CloudFormationTemplate %s/%s is not among the inputs", namespace, common.TemplateName))
+	for _, namespace := range namespaces {
+		if body, found := r.templates[namespace+"/"+common.TemplateName]; found {
+			return body, nil
+		}
 	}
-	return body, nil
+	r.cannotRender(doc, "spec.cloudFormationTemplateName", "give it with -f too",
+		fmt.Sprintf("the CloudFormationTemplate %s/%s is not among the inputs", namespaces[0], common.TemplateName))
+	return "", nil
 }
 
 func (r *run) cannotRender(doc Document, path, hint, why string) {

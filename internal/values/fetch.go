@@ -96,14 +96,19 @@ func (f *fetch) read(ctx context.Context, key object.Key) (source, error) {
 }
 
 func (f *fetch) template(ctx context.Context, keys []object.Key) error {
+	var places []string
 	for _, key := range keys {
 		body, err := f.Sources.Template(ctx, key)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("read %s: %w", key, err)
 		}
-		if f.out.Override = body; body == "" {
-			f.missing = append(f.missing, key.String()+", which does not exist or is empty (cloudFormationTemplateNamespace chooses the namespace)")
+		if f.out.Override = body; body != "" {
+			return nil
 		}
+		places = append(places, key.String())
+	}
+	if len(places) > 0 {
+		f.missing = append(f.missing, strings.Join(places, " or ")+", which does not exist or is empty")
 	}
 	return nil
 }

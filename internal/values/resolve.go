@@ -147,7 +147,7 @@ func checkName(name string) error {
 	return nil
 }
 
-// templateKeys returns the spec's CloudFormationTemplate, if it names one.
+// templateKeys returns where the spec's CloudFormationTemplate may be, best first; nil if it names none.
 func (r *Resolver) templateKeys(own string, fields map[string]any) ([]object.Key, error) {
 	name, _ := fields["cloudFormationTemplateName"].(string)
 	if name == "" {
@@ -156,15 +156,11 @@ func (r *Resolver) templateKeys(own string, fields map[string]any) ([]object.Key
 	if err := checkName(name); err != nil {
 		return nil, fmt.Errorf("cloudFormationTemplateName: %w", err)
 	}
-	in := func(namespace string) object.Key {
-		return object.Key{Kind: object.KindTemplate, Namespace: namespace, Name: name}
+	given, _ := fields["cloudFormationTemplateNamespace"].(string)
+	namespaces, err := model.OverrideNamespaces(given, own, r.DefaultNamespace)
+	var keys []object.Key
+	for _, namespace := range namespaces {
+		keys = append(keys, object.Key{Kind: object.KindTemplate, Namespace: namespace, Name: name})
 	}
-	switch namespace, _ := fields["cloudFormationTemplateNamespace"].(string); namespace {
-	case "":
-		return []object.Key{in(r.DefaultNamespace)}, nil
-	case own, r.DefaultNamespace:
-		return []object.Key{in(namespace)}, nil
-	default:
-		return nil, fmt.Errorf("cloudFormationTemplateNamespace is %q, but must be %q or %q", namespace, own, r.DefaultNamespace)
-	}
+	return keys, err
 }

@@ -55,8 +55,8 @@ type EKSNodeGroupSpec struct {
 	Stack *StackOptions `json:"stack,omitempty"`
 	// A CloudFormationTemplate to run instead of the kind's own template.
 	CloudFormationTemplateName string `json:"cloudFormationTemplateName,omitempty"`
-	// The namespace of that CloudFormationTemplate: the object's own, or the operator's --default-namespace, which
-	// is the default.
+	// The namespace of that CloudFormationTemplate: the operator's --default-namespace or the object's own. Left
+	// out, they are tried in that order.
 	CloudFormationTemplateNamespace string `json:"cloudFormationTemplateNamespace,omitempty"`
 	// Ignored; accepted for manifests written for aws-service-operator.
 	RollbackCount *int64 `json:"rollbackCount,omitempty"`
