@@ -18,7 +18,7 @@ import (
 // pass is what the observer knows of the pass under way.
 type pass struct {
 	subject *subject
-	// authority is the object as it was stored at the pass's last write. An edit after that comes too late for a call.
+	// authority is the object as it was stored when the pass last tried to write. A later edit is too late to stop a call.
 	authority *object.Object
 	// password is the Secret's value as this pass read it.
 	password string

@@ -129,6 +129,7 @@ func (c *cluster) write(obj *object.Object, what string, edit func(*object.Objec
 	}
 	c.w.activity++
 	current := c.stored[obj.Key()]
+	c.w.pass.authority = current
 	switch {
 	case current == nil:
 		return nil, apierrors.NewNotFound(schema.GroupResource{}, obj.Name)

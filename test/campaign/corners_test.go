@@ -49,8 +49,8 @@ var corners = map[string][]step{
 		at("create", 0, 0, time.Minute),
 		{trap{effect: fails, skip: 1, atMutation: true}, deed{"create", 1, 0}, time.Nanosecond}, at("move namespace", 0, 0, time.Minute),
 	},
-	"the answer to a second create is lost, and the object deleted": {
-		at("create", 1, 0, time.Minute), {trap{effect: fails, skip: 1, atMutation: true}, deed{"outside delete", 1, 0}, tick + tick/10},
+	"a crash follows a second create, and the object is deleted": {
+		at("create", 1, 0, time.Minute), {trap{effect: crashes, skip: 1, atMutation: true}, deed{"outside delete", 1, 0}, tick + tick/10},
 		at("delete", 1, 0, time.Minute),
 	},
 	"another stack takes the name between the read and the delete": {
@@ -71,6 +71,16 @@ var corners = map[string][]step{
 	},
 	"an edit follows an upgrade at once": {at("create", 1, 0, time.Minute), at("upgrade", 1, 0, 0), at("resize", 1, 0, time.Minute)},
 	"an upgrade":                         {at("create", 1, 0, time.Minute), at("upgrade", 1, 0, time.Minute)},
+	"an edit comes during the update":    {at("create", 1, 0, time.Minute), at("resize", 1, 0, tick/10), at("resize", 1, 1, time.Minute)},
+	"a create and an update always fail": {at("resize", 0, 7, time.Minute), at("create", 1, 0, time.Minute), at("resize", 1, 7, time.Minute)},
+	"each kind of input changes alone, while the ConfigMap is renamed": {
+		at("create", 0, 0, time.Minute), at("secret", 0, 0, time.Minute), at("tag", 0, 0, tick/10), at("publish", 0, 0, time.Minute),
+		at("create", 1, 0, time.Minute), at("note", 1, 0, time.Minute),
+	},
+	"a restored object's create meets its own stack": {at("create", 1, 0, time.Minute), at("restore", 1, 0, time.Minute)},
+	"a read fails with nothing else to wake the object": {
+		at("create", 1, 0, time.Minute), at("fail calls", 1, 6, 0), at("resize", 1, 0, time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
