@@ -100,9 +100,9 @@ func (c *catalog) refresh(ctx context.Context, plural string) {
 
 	switch crd := kube.Cached[*metav1.PartialObjectMetadata](c.crds, "", kube.CRDName(plural)); {
 	case crd != nil && entry.model != nil:
-		c.objects.Watch(ctx, entry.model.Kind, plural, crd.UID)
+		c.objects.Watch(ctx, entry.model.Kind, plural, crd)
 	case crd != nil && crd.Annotations[kube.AnnotationKind] != "" && c.model(crd.Annotations[kube.AnnotationKind]) == nil:
-		c.objects.Watch(ctx, crd.Annotations[kube.AnnotationKind], plural, crd.UID)
+		c.objects.Watch(ctx, crd.Annotations[kube.AnnotationKind], plural, crd)
 	default:
 		c.objects.Unwatch(plural)
 	}

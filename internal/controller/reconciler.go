@@ -20,6 +20,8 @@ import (
 // Store reads and writes objects. A write fails with a conflict unless obj is the latest version.
 type Store interface {
 	Cached(object.Key) *object.Object
+	// Stale reports whether the cache of a whole kind cannot be trusted.
+	Stale(kind string) bool
 	Serves(*object.Object) bool
 	Live(context.Context, object.Key) (*object.Object, error)
 	WriteStatus(ctx context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error)
@@ -112,6 +114,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (Result, err
 
 // load goes past the cache while that is known to be behind.
 func (r *Reconciler) load(ctx context.Context, key object.Key) (*object.Object, error) {
+	if r.Store.Stale(key.Kind) {
+		return r.Store.Live(ctx, key)
+	}
 	obj, newest := r.Store.Cached(key), r.memory.newest(key)
 	if obj == nil || newest == "" {
 		return obj, nil

@@ -1,14 +1,11 @@
 package kube
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -34,13 +31,6 @@ type Objects struct {
 
 	mu    sync.RWMutex
 	kinds map[string]*watchedKind
-}
-
-type watchedKind struct {
-	plural   string
-	crd      types.UID
-	informer cache.SharedIndexInformer
-	stop     context.CancelFunc
 }
 
 // NewObjects returns a cache that watches no kind yet, and calls changed for each change that it sees.
@@ -83,49 +73,6 @@ func (o *Objects) indexers() cache.Indexers {
 			}
 			return location(obj)
 		}),
-	}
-}
-
-// Watch starts caching a kind. It starts anew if the CRD is not the one it was watching.
-func (o *Objects) Watch(ctx context.Context, kind, plural string, crd types.UID) {
-	o.mu.RLock()
-	current := o.kinds[kind]
-	o.mu.RUnlock()
-	if current != nil && current.crd == crd {
-		return
-	}
-	o.Unwatch(plural)
-	informer := NewInformer(o.clients.Dynamic.Resource(Resource(plural)).Namespace(o.scope.Namespace),
-		&unstructured.Unstructured{}, Selector{}, compact, o.indexers())
-	OnChange(informer, o.changed)
-	ctx, stop := context.WithCancel(ctx)
-	o.mu.Lock()
-	o.kinds[kind] = &watchedKind{plural: plural, crd: crd, informer: informer, stop: stop}
-	o.mu.Unlock()
-	go informer.RunWithContext(ctx)
-}
-
-func compact(item any) (any, error) {
-	if u, ok := item.(*unstructured.Unstructured); ok {
-		return object.FromUnstructured(u)
-	}
-	return item, nil
-}
-
-// Unwatch stops caching a kind, and reports what was left of it as gone.
-func (o *Objects) Unwatch(plural string) {
-	var left []*object.Object
-	o.mu.Lock()
-	for kind, w := range o.kinds {
-		if w.plural == plural {
-			w.stop()
-			delete(o.kinds, kind)
-			left = Typed[*object.Object](w.informer.GetStore().List())
-		}
-	}
-	o.mu.Unlock()
-	for _, obj := range left {
-		o.changed(obj, nil)
 	}
 }
 

@@ -92,6 +92,8 @@ func (c *cluster) all() (objects []*object.Object) {
 
 func (c *cluster) Cached(key object.Key) *object.Object { return c.cached[key] }
 
+func (c *cluster) Stale(string) bool { return false }
+
 func (c *cluster) Serves(*object.Object) bool { return true }
 
 func (c *cluster) KindTerminating(context.Context, string) (bool, error) { return false, nil }
