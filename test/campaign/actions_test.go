@@ -59,7 +59,8 @@ var actions = []action{
 	})},
 	{"revert", 5, false, func(w *world, s *subject, _ int) {
 		if earlier, ok := s.specs[int64(len(s.specs))-1]; ok {
-			w.edit(s, func(next *spec) { *next = earlier })
+			// The region is immutable.
+			w.edit(s, func(next *spec) { earlier.Stack.Region = next.Stack.Region; *next = earlier })
 		}
 	}},
 	{"approve", 4, false, func(w *world, s *subject, _ int) { w.approve(s) }},
