@@ -32,9 +32,10 @@ playground: build $(CLUSTER_TOOLS) ## Keep that cluster, the simulated AWS and t
 	@go build -o bin/demo ./hack/demo
 	@AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" bin/demo -playground -- $(OPERATOR_FLAGS)
 
+# The tag leaves out gRPC's trace pages, whose templates would keep the linker from dropping unused methods.
 .PHONY: build
 build: ## Build aws-operator and aws-sandbox into bin/
-	go build -o bin/ ./cmd/...
+	go build -tags grpcnotrace -o bin/ ./cmd/...
 
 .PHONY: test
 test: build $(CLUSTER_TOOLS) ## Run the unit and end-to-end tests
@@ -58,6 +59,14 @@ conformance: build $(CLUSTER_TOOLS) ## Check the templates, the operator and the
 		go test -count=1 -timeout 10m -tags conformance $(TESTFLAGS) ./test/conformance
 	tools=$$(hack/conformance-tools.sh) && eval "$$tools" && \
 		go test -count=1 -timeout 10m -tags conformance -run '^TestResourceTypes$$' ./test/generate
+
+# CASES narrows `make bench`, as in CASES=200,200-polling. With none, it only rewrites the page.
+CASES ?= all
+
+.PHONY: bench
+bench: build $(CLUSTER_TOOLS) ## Measure the operator at up to 10,000 objects and rewrite docs/performance.md (Linux; 20 minutes)
+	@go build -o bin/benchmark ./test/benchmark
+	@AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" bin/benchmark -cases '$(CASES)'
 
 .PHONY: lint
 lint: $(TOOLS)/golangci-lint ## Run golangci-lint
@@ -88,7 +97,7 @@ resource-types: $(CLUSTER_TOOLS) ## Generate a kind from each of cfn-lint's reso
 		go test -tags conformance -count=1 -timeout 60m -v -run '^TestResourceTypes$$' ./test/generate -args -all-types
 
 # VERSION is stamped into the binaries and tags the image. IMAGE is the repository to push to.
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+VERSION := $(or $(VERSION),$(shell git describe --tags --always --dirty 2>/dev/null || echo devel))
 IMAGE ?=
 PLATFORMS ?= linux/amd64 linux/arm64
 RELEASE_BINARIES = $(patsubst %,dist/%/aws-operator,$(PLATFORMS) darwin/amd64 darwin/arm64)
@@ -106,7 +115,7 @@ release: image $(RELEASE_BINARIES) ## Push the image, and pack the binaries, cha
 
 .PHONY: always
 dist/%/aws-operator: always
-	GOOS=$(*D) GOARCH=$(*F) go build -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/aws-operator
+	GOOS=$(*D) GOARCH=$(*F) go build -tags grpcnotrace -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/aws-operator
 
 .PHONY: check-packaging
 check-packaging: $(TOOLS)/actionlint ## Lint the GitHub workflows and test the image builder
