@@ -27,7 +27,7 @@ func TestObjectsAreCachedFromAListingThatIsNotStreamed(t *testing.T) {
 	}
 	for namespace, want := range map[string]int{"": 3, w.Namespace: 3, "default": 0} {
 		objects := NewObjects(clients, Scope{Namespace: namespace}, func(_, _ *object.Object) {})
-		objects.Watch(t.Context(), "SQSQueue", "sqsqueues", "")
+		objects.Watch(t.Context(), "SQSQueue", "sqsqueues", &metav1.ObjectMeta{})
 		w.Eventually("the listing", func() bool { return objects.Synced() && len(objects.All()) == want })
 		queue := objects.Cached(object.Key{Kind: "SQSQueue", Namespace: w.Namespace, Name: "queue-1"})
 		if want > 0 && (queue == nil || queue.Kind != "SQSQueue" || queue.Options.Region != "eu-west-1") {
