@@ -31,8 +31,9 @@ type pass struct {
 		tampered   int
 	}
 	// misled is true if the pass read a stack as it was before its latest update.
-	misled    bool
-	mutations int
+	misled bool
+	// mutation is the action of the last mutating call.
+	mutation string
 }
 
 // call is a request to AWS.
@@ -132,10 +133,7 @@ func (w *world) note(c call, refusal string, answer []byte) {
 		return
 	}
 	w.mail.collect()
-	// The SDK may repeat this one call, which is harmless.
-	if c.action != "DeleteChangeSet" {
-		w.pass.mutations++
-	}
+	w.pass.mutation = c.action
 	w.tokens[c.token()]++
 	if refusal == "" && slices.Contains([]string{"CreateStack", "UpdateStack", "ExecuteChangeSet", "ContinueUpdateRollback"}, c.action) {
 		// The first try and three more, each of which may have a failed rollback to finish first.
@@ -216,7 +214,9 @@ func (w *world) checkProtocol(c call, obj *object.Object) {
 	w.require(len(obj.Finalizers) > 0 && obj.Status.Target != nil, "protocol", "%s before the finalizer and the target are stored", c.action)
 	w.require(attempt != nil && (attempt.Token == c.token() || c.token() == ""), "protocol", "%s before its attempt is stored", c.action)
 	w.require(c.token() == "" || w.tokens[c.token()] == 0, "protocol", "%s with a token that was used before", c.action)
-	w.require(w.pass.mutations == 0, "protocol", "%s is the pass's second mutation", c.action)
+	// The SDK may repeat this one call, which is harmless.
+	repeat := c.action == "DeleteChangeSet" && w.pass.mutation == c.action
+	w.require(w.pass.mutation == "" || repeat, "protocol", "%s is the pass's second mutation", c.action)
 	if c.action != "CreateStack" {
 		w.require(w.pass.looked, "protocol", "%s without a read of the stack in the same pass", c.action)
 		w.require(strings.HasPrefix(c.Get("StackName"), "arn:"), "protocol", "%s addresses the stack by name", c.action)
