@@ -154,6 +154,7 @@ func (r *Reconciler) Dirty(key object.Key) bool { return r.memory.dirty(key) }
 
 // RecordStackEvent turns a notification into an Event, without the object's secrets.
 func (r *Reconciler) RecordStackEvent(obj *object.Object, e stack.Event) {
-	e.Reason = r.reason(obj, &obj.Status, e.Reason, e.Time)
+	// A late message can repeat a secret that neither spec nor status speaks of any more.
+	e.Reason = r.reason(obj, &obj.Status, e.Reason, e.Time, takesSecrets(r.Resolver.Model(obj.Kind)))
 	r.Recorder.Stack(obj, e)
 }

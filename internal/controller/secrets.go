@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/internal/values"
@@ -37,7 +38,7 @@ func (p *pass) vouch() {
 		return !stack.HoldsSecrets(inputs) || stack.SameChoices(inputs, p.want.Inputs)
 	}
 	switch attempt, applied := p.status.Attempt, p.status.Applied; {
-	case p.want.Inputs == "", attempt != nil && !current(attempt.Inputs):
+	case attempt != nil && !current(attempt.Inputs):
 	case attempt != nil && attempt.Operation == v1alpha1.OperationCreate && p.status.StackID != "" && attempt.StartedAt != nil:
 		p.memory.vouch(p.obj, attempt.StartedAt.Time)
 	case applied != nil && applied.Digest != "" && current(applied.Inputs) &&
@@ -54,16 +55,24 @@ func (p *pass) safe(text string) string {
 // safeReason is safe for what a resource said, which may repeat secrets older than the current ones.
 func (p *pass) safeReason(text string) string {
 	p.vouch()
-	return stack.Clip(p.reason(p.obj, p.status, text, p.Now()), maxReason)
+	return stack.Clip(p.reason(p.obj, p.status, text, p.Now(), false), maxReason)
 }
 
 // reason scrubs what a resource said at some time, or withholds it if the stack may have held other secrets then.
-func (r *Reconciler) reason(obj *object.Object, status *v1alpha1.ObjectStatus, text string, at time.Time) string {
-	secretive := slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return from.SecretKeyRef != nil })
+// secretive says to expect secrets even if the spec names none.
+func (r *Reconciler) reason(obj *object.Object, status *v1alpha1.ObjectStatus, text string, at time.Time, secretive bool) string {
+	secretive = secretive || slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return from.SecretKeyRef != nil })
 	if since := r.memory.vouched(obj); secretive && !stack.StockReason(text) && (since.IsZero() || at.Before(since)) {
 		return values.Withheld
 	}
 	return r.scrubber.Reason(obj.Key(), status, text)
+}
+
+func takesSecrets(m *model.Model) (takes bool) {
+	if m != nil {
+		m.Spec.Walk(func(f *model.Field) { takes = takes || f.Secret })
+	}
+	return takes
 }
 
 // mayShowValues reports whether neither side of a plan can hold a secret.

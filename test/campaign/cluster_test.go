@@ -205,7 +205,9 @@ func (c *cluster) Sync(_ context.Context, owner *object.Object, wanted []model.P
 	return nil
 }
 
-func (c *cluster) Stack(_ *object.Object, e stack.Event) { c.w.checkSecrecy("an Event", e.Reason) }
+func (c *cluster) Stack(_ *object.Object, e stack.Event) {
+	c.w.checkSecrecy("a stack's Event", e.Reason)
+}
 
 func (c *cluster) Event(_ *object.Object, _ bool, _, message string) {
 	c.w.checkSecrecy("an Event", message)

@@ -81,6 +81,10 @@ var corners = map[string][]step{
 	"a read fails with nothing else to wake the object": {
 		at("create", 1, 0, time.Minute), at("fail calls", 1, 6, 0), at("resize", 1, 0, time.Minute),
 	},
+	"a message repeats a password that the spec has dropped": {
+		at("fail resource", 0, 0, 0), at("create", 0, 0, time.Minute), at("secret", 0, 0, time.Minute), at("use secret", 0, 1, time.Minute),
+		at("restart", 0, 0, tick), at("echo", 0, 99, time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
