@@ -54,10 +54,6 @@ func (p *pass) conditions() conditions {
 	return conditions{&p.status.Conditions, p.generation, p.Now()}
 }
 
-func (p *pass) setCondition(kind string, status metav1.ConditionStatus, reason, message string) {
-	p.conditions().set(kind, status, reason, message)
-}
-
 // summarise derives the conditions from the decision.
 func (p *pass) summarise() {
 	p.status.ObservedGeneration = p.generation

@@ -50,7 +50,7 @@ func (p *pass) checkDrift(ctx context.Context) {
 	}
 	drift, attempt, now := p.status.Drift, p.status.Attempt, p.Now()
 	if drift.CheckedAt == nil && meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionDrifted) == nil {
-		p.setCondition(v1alpha1.ConditionDrifted, metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, "The stack has not been checked yet.")
+		p.setDrifted(metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, "The stack has not been checked yet.")
 	}
 	quiet := attempt == nil || attempt.State == v1alpha1.AttemptFailed || p.decision.Action == stack.Hold
 	if !quiet || !p.live.Status.Usable() {
@@ -69,7 +69,7 @@ func (p *pass) checkDrift(ctx context.Context) {
 			if !passing(err) {
 				drift.DetectionID, drift.StartedAt = "", nil
 			}
-			p.setCondition(v1alpha1.ConditionDrifted, metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, stack.Sentence(p.safe(err.Error())))
+			p.setDrifted(metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, stack.Sentence(p.safe(err.Error())))
 			p.background = min(p.DriftInterval, p.Pace.Of(driftRetry))
 		}
 	}
@@ -125,10 +125,10 @@ func (p *pass) reportDrift(failure string) {
 	drift := p.status.Drift
 	switch {
 	case len(drift.Resources) == 0 && failure != "":
-		p.setCondition(v1alpha1.ConditionDrifted, metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, stack.Sentence(failure))
+		p.setDrifted(metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, stack.Sentence(failure))
 		return
 	case len(drift.Resources) == 0:
-		p.setCondition(v1alpha1.ConditionDrifted, metav1.ConditionFalse, v1alpha1.ReasonInSync, "The resources match the template.")
+		p.setDrifted(metav1.ConditionFalse, v1alpha1.ReasonInSync, "The resources match the template.")
 		return
 	}
 	var findings []string
@@ -148,5 +148,9 @@ func (p *pass) reportDrift(failure string) {
 	case p.decision.Outdated:
 		next = " A repair would also apply the newer template, so it waits for that update."
 	}
-	p.setCondition(v1alpha1.ConditionDrifted, metav1.ConditionTrue, v1alpha1.ReasonDriftDetected, p.safe(strings.Join(findings, "; "))+"."+next)
+	p.setDrifted(metav1.ConditionTrue, v1alpha1.ReasonDriftDetected, p.safe(strings.Join(findings, "; "))+"."+next)
+}
+
+func (p *pass) setDrifted(status metav1.ConditionStatus, reason, message string) {
+	p.conditions().set(v1alpha1.ConditionDrifted, status, reason, message)
 }

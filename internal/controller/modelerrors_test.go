@@ -24,7 +24,7 @@ spec:
         Properties: {RetentionInDays: !Ref Days}
 `
 	for want, broken := range map[string]string{
-		"spec.template, line 4: ": strings.Replace(source, "!Ref Days", "!Ref Dyas", 1),
+		"spec.template, line 4: ": strings.Replace(source, "!Ref Days", "!Ref Dayz", 1),
 		"spec.fields.days.type: ": strings.Replace(source, "integer", "intger", 1),
 	} {
 		_, err := model.Load("sinks", []byte(broken))

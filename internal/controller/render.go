@@ -103,7 +103,7 @@ func (r *recipes) of(m *model.Model) string {
 		next := recipe{model: m}
 		// A passthrough kind has no template, and a model that is served has rendered once.
 		if t, err := m.Template(); err == nil && t != nil {
-			next.hash = stack.Recipe(string(t.Root.JSON()))
+			next.hash = stack.Recipe(t.Root.JSON())
 		}
 		r.byKind[m.Kind] = next
 	}

@@ -221,10 +221,11 @@ func hasAttribute(typ, name string, p properties) bool {
 	return true
 }
 
-// An attribute with a plural name is a list, unless it counts or measures something.
+// An attribute with a plural name is a list, unless it counts or measures something, or is one that
+// Service Catalog joins itself.
 var (
 	pluralName   = regexp.MustCompile(`([^suB]s|List)$`)
-	quantityName = regexp.MustCompile(`^(Has|Number|Max|Available)|(Alias|Dns|Seconds|Minutes|Days|Millis|Bytes|Details|Iops|bps)$`)
+	quantityName = regexp.MustCompile(`^(Has|Number|Max|Available|ProvisioningArtifact)|(Alias|Dns|Seconds|Minutes|Days|Millis|Bytes|Details|Iops|bps)$`)
 )
 
 // guessAttribute returns a pattern of the shape that an attribute's name suggests.

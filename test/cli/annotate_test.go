@@ -66,7 +66,7 @@ Resources:
 func TestTheSuggestedRetriesFreeAStuckRollbackAndAStuckDelete(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.TimerScale(1))
-	stack := createStack(w, "app")
+	stack := createApp(w)
 	stack.WaitReady()
 	has(t, run(t, w, 2, "retry", "stack/app", "--skip-resources=First"), "needs a stack that is UPDATE_ROLLBACK_FAILED, and stack/app is CREATE_COMPLETE")
 	has(t, run(t, w, 2, "retry", "stack/app", "--retain-resources=First"), "needs a stack that is DELETE_FAILED")

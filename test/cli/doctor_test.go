@@ -46,7 +46,7 @@ func TestDoctorBesideARunningOperator(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
 	w.AWS.CreateBucket(sandbox.Scope{Account: sandbox.DefaultAccount, Region: w.AWS.Region}, "templates")
-	stack := createStack(w, "app")
+	stack := createApp(w)
 	stack.WaitReady()
 	before := stack.Stack()
 

@@ -32,8 +32,8 @@ Outputs:
   URL: {Value: !Ref First}
 `
 
-func createStack(w *world.World, name string) *world.Object {
-	return w.Create("Stack", name, fmt.Sprintf("{template: %q}", twoQueues))
+func createApp(w *world.World) *world.Object {
+	return w.Create("Stack", "app", fmt.Sprintf("{template: %q}", twoQueues))
 }
 
 // run returns all that a command printed, and fails the test unless it ends with that exit code.

@@ -14,7 +14,7 @@ import (
 func TestWatchFollowsAnObjectFromBeforeItsStackToItsDeletion(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.NoOperator())
-	stack := createStack(w, "app")
+	stack := createApp(w)
 	has(t, run(t, w, 2, "status", "stack/app", "--wait", "--timeout=1s"), "No operator has seen", "stopped waiting for stack/app, which is Pending")
 	text, documents := start(t, w, "status", "stack/app", "-w"), start(t, w, "status", "stack/app", "-w", "-o", "yaml")
 	waitPrinted(w, text, "Pending")
@@ -58,7 +58,7 @@ func TestWatchFollowsAnObjectFromBeforeItsStackToItsDeletion(t *testing.T) {
 
 	// The Events of the first object are still there.
 	w.AWS.Hold(sandbox.Hold{})
-	createStack(w, "app").WaitResourceStatus("CREATE_IN_PROGRESS")
+	createApp(w).WaitResourceStatus("CREATE_IN_PROGRESS")
 	lacks(t, run(t, w, 0, "status", "stack/app"), "DELETE_", "UPDATE_")
 }
 
@@ -66,7 +66,7 @@ func TestAFailureShowsItsCauseAsTextAndTheNextStepMendsIt(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.TimerScale(1))
 	failure := w.AWS.Fail(sandbox.Failure{LogicalID: "Second", Reason: "no room \u009b2J\u202e here"})
-	stack := createStack(w, "app")
+	stack := createApp(w)
 	stack.WaitReason("CreateFailed")
 	stack.WaitEvent("RollbackComplete", "")
 	stack.PatchStatus(`status: {outputs: {note: "\e]0;title\a"}}`)

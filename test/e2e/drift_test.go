@@ -79,7 +79,7 @@ func TestAResourceDeletedOutsideIsReported(t *testing.T) {
 func TestARepairLeavesANodeGroupsSizeAlone(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.Args("--drift-interval=1s"))
-	group := sizedNodeGroup(w, 2, 10)
+	group := nodeGroupOfTwo(w, 10)
 	group.WaitReady()
 	waitForSize(w, group, 2)
 	if err := w.AWS.ScaleGroup(liveGroup(w, group).Name, 8); err != nil {

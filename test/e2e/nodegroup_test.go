@@ -42,10 +42,10 @@ func waitForSize(w *world.World, group *world.Object, size int) {
 	})
 }
 
-func sizedNodeGroup(w *world.World, desired, most int) *world.Object {
-	group := w.Create("EKSNodeGroup", "workers", fmt.Sprintf("{autoScalingGroup: {desiredCapacity: %d, maxSize: %d}, %s}", desired, most, leastNodeGroup))
+func nodeGroupOfTwo(w *world.World, most int) *world.Object {
+	group := w.Create("EKSNodeGroup", "workers", fmt.Sprintf("{autoScalingGroup: {desiredCapacity: 2, maxSize: %d}, %s}", most, leastNodeGroup))
 	group.WaitReady()
-	waitForSize(w, group, desired)
+	waitForSize(w, group, 2)
 	return group
 }
 
@@ -114,7 +114,7 @@ func TestTheImageIsPinnedUntilTheKubernetesVersionIsEdited(t *testing.T) {
 func TestNoUpdateUndoesTheAutoscaler(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.Args("--sync-period=1s"))
-	group := sizedNodeGroup(w, 2, 10)
+	group := nodeGroupOfTwo(w, 10)
 	if err := w.AWS.ScaleGroup(liveGroup(w, group).Name, 8); err != nil {
 		t.Fatal(err)
 	}
@@ -147,7 +147,7 @@ func TestNoUpdateUndoesTheAutoscaler(t *testing.T) {
 func TestKubectlScaleSetsTheSizeWithNoStackUpdate(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.Args("--sync-period=1s"))
-	group := sizedNodeGroup(w, 2, 4)
+	group := nodeGroupOfTwo(w, 4)
 
 	w.AWS.ResetCalls()
 	w.Kubectl("scale", group.String(), "--replicas=3")
@@ -165,7 +165,7 @@ func TestKubectlScaleSetsTheSizeWithNoStackUpdate(t *testing.T) {
 func TestASizeBeyondTheBoundsWaitsForTheUpdateThatWidensThem(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.Args("--sync-period=1s"))
-	group := sizedNodeGroup(w, 2, 4)
+	group := nodeGroupOfTwo(w, 4)
 
 	hold := w.AWS.Hold(sandbox.Hold{Status: "UPDATE_IN_PROGRESS"})
 	group.Patch(`spec: {autoScalingGroup: {maxSize: 9, desiredCapacity: 7}}`)
