@@ -154,7 +154,8 @@ func (r *Reconciler) Dirty(key object.Key) bool { return r.memory.dirty(key) }
 
 // RecordStackEvent turns a notification into an Event, without the object's secrets.
 func (r *Reconciler) RecordStackEvent(obj *object.Object, e stack.Event) {
-	// A late message can repeat a secret that neither spec nor status speaks of any more.
-	e.Reason = r.reason(obj, &obj.Status, e.Reason, e.Time, takesSecrets(r.Resolver.Model(obj.Kind)))
+	// A late message can repeat a secret that neither spec nor status speaks of any more. Its time is put back,
+	// so that one from the very moment at which the old secret left the stack counts as earlier.
+	e.Reason = r.reason(obj, &obj.Status, e.Reason, e.Time.Add(-time.Millisecond), takesSecrets(r.Resolver.Model(obj.Kind)))
 	r.Recorder.Stack(obj, e)
 }

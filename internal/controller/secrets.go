@@ -43,7 +43,7 @@ func (p *pass) vouch() {
 		p.memory.vouch(p.obj, attempt.StartedAt.Time)
 	case applied != nil && applied.Digest != "" && current(applied.Inputs) &&
 		(attempt == nil || attempt.Operation == v1alpha1.OperationUpdate || attempt.Operation == v1alpha1.OperationPlan):
-		p.memory.vouch(p.obj, p.Now().Truncate(time.Second))
+		p.memory.vouch(p.obj, p.Now())
 	}
 }
 

@@ -85,6 +85,10 @@ var corners = map[string][]step{
 		at("fail resource", 0, 0, 0), at("create", 0, 0, time.Minute), at("secret", 0, 0, time.Minute), at("use secret", 0, 1, time.Minute),
 		at("restart", 0, 0, tick), at("echo", 0, 99, time.Minute),
 	},
+	"a replaced resource repeats its password just as the update ends": {
+		at("create", 0, 0, time.Minute), at("secret", 0, 0, 0), at("replace", 0, 0, tick*3/2), at("restart", 0, 0, time.Minute),
+		at("fail resource", 0, 15, 0), at("approve", 0, 0, time.Minute), at("echo", 0, 0, time.Minute),
+	},
 }
 
 func TestCornersKeepEveryPromise(t *testing.T) {
