@@ -78,7 +78,7 @@ func TestAParameterBecomesAField(t *testing.T) {
 		{"an empty Number forces a value", `{Type: Number, Default: ""}`, `{type: number, required: true}`, "breaks its own Type"},
 		{"lookahead is left to CloudFormation", `{Type: String, MinLength: 1, AllowedPattern: '(?!x).*'}`,
 			`{type: string, required: true, minLength: 1, parameterPattern: '(?!x).*'}`, "CloudFormation will check it"},
-		{"a misspelt key is pointed out", `{Type: Number, Defualt: 1}`, `{type: number, required: true}`, "did you mean Default?"},
+		{"a misspelt key is pointed out", `{Type: Number, Defaults: 1}`, `{type: number, required: true}`, "did you mean Default?"},
 		{"a constraint for another type is dropped", `{Type: Number, AllowedPattern: '\d'}`, `{type: number, required: true}`, "AllowedPattern does not apply"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

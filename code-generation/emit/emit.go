@@ -27,7 +27,8 @@ func CRD(crd *apiextensionsv1.CustomResourceDefinition) ([]byte, error) {
 	object["apiVersion"], object["kind"] = apiextensionsv1.SchemeGroupVersion.String(), "CustomResourceDefinition"
 	delete(object, "status")
 	unstructured.RemoveNestedField(object, "metadata", "creationTimestamp")
-	text, err := yaml.Marshal(object)
+	// yaml.Marshal would trip over control characters in a pattern, which encoding/json leaves unescaped.
+	text, err := yaml.JSONToYAML([]byte(literal(object)))
 	if err != nil {
 		return nil, fmt.Errorf("printing the CRD %s: %w", crd.Name, err)
 	}

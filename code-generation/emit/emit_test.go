@@ -39,3 +39,10 @@ func TestAnExamplesDefaultsCanBeUncommented(t *testing.T) {
 		t.Errorf("got %v and\n%s", err, example)
 	}
 }
+
+func TestACRDKeepsControlCharactersInAPattern(t *testing.T) {
+	crd, err := CRD(load(t, `{name: {type: string, required: true, pattern: "[^\x7f-\x9f]"}}`).CRD())
+	if want := `pattern: "[^\x7F-\x9F]"`; err != nil || !strings.Contains(string(crd), want) {
+		t.Errorf("got %v, and no %s", err, want)
+	}
+}

@@ -29,7 +29,7 @@ func goRun(t *testing.T, dir, pkg string, env ...string) string {
 	ctx, cancel := context.WithTimeout(t.Context(), world.Patience)
 	defer cancel()
 	run := exec.CommandContext(ctx, program)
-	run.Env = append(env, "HOME="+t.TempDir())
+	run.Env = append([]string{"HOME=" + t.TempDir()}, env...)
 	output, err := run.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", pkg, err, output)

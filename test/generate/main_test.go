@@ -31,22 +31,20 @@ func read(t *testing.T, path ...string) []byte {
 	return must(os.ReadFile(filepath.Join(path...)))(t)
 }
 
-func write(t *testing.T, path, content string) string {
+func write(t *testing.T, path, content string) {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return path
 }
 
 // cli runs aws-operator, which must succeed.
-func cli(t *testing.T, w *world.World, args ...string) world.Result {
+func cli(t *testing.T, w *world.World, args ...string) {
 	t.Helper()
 	result := w.CLI(args...)
 	if result.ExitCode != 0 {
 		t.Fatalf("aws-operator %s: exit status %d\n%s", strings.Join(args, " "), result.ExitCode, result.Stderr)
 	}
-	return result
 }
 
 // offer returns the API server's verdict on a CRD's file. A dry run checks all that a real create would.

@@ -28,7 +28,8 @@ var allTypes = flag.Bool("all-types", false, "try every resource type, not a sam
 var hardTypes = []string{
 	"AWS::DMS::Endpoint", "AWS::EC2::Instance", "AWS::EKS::Nodegroup", "AWS::IoTAnalytics::Dataset",
 	"AWS::KinesisFirehose::DeliveryStream", "AWS::Logs::LogGroup", "AWS::MediaLive::Channel", "AWS::QuickSight::Dashboard",
-	"AWS::RDS::DBInstance", "AWS::Redshift::Cluster", "AWS::S3::Bucket", "AWS::WAFv2::WebACL", "Alexa::ASK::Skill",
+	"AWS::RDS::DBInstance", "AWS::Redshift::Cluster", "AWS::S3::Bucket", "AWS::SecurityHub::SecurityControl",
+	"AWS::WAFv2::WebACL", "Alexa::ASK::Skill",
 }
 
 // cfnLintSchemas returns the file of each resource type that cfn-lint knows in us-east-1.
