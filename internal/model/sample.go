@@ -20,16 +20,46 @@ func (m *Model) LeastSpec() map[string]any {
 }
 
 // ExampleSpec returns LeastSpec with every field that has an example, but for those that the driver fills.
+// Of examples that the model's rules forbid together, the earlier is kept.
 func (m *Model) ExampleSpec() map[string]any {
-	return m.sampleSpec(func(f *Field) bool { return f.Required || hasExample(f) })
+	var examples []*Field
+	m.Spec.Walk(func(f *Field) {
+		if f.Example != nil && f.Inline() && f.Driver != DriverFills {
+			examples = append(examples, f)
+		}
+	})
+	all := m.specWith(examples)
+	if m.keepsRules(all) {
+		return all
+	}
+	var kept []*Field
+	for _, f := range examples {
+		if m.keepsRules(m.specWith(append(kept, f))) {
+			kept = append(kept, f)
+		}
+	}
+	if spec := m.specWith(kept); m.keepsRules(spec) {
+		return spec
+	}
+	return all
 }
 
-func hasExample(f *Field) bool {
-	found := false
-	f.Walk(func(below *Field) {
-		found = found || below.Example != nil && below.Inline() && below.Driver != DriverFills
-	})
-	return found
+// specWith returns a sample of the required fields, of these, and of their parents.
+func (m *Model) specWith(fields []*Field) map[string]any {
+	shown := map[*Field]bool{}
+	for _, f := range fields {
+		for ; f != nil; f = f.parent {
+			shown[f] = true
+		}
+	}
+	return m.sampleSpec(func(f *Field) bool { return f.Required || shown[f] })
+}
+
+func (m *Model) keepsRules(spec map[string]any) bool {
+	v := &Values{model: m}
+	var err error
+	v.typed, err = v.normalizer().normalize(m.Spec, spec, "")
+	return err == nil && m.checkRules(ScopeField, "", v) == nil
 }
 
 // placeholders returns the spec of the render with no spec.
