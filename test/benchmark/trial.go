@@ -1,0 +1,172 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/discovery"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/test/world"
+)
+
+const (
+	// caseDeadline bounds a case, and so every wait and request in it.
+	caseDeadline   = 20 * time.Minute
+	progressPeriod = 10 * time.Second
+)
+
+// trial is one run of a case, with a cluster, a sandbox and an operator of its own.
+type trial struct {
+	scenario
+	timing   timing
+	progress io.Writer
+	began    time.Time
+
+	cluster  *world.Cluster
+	api      *discovery.DiscoveryClient
+	aws      *world.AWS
+	operator *world.Server
+	fleet    *fleet
+	result   result
+}
+
+// measure runs a case.
+func measure(ctx context.Context, s scenario, timing timing, progress io.Writer) (result, error) {
+	ctx, cancel := context.WithTimeout(ctx, caseDeadline)
+	t := &trial{scenario: s, timing: timing, progress: progress, began: time.Now()}
+	defer t.stop()
+	defer cancel()
+	for _, phase := range []struct {
+		name   string
+		wanted bool
+		run    func(context.Context) error
+	}{
+		{"set up", true, t.setUp}, {"burst", true, t.burst}, {"rest", s.rest, t.atRest}, {"restart", s.restart, t.restarted},
+	} {
+		if !phase.wanted {
+			continue
+		}
+		t.say("%s", phase.name)
+		err := phase.run(ctx)
+		if err == nil {
+			err = t.notePeak()
+		}
+		if err != nil {
+			return result{}, fmt.Errorf("case %s, %s: %w", s.name, phase.name, err)
+		}
+	}
+	return t.result, nil
+}
+
+func (t *trial) say(format string, args ...any) {
+	fmt.Fprintf(t.progress, "%-14s %4.0f s  %s\n", t.name, time.Since(t.began).Seconds(), fmt.Sprintf(format, args...))
+}
+
+func (t *trial) setUp(ctx context.Context) (err error) {
+	if t.cluster, err = world.StartCluster(ctx); err != nil {
+		return err
+	}
+	if t.api, err = discovery.NewDiscoveryClientForConfig(t.cluster.Config); err != nil {
+		return err
+	}
+	t.result.Date = time.Now().UTC().Format(time.DateOnly)
+	if t.result.Machine, err = describeMachine(t.api); err != nil {
+		return err
+	}
+	t.aws, err = world.StartAWS(sandbox.Options{
+		Seed: 1, CallLogSize: 1 << 20, Timing: sandbox.Timing{OperationMin: t.timing.stackMin, OperationMax: t.timing.stackMax},
+	})
+	if err != nil {
+		return err
+	}
+	t.aws.SeedStacks(sandbox.Scope{}, t.strangers)
+	if t.allowed > 0 {
+		t.aws.LimitRate(sandbox.RateLimit{PerSecond: t.allowed})
+	}
+	if err := createClutter(ctx, t.cluster.Client, t.clutter); err != nil {
+		return err
+	}
+	if _, err := t.startOperator(ctx); err != nil {
+		return err
+	}
+	t.fleet, err = watchFleet(ctx, t.cluster.Client)
+	return err
+}
+
+// startOperator returns once the operator has swept and gone quiet, with the time that it took to be ready.
+func (t *trial) startOperator(ctx context.Context) (took time.Duration, err error) {
+	args := []string{"--cluster-name=bench"}
+	if t.polling {
+		args = append(args, "--events=false")
+	}
+	began := time.Now()
+	t.operator, err = world.StartServer(world.ServerOptions{Home: t.cluster.Dir, Kubeconfig: t.cluster.Kubeconfig, AWS: t.aws, Args: args})
+	if err != nil {
+		return 0, err
+	}
+	if err := t.operator.AwaitReady(ctx); err != nil {
+		return 0, err
+	}
+	took = time.Since(began)
+	if err := t.until(ctx, 100*time.Millisecond, func() (bool, error) { return t.calls() > 0, nil }); err != nil {
+		return 0, fmt.Errorf("wait for the first sweep: %w", err)
+	}
+	return took, t.awaitQuiet(ctx)
+}
+
+func (t *trial) stop() {
+	if t.operator != nil {
+		t.operator.Kill()
+	}
+	if t.aws != nil {
+		t.aws.Close()
+	}
+	if t.cluster != nil {
+		t.cluster.Stop()
+	}
+}
+
+var cloudFormation = sandbox.CallFilter{Service: "cloudformation"}
+
+// calls counts CloudFormation requests since the phase began, whatever their answer.
+func (t *trial) calls() int { return t.aws.CountCalls(cloudFormation) }
+
+func (t *trial) notePeak() error {
+	peak, err := peakMiB(t.operator.PID())
+	t.result.PeakMiB = max(t.result.PeakMiB, round(peak))
+	return err
+}
+
+// until asks done after each period, and gives up if the operator ends.
+func (t *trial) until(ctx context.Context, period time.Duration, done func() (bool, error)) error {
+	return wait.PollUntilContextCancel(ctx, period, false, func(context.Context) (bool, error) {
+		if t.operator.Exited() {
+			log := t.operator.Log()
+			return false, errors.New("the operator has ended:\n" + log[max(0, len(log)-2000):])
+		}
+		return done()
+	})
+}
+
+// awaitQuiet waits for a period in which the operator makes no CloudFormation call and barely runs. By then it
+// has written its Events too.
+func (t *trial) awaitQuiet(ctx context.Context) error {
+	const idleCPU = 0.025
+	lastCalls := t.calls()
+	lastCPU, err := cpuSeconds(t.operator.PID())
+	if err != nil {
+		return err
+	}
+	return t.until(ctx, t.timing.quiet, func() (bool, error) {
+		calls := t.calls()
+		cpu, err := cpuSeconds(t.operator.PID())
+		quiet := calls == lastCalls && cpu-lastCPU < idleCPU
+		lastCalls, lastCPU = calls, cpu
+		return quiet, err
+	})
+}
