@@ -788,6 +788,10 @@ spec:
                 description: The last value of the retry annotation that was acted
                   on.
                 type: string
+              heldSecrets:
+                description: Whether the stack may ever have been given a secret,
+                  which AWS could repeat in a reason.
+                type: boolean
               notOwned:
                 description: Whether the stack lacked this object's owner tags when
                   it was last read.

@@ -41,6 +41,7 @@ func (p *pass) observe(ctx context.Context) error {
 			adoptFrom = p.obj.Options.AdoptFromCluster
 		}
 		live.Owner, live.ChangeSet = p.want.Identity.Owns(live.Tags, p.status.Target.ClusterName, adoptFrom), set
+		p.noteFoundSecrets(live)
 	}
 	before := p.status.DeepCopy()
 	if err := p.settle(ctx, live); err != nil {

@@ -61,7 +61,8 @@ func (p *pass) safeReason(text string) string {
 // reason scrubs what a resource said at some time, or withholds it if the stack may have held other secrets then.
 // secretive says to expect secrets even if the spec names none.
 func (r *Reconciler) reason(obj *object.Object, status *v1alpha1.ObjectStatus, text string, at time.Time, secretive bool) string {
-	secretive = secretive || slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return from.SecretKeyRef != nil })
+	secretive = secretive || status.HeldSecrets ||
+		slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return from.SecretKeyRef != nil })
 	if since := r.memory.vouched(obj); secretive && !stack.StockReason(text) && (since.IsZero() || at.Before(since)) {
 		return values.Withheld
 	}
@@ -82,8 +83,17 @@ func (p *pass) mayShowValues() bool {
 		return false
 	}
 	known := applied != nil && applied.Digest != "" && applied.StackVersion == p.live.Version
-	return known || !slices.Contains(slices.Collect(maps.Values(p.live.Parameters)), maskedValue)
+	return known || !masksParameters(p.live)
 }
 
-// maskedValue is what DescribeStacks shows for a NoEcho parameter.
-const maskedValue = "****"
+// noteFoundSecrets marks a stack with NoEcho parameters that status has no record of sending to.
+func (p *pass) noteFoundSecrets(live *stack.Stack) {
+	found := p.status.StackID == "" || p.status.Attempt == nil && p.status.Applied == nil
+	if found && masksParameters(live) {
+		p.status.HeldSecrets = true
+	}
+}
+
+func masksParameters(live *stack.Stack) bool {
+	return slices.Contains(slices.Collect(maps.Values(live.Parameters)), "****")
+}

@@ -69,6 +69,7 @@ func (l Ledger) Begin(d Decision, want Desired, live *Stack, token string) {
 	if d.Resources != "" {
 		l.Status.HandledResources = d.Resources
 	}
+	l.Status.HeldSecrets = l.Status.HeldSecrets || HoldsSecrets(want.Inputs)
 	l.Status.Attempt = next
 }
 

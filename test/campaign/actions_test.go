@@ -135,14 +135,12 @@ func (w *world) create(s *subject, adopt bool) {
 		// Whoever brings an object back to its stack has to say where that is.
 		s.last.Stack.Region, s.left = st.Region, st.ID
 	}
-	w.forgetful = w.forgetful || s.specs != nil
 	s.specs, s.worked = map[int64]spec{}, false
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: s.key.Name, UID: types.UID(w.cluster.nextVersion())}
 	w.apply(s, object.Object{Kind: s.key.Kind, ObjectMeta: meta}, s.last)
 }
 
 func (w *world) apply(s *subject, obj object.Object, next spec) {
-	w.droppedSecret = w.droppedSecret || s.last.usesSecret() && !next.usesSecret()
 	obj.Generation++
 	obj.Spec, obj.Options = must(json.Marshal(next)), next.Stack
 	s.specs[obj.Generation], s.last, s.tries = next, next, 0

@@ -42,6 +42,9 @@ var corners = map[string][]step{
 	"a stack that never completed repeats its password as it is deleted": {
 		at("fail resource", 0, 15, 0), at("create", 0, 0, tick/10), at("delete", 0, 0, tick/10), at("restart", 0, 0, time.Minute),
 	},
+	"a stack repeats, as it is deleted, a password that spec and attempt have dropped": {
+		at("fail resource", 0, 15, 0), at("create", 0, 0, tick/10), at("delete", 0, 0, tick/10), at("use secret", 0, 1, 0), at("restart", 0, 0, time.Minute),
+	},
 	"the plan of a restored object would show the password that it removes": {
 		at("create", 0, 0, time.Minute), at("replace", 0, 0, 0), at("use secret", 0, 1, 0), at("restore", 0, 0, time.Minute),
 	},

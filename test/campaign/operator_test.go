@@ -43,7 +43,6 @@ type sweep struct {
 }
 
 func startOperator(w *world) *operator {
-	w.forgetful = w.passes > 0
 	log := funcr.New(func(_, line string) { w.checkSecrecy("the log", line) }, funcr.Options{Verbosity: 9})
 	o := &operator{
 		w: w, ctx: logr.NewContext(context.Background(), log),

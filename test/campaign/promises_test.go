@@ -40,10 +40,6 @@ func (w *world) endPass(err error) {
 }
 
 func (w *world) checkSecrecy(where, text string) {
-	// A known limit: with the reference dropped and the record of it lost, a failure's cause is shown as AWS gave it.
-	if w.droppedSecret && w.forgetful && where != "a stack's Event" && strings.Contains(text, "cannot provide") {
-		return
-	}
 	w.require(!strings.Contains(text, marker), "secrets stay secret", "%s has one: %s", where, text)
 }
 

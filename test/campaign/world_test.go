@@ -43,9 +43,6 @@ type world struct {
 	defaultTags map[string]string
 	edition     edition
 
-	// droppedSecret is true once a spec has stopped naming the Secret; forgetful once memory or a status is lost.
-	droppedSecret, forgetful bool
-
 	subjects []*subject
 	pass     pass
 	trap     *trap

@@ -914,6 +914,10 @@ spec:
                 description: The last value of the retry annotation that was acted
                   on.
                 type: string
+              heldSecrets:
+                description: Whether the stack may ever have been given a secret,
+                  which AWS could repeat in a reason.
+                type: boolean
               live:
                 description: The size of a node group.
                 properties:

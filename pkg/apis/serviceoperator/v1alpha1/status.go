@@ -18,6 +18,7 @@ type ObjectStatus struct {
 	Target               *Target            `json:"target,omitempty" doc:"Where the stack lives, pinned before the first call."`
 	Applied              *Applied           `json:"applied,omitempty" doc:"What the stack is known to run."`
 	Attempt              *Attempt           `json:"attempt,omitempty" doc:"The call under way, failures so far and when the next try is due."`
+	HeldSecrets          bool               `json:"heldSecrets,omitempty" doc:"Whether the stack may ever have been given a secret, which AWS could repeat in a reason."`
 	HandledRetry         string             `json:"handledRetry,omitempty" doc:"The last value of the retry annotation that was acted on."`
 	HandledResources     string             `json:"handledResources,omitempty" doc:"The last list of resources to skip or retain that was acted on."`
 	Drift                *Drift             `json:"drift,omitempty" doc:"The state of drift detection."`
