@@ -83,6 +83,12 @@ spec:
       maxLength: 255
       example: expiresAt
       description: The attribute that holds the time, in seconds since 1970, after which an item is deleted.
+    timeToLiveEnabled:
+      type: boolean
+      default: true
+      description: >-
+        Set it to false, and wait for Ready, before you change or remove timeToLiveAttribute. DynamoDB allows one such
+        change an hour. Ignored without timeToLiveAttribute.
     streamViewType:
       type: string
       enum: [KEYS_ONLY, NEW_IMAGE, OLD_IMAGE, NEW_AND_OLD_IMAGES]
@@ -141,6 +147,12 @@ spec:
         !has(self.globalSecondaryIndexes) || !self.globalSecondaryIndexes.exists(i, o.name == i.name)))) <= 1
       message: DynamoDB adds or removes one index per update; make one change, wait for Ready, then make the next
       fieldPath: .globalSecondaryIndexes
+    - rule: >-
+        !has(oldSelf.timeToLiveAttribute) || oldSelf.timeToLiveAttribute == '' || !oldSelf.timeToLiveEnabled ||
+        (has(self.timeToLiveAttribute) && self.timeToLiveAttribute == oldSelf.timeToLiveAttribute) ||
+        (has(self.tableName) && (!has(oldSelf.tableName) || self.tableName != oldSelf.tableName))
+      message: DynamoDB needs the old attribute to stop expiry; set timeToLiveEnabled to false, wait for Ready, then make this change
+      fieldPath: .timeToLiveAttribute
   template: |
     AWSTemplateFormatVersion: "2010-09-09"
     Description: A DynamoDB table
@@ -192,7 +204,7 @@ spec:
                 - !Ref AWS::NoValue
           TimeToLiveSpecification: !If
             - HasTimeToLiveAttribute
-            - {Enabled: true, AttributeName: !Ref TimeToLiveAttribute}
+            - {Enabled: !Ref TimeToLiveEnabled, AttributeName: !Ref TimeToLiveAttribute}
             - !Ref AWS::NoValue
           StreamSpecification: !If [HasStreamViewType, {StreamViewType: !Ref StreamViewType}, !Ref AWS::NoValue]
           PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: !Ref PointInTimeRecovery}

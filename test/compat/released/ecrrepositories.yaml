@@ -49,7 +49,9 @@ spec:
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: alias/images
-      description: The ID, ARN or alias of a KMS key, in place of ECR's own encryption. Changing it replaces the repository.
+      description: >-
+        The ID, ARN or alias of a KMS key, in place of ECR's own encryption. Changing it replaces the repository, which
+        then needs a new repositoryName too.
   rules:
     - scope: object
       rule: >-

@@ -37,7 +37,9 @@ spec:
       example: 1.34.1-20251112
       description: The image's release; by default the newest at creation or upgrade.
     node:
-      description: What each node is made of.
+      description: >-
+        What each node is made of. EKS takes a change of volumeSize, kmsKeyID, keyName or metadataHopLimit only in an
+        edit that changes nothing but those.
       rules:
         - rule: >-
             !has(self.instanceTypes) || self.instanceTypes.all(t,
@@ -163,8 +165,9 @@ spec:
           maximum: 10000
           example: 2
           description: >-
-            A number of nodes to impose; while it is set, any update may undo the autoscaler. Set it for an edit that
-            moves a bound past the present number, then remove it, which changes nothing in AWS.
+            A number of nodes to impose; while it is set, any update may undo the autoscaler. EKS asks for it when it
+            creates or replaces the group, and when a bound moves past the present number. Remove it once the group is
+            Ready, which changes nothing in AWS.
     networking:
       required: true
       description: Where the nodes run. They join the cluster security group.

@@ -321,7 +321,8 @@ spec:
       OnBottlerocket: !Equals [!Ref NodeImageFamily, Bottlerocket]
       OnSpot: !Equals [!Ref NodeCapacityType, Spot]
       Mixed: !Or [!Condition OnSpot, !Condition HasNodeInstanceTypes]
-      Rolling: !Equals [!Ref UpdateStrategyType, Rolling]
+      # No MinInstancesInService is below a MaxSize of 0, and such a group has nothing to roll.
+      Rolling: !And [!Equals [!Ref UpdateStrategyType, Rolling], !Not [!Equals [!Ref NodeAutoScalingGroupMaxSize, "0"]]]
       InClusterGroup: !Equals [!Ref NetworkingControlPlaneSecurityGroupType, Cluster]
       OutsideClusterGroup: !Not [!Condition InClusterGroup]
     Resources:
@@ -471,17 +472,20 @@ spec:
                 - !If
                   - OnAL2
                   # xargs splits the line into words and expands nothing. The indent keeps it from ending the document.
+                  # Given the endpoint, bootstrap.sh does not look up the Service range, and would guess the DNS address.
                   - !Sub
                     - |
                       #!/bin/bash
                       set -euo pipefail
+                      export SERVICE_${family}_CIDR='${ClusterServiceCIDR}'
                       xargs /etc/eks/bootstrap.sh '${ClusterName}' \
                         --apiserver-endpoint '${ClusterEndpoint}' \
                         --b64-cluster-ca '${ClusterCertificateAuthority}' \
                         --kubelet-extra-args '${labels} ${taints} ${maxPods}' <<'ARGUMENTS'
                         ${BootstrapArguments}
                       ARGUMENTS
-                    - labels: !CEL >-
+                    - family: !CEL "spec.cluster.serviceCIDR.contains(':') ? 'IPV6' : 'IPV4'"
+                      labels: !CEL >-
                         has(spec.node.labels) ?
                         '--node-labels=' + spec.node.labels.map(k, k + '=' + spec.node.labels[k]).join(',') : ''
                       taints: !CEL >-

@@ -48,22 +48,39 @@ spec:
       description: >-
         How many read replicas Redis or Valkey has; from 1, they take over across zones. Setting it on Redis, even to 0,
         replaces a lone node with an empty replication group.
+    automaticFailover:
+      type: boolean
+      default: true
+      description: >-
+        Let a replica take over from a failed primary. AWS cannot switch this in the update that adds the first replica
+        or removes the last: have it false for that edit. Ignored without replicas.
     port:
       type: integer
       minimum: 1024
       maximum: 65535
       example: 6379
-      description: The port; by default 6379, or 11211 for Memcached. Changing it replaces the cache.
+      description: The port; by default 6379, or 11211 for Memcached. Changing it replaces the cache, which then needs a new cacheName too.
     transitEncryption:
       type: boolean
       example: true
-      description: Require TLS. The default is true for a replication group and false for Memcached.
+      description: >-
+        Use TLS. The default is true for a replication group, for which AWS then asks for subnets or
+        cacheSubnetGroupName, and false for Memcached, where it cannot be changed later.
+    transitEncryptionMode:
+      type: string
+      enum: [preferred, required]
+      example: preferred
+      description: >-
+        With preferred, a replication group with TLS takes plain connections too. A running group must pass through
+        preferred to switch transitEncryption on or off. AWS's default is required.
     kmsKeyID:
       type: string
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: arn:aws:kms:eu-west-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab
-      description: The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache.
+      description: >-
+        The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache, which then
+        needs a new cacheName too.
     autoMinorVersionUpgrade:
       type: boolean
       default: false
@@ -119,7 +136,9 @@ spec:
       maxItems: 40
       items: {type: string, pattern: '^[a-z0-9-]+$', maxLength: 64}
       example: [eu-west-1a, eu-west-1b]
-      description: One zone for each node, of Memcached or a replication group.
+      description: >-
+        One zone for each node, of Memcached or a replication group. Changing it replaces a replication group, so leave
+        it out if replicas may change.
     snapshotWindow:
       type: string
       pattern: '^([01][0-9]|2[0-3]):[0-5][0-9]-([01][0-9]|2[0-3]):[0-5][0-9]$'
@@ -158,6 +177,9 @@ spec:
     - rule: "!self.?transitEncryption.orValue(false) || self.engine in ['valkey', 'memcached'] || has(self.replicas)"
       message: a lone redis node has no TLS; set replicas, even to 0, or use valkey
       fieldPath: .transitEncryption
+    - rule: self.?transitEncryptionMode.orValue('') == '' || self.engine == 'valkey' || has(self.replicas)
+      message: only a replication group has a TLS mode; use valkey, or set replicas on redis
+      fieldPath: .transitEncryptionMode
     - rule: self.?preferredAvailabilityZone.orValue('') == '' || !(self.engine == 'valkey' || has(self.replicas))
       message: a replication group takes preferredAvailabilityZones, one for each node
       fieldPath: .preferredAvailabilityZone
@@ -183,7 +205,8 @@ spec:
       Unreplicated: !Not [!Condition Replicated]
       NotMemcached: !Not [!Condition Memcached]
       MemcachedCluster: !And [!Condition Memcached, !Condition Unreplicated]
-      FailsOver: !And [!Condition HasReplicas, !Not [!Equals [!Ref Replicas, "0"]]]
+      FailsOver: !And [!Condition IsAutomaticFailover, !Condition HasReplicas, !Not [!Equals [!Ref Replicas, "0"]]]
+      WithoutTLS: !Equals [!Ref TransitEncryption, "false"]
     Resources:
       SubnetGroup:
         Type: AWS::ElastiCache::SubnetGroup
@@ -230,6 +253,7 @@ spec:
           AtRestEncryptionEnabled: true
           KmsKeyId: !Ref KmsKeyID
           TransitEncryptionEnabled: !If [HasTransitEncryption, !Ref TransitEncryption, true]
+          TransitEncryptionMode: !If [WithoutTLS, !Ref AWS::NoValue, !Ref TransitEncryptionMode]
           AutoMinorVersionUpgrade: !Ref AutoMinorVersionUpgrade
           CacheParameterGroupName: !Ref CacheParameterGroupName
           CacheSubnetGroupName: !If [HasSubnets, !Ref SubnetGroup, !Ref CacheSubnetGroupName]

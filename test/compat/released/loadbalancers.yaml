@@ -31,7 +31,7 @@ spec:
       pattern: '^vpc-[0-9A-Za-z]+$'
       maxLength: 64
       example: vpc-0123456789abcdef0
-      description: The VPC of the subnets and the targets.
+      description: The VPC of the subnets and the targets. AWS cannot move a load balancer to another.
     subnets:
       type: stringList
       required: true
