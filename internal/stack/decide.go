@@ -25,6 +25,9 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 		return s.renamed()
 	case want.Deleting && live == nil:
 		return act(ReleaseGone, v1alpha1.ReasonDeleting, "The stack is gone.")
+	case want.Deleting && s.busy() && !live.Status.InProgress():
+		// The read is behind our own call, which may have put the owner tags on.
+		return s.wait()
 	case want.Deleting && live.Owner != Ours:
 		return act(ReleaseGone, v1alpha1.ReasonDeleting, "The stack is left in place, as it is not this object's.")
 	case want.Adopt && !want.AdoptionAllowed && (live == nil && status.Applied == nil || live != nil && live.Owner != Ours):

@@ -130,6 +130,10 @@ func TestDecide(t *testing.T) {
 		{"a suspended edit is not ready", func(w *world) { w.edit(); w.want.Suspend = true }, Report, Paused, "not applied"},
 		{"Retain leaves the stack", func(w *world) { w.want.Deleting, w.want.Retain = true, true }, Release, Progressing, "Retain"},
 		{"deleting before the owner tags have landed leaves the stack", func(w *world) { w.want.Deleting, w.want.Adopt, w.live.Owner = true, true, Unowned }, ReleaseGone, Progressing, "left in place"},
+		{"deleting waits for an accepted adoption to show", func(w *world) {
+			w.want.Deleting, w.live.Owner = true, Unowned
+			w.status.Attempt = &v1alpha1.Attempt{Operation: v1alpha1.OperationUpdate, State: v1alpha1.AttemptAccepted}
+		}, Report, Progressing, "about to change"},
 		{"a renamed cluster neither deletes nor orphans", func(w *world) { w.want.Deleting, w.live.Owner = true, Renamed }, Report, Stalled, "--cluster-name"},
 		{"adopt does not take another owner's stack", func(w *world) { w.want.Adopt, w.want.AdoptionAllowed, w.live.Owner = true, true, Foreign }, Report, Stalled, "belongs to"},
 		{"an unowned stack needs adopt", func(w *world) { w.live.Owner, w.live.Tags = Unowned, nil }, Report, Stalled, "spec.stack.adopt"},
