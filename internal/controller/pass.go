@@ -77,7 +77,12 @@ func (p *pass) run(ctx context.Context) error {
 		}
 		p.decide()
 	}
-	return errors.Join(p.act(ctx), p.tend(ctx), p.inputErr)
+	err := p.act(ctx)
+	if overtaken(err) {
+		// The object has moved on, so nothing more may be done in its name.
+		return err
+	}
+	return errors.Join(err, p.tend(ctx), p.inputErr)
 }
 
 // desire reads what the object asks for, short of its inputs.

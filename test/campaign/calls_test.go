@@ -32,6 +32,8 @@ type pass struct {
 	}
 	// misled is true if the pass read a stack as it was before its latest update.
 	misled bool
+	// overtaken is true if a write of the pass met a newer object.
+	overtaken bool
 	// mutation is the action of the last mutating call.
 	mutation string
 }

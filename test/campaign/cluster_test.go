@@ -138,6 +138,7 @@ func (c *cluster) write(obj *object.Object, what string, edit func(*object.Objec
 	case current.ResourceVersion != obj.ResourceVersion:
 		c.w.logf("    conflict %s", what)
 		c.w.tally["conflict"]++
+		c.w.pass.overtaken = true
 		return nil, apierrors.NewConflict(schema.GroupResource{}, obj.Name, errors.New("the object has been modified"))
 	}
 	next := *current

@@ -90,7 +90,7 @@ func (w *world) requireApplied(obj *object.Object, want content) {
 // checkPublished runs after a pass that went well, whatever the stack is doing.
 func (w *world) checkPublished(obj *object.Object) {
 	want, published := specOf(obj), w.cluster.published[obj.Key()]
-	if obj.Deleting() || want.Stack.Suspend || want.usesSecret() && w.pass.password == "" || obj.Status.NotOwned ||
+	if w.pass.overtaken || obj.Deleting() || want.Stack.Suspend || want.usesSecret() && w.pass.password == "" || obj.Status.NotOwned ||
 		len(obj.Status.Outputs) == 0 || obj.Status.ObservedGeneration != obj.Generation {
 		return
 	}
