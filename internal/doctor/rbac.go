@@ -14,7 +14,6 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -66,7 +65,7 @@ func (c *cluster) rights(ctx context.Context) []right {
 	if o.LeaderElect {
 		lease := right{Group: "coordination.k8s.io", Resource: "leases", Namespace: c.home}
 		add("create", lease)
-		lease.Name = strings.ToLower(stack.Name(63, []string{"aws-operator", o.Instance()}, o.Instance()))
+		lease.Name = o.LeaseName()
 		add("get update", lease)
 	}
 	return all

@@ -153,3 +153,8 @@ func (o *Options) Instance() string {
 	}
 	return o.Shard + "/" + o.Namespace + "/" + kinds
 }
+
+// LeaseName is the name of the lease that this instance's replicas compete for.
+func (o *Options) LeaseName() string {
+	return strings.ToLower(stack.Name(63, []string{"aws-operator", o.Instance()}, o.Instance()))
+}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"os"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -60,7 +59,7 @@ func Run(ctx context.Context, o *Options, version string) error {
 		Metrics:                 metricsserver.Options{BindAddress: o.MetricsAddress},
 		HealthProbeBindAddress:  o.ProbeAddress,
 		LeaderElection:          o.LeaderElect,
-		LeaderElectionID:        strings.ToLower(stack.Name(63, []string{"aws-operator", o.Instance()}, o.Instance())),
+		LeaderElectionID:        o.LeaseName(),
 		LeaderElectionNamespace: namespace,
 		// The process ends as soon as the manager does, so nothing acts after the release.
 		LeaderElectionReleaseOnCancel: true,
