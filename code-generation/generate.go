@@ -13,8 +13,8 @@ import (
 	"github.com/aws-operator/aws-operator/code-generation/derive"
 	"github.com/aws-operator/aws-operator/code-generation/emit"
 	"github.com/aws-operator/aws-operator/code-generation/gotypes"
+	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/offline"
 )
 
 // Request is one run of the command. Its fields are the command's arguments and flags.

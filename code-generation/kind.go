@@ -6,8 +6,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/aws-operator/aws-operator/code-generation/derive"
+	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/offline"
 )
 
 // DefaultKind names the kind of a resource type after the type's last part. Where Kubernetes or a built-in kind

@@ -4,8 +4,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/aws-operator/aws-operator/internal/cli/doctor"
 	"github.com/aws-operator/aws-operator/internal/cli/screen"
-	"github.com/aws-operator/aws-operator/internal/doctor"
 )
 
 func newDoctorCommand() *cobra.Command {

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/aws-operator/aws-operator/internal/offline"
+	"github.com/aws-operator/aws-operator/internal/cli/offline"
 )
 
 func newValidateCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/offline"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 

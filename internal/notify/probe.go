@@ -4,9 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"strings"
-	"time"
 
 	"github.com/go-logr/logr"
 
@@ -22,18 +20,21 @@ const (
 	// The operator releases a probe at once a few times, then after a second, and at last takes its sender for gone.
 	quickReleases = 3
 	mostReleases  = 10
-	// lookouts is how often doctor releases its own probe to see whether anyone else takes it.
-	lookouts = 3
-	// reborrowPause spares a backlog that nobody reads from being received without end.
-	reborrowPause = 200 * time.Millisecond
 )
 
-// probe names its queue, because the topic copies it to those of all instances.
-type probe struct{ id, queue string }
+// Probe names its queue, because the topic copies it to those of all instances.
+type Probe struct{ id, queue string }
+
+// NewProbe returns a unique probe for a queue.
+func NewProbe(queueURL string) Probe { return Probe{rand.Text(), queueOf(queueURL)} }
+
+// Text is the message to publish.
+func (p Probe) Text() string { return probePrefix + p.id + " " + p.queue }
 
 func queueOf(url string) string { return url[strings.LastIndex(url, "/")+1:] }
 
-func parseProbe(body string) (p probe, ok bool) {
+// ParseProbe reads a probe, bare or in its SNS envelope.
+func ParseProbe(body string) (p Probe, ok bool) {
 	if !strings.Contains(body, probePrefix) {
 		return p, false
 	}
@@ -54,7 +55,7 @@ func parseProbe(body string) (p probe, ok bool) {
 func (w *watcher) passProbes(ctx context.Context, client *cloud.Client, queueURL string, batch []cloud.Message) []cloud.Message {
 	var rest []cloud.Message
 	for _, m := range batch {
-		p, ok := parseProbe(m.Body)
+		p, ok := ParseProbe(m.Body)
 		if !ok {
 			rest = append(rest, m)
 			continue
@@ -77,57 +78,4 @@ func (w *watcher) passProbes(ctx context.Context, client *cloud.Client, queueURL
 		}
 	}
 	return rest
-}
-
-// Trip is what became of a probe.
-type Trip struct {
-	Arrived bool
-	Took    time.Duration
-	// Shared is true if another reader, which is to say an operator, received the probe too.
-	Shared bool
-	// Others is how many other messages were met, and released.
-	Others int
-}
-
-// RoundTrip publishes a probe and looks for it in the queue until patience runs out. It deletes no other message.
-func RoundTrip(ctx context.Context, client *cloud.Client, channel cloud.Channel, patience time.Duration) (trip Trip, err error) {
-	own, sent := probe{rand.Text(), queueOf(channel.QueueURL)}, time.Now()
-	if err := client.Publish(ctx, channel.TopicARN, probePrefix+own.id+" "+own.queue); err != nil {
-		return trip, err
-	}
-	others := map[string]bool{}
-	for sightings := 0; time.Since(sent) < patience; {
-		batch, err := client.Borrow(ctx, channel.QueueURL)
-		if err != nil {
-			return trip, err
-		}
-		var release, remove []cloud.Message
-		known := len(others)
-		for _, m := range batch {
-			if p, ok := parseProbe(m.Body); !ok || p != own {
-				release, others[m.ID] = append(release, m.Message), true
-				continue
-			}
-			if sightings++; !trip.Arrived {
-				trip.Arrived, trip.Took = true, time.Since(sent)
-			}
-			// Behind a backlog the probe might not be found again, and a backlog says enough of other readers.
-			if trip.Shared = m.Receives > sightings; trip.Shared || sightings > lookouts || known > 10 {
-				remove = append(remove, m.Message)
-			} else {
-				release = append(release, m.Message)
-			}
-		}
-		trip.Others = len(others)
-		// Even an interrupted doctor gives back what it holds.
-		last := context.WithoutCancel(ctx)
-		err = errors.Join(client.Release(last, channel.QueueURL, release, 0), client.Acknowledge(last, channel.QueueURL, remove))
-		if err != nil || len(remove) > 0 {
-			return trip, err
-		}
-		if len(batch) > 0 && sightings == 0 && len(others) == known && !sleep(ctx, reborrowPause) {
-			return trip, ctx.Err()
-		}
-	}
-	return trip, nil
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"github.com/aws-operator/aws-operator/internal/doctor"
+	"github.com/aws-operator/aws-operator/internal/cli/doctor"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/test/world"
 )

@@ -14,7 +14,7 @@ import (
 
 	codegen "github.com/aws-operator/aws-operator/code-generation"
 	"github.com/aws-operator/aws-operator/code-generation/derive"
-	"github.com/aws-operator/aws-operator/internal/offline"
+	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/test/world"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws-operator/aws-operator/internal/offline"
+	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/test/world"
 )
 

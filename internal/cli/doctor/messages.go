@@ -90,7 +90,7 @@ func (p place) roundTrip(ctx context.Context, channel cloud.Channel, queue cloud
 		return finding(checkMessages, Warning, "Not tried: about %d messages wait in %s, and receiving them could move them to its dead-letter queue", queue.Waiting, queue.ARN).
 			fix("Run doctor again once the operator has read them.")
 	}
-	trip, err := notify.RoundTrip(ctx, p.client, channel, p.Timeout)
+	trip, err := RoundTrip(ctx, p.client, channel, p.Timeout)
 	switch {
 	case err != nil:
 		return p.channelFailure(err)

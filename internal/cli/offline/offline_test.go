@@ -117,8 +117,8 @@ func TestFoldersAreSearchedInAnyOrder(t *testing.T) {
 }
 
 func TestTheExamplesAndBuiltinModelsAreValid(t *testing.T) {
-	paths, _ := filepath.Glob("../../models/*.yaml")
-	if got, err := try(Validate, "", append(paths, "../../examples")...); err != nil || !strings.HasPrefix(got, "Valid") {
+	paths, _ := filepath.Glob("../../../models/*.yaml")
+	if got, err := try(Validate, "", append(paths, "../../../examples")...); err != nil || !strings.HasPrefix(got, "Valid") {
 		t.Errorf("got %v and %s", err, got)
 	}
 }
