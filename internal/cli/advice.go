@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"regexp"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -31,7 +30,7 @@ func stateOf(obj *object.Object) (state State, reason, message string) {
 	default:
 		state = StateInProgress
 	}
-	return state, ready.Reason, withoutCommand(ready.Message)
+	return state, ready.Reason, ready.Message
 }
 
 // failed reports whether the Ready condition tells of a failed attempt, which a retry would repeat.
@@ -40,14 +39,13 @@ func failed(obj *object.Object) bool {
 	return a != nil && ready != nil && a.State == v1alpha1.AttemptFailed && a.Reason == ready.Reason
 }
 
-var annotateAdvice = regexp.MustCompile(`(run| with|does): kubectl annotate --overwrite -n \S+ \S+ \S+=(\$\(date \+%s\)|\S+)`)
-
-// withoutCommand drops a condition's kubectl command, in whose place the next steps offer one of ours.
-func withoutCommand(message string) string {
-	return annotateAdvice.ReplaceAllStringFunc(message, func(advice string) string {
-		verb, _, _ := strings.Cut(advice, ":")
-		return map[string]string{"run": "retry.", "with": ".", "does": "does a retry."}[strings.TrimSpace(verb)]
-	})
+// withOwnCommands names our commands in place of the kubectl commands that a condition's message can end in.
+func (s *subject) withOwnCommands(obj *object.Object, message string) string {
+	id := obj.Identity("") // The commands do not name the cluster.
+	if plan := obj.Status.Plan; plan != nil {
+		message = strings.Replace(message, ": "+stack.ApproveCommand(id, plan.ID), " `"+s.Program+" approve`.", 1)
+	}
+	return strings.Replace(message, ": "+stack.RetryCommand(id), " `"+s.Program+" retry`.", 1)
 }
 
 func farewell(obj *object.Object) string {

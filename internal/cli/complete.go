@@ -67,14 +67,11 @@ func (c *Connection) CompleteContext(_ context.Context, word string) []string {
 	return startingWith(word, slices.Collect(maps.Keys(config.Contexts)))
 }
 
-func (c *cluster) names(ctx context.Context, resource schema.GroupVersionResource, namespace, prefix string) []string {
-	list, err := c.clients.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil
-	}
-	var names []string
-	for _, item := range list.Items {
-		names = append(names, prefix+item.Name)
+func (c *cluster) names(ctx context.Context, resource schema.GroupVersionResource, namespace, prefix string) (names []string) {
+	if list, err := c.clients.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{}); err == nil {
+		for _, item := range list.Items {
+			names = append(names, prefix+item.Name)
+		}
 	}
 	return names
 }

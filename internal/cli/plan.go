@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ func (s *subject) whyNoPlan(obj *object.Object) string {
 		return fmt.Sprintf("plan %s is stale: it was made for generation %d of %s, which is now at generation %d. Wait for the new plan, and read that",
 			plan.ID, obj.Status.ObservedGeneration, s, obj.Generation)
 	}
-	return fmt.Sprintf("no plan waits for approval: %s is %s. %s", s, (&View{State: state, Reason: reason}).headline(), message)
+	return fmt.Sprintf("no plan waits for approval: %s is %s. %s", s, (&View{State: state, Reason: reason}).headline(), s.withOwnCommands(obj, message))
 }
 
 // Plan shows the plan that waits for approval.
@@ -99,15 +100,12 @@ func effectOf(c v1alpha1.PlanChange) effect {
 	return effect{3, "~", "modify", screen.Yellow}
 }
 
-func worstFirst(plan *v1alpha1.Plan) []v1alpha1.PlanChange {
-	return slices.SortedStableFunc(slices.Values(plan.Changes), func(a, b v1alpha1.PlanChange) int {
-		return cmp.Compare(effectOf(a).rank, effectOf(b).rank)
-	})
-}
+func (e effect) compare(other effect) int { return cmp.Compare(e.rank, other.rank) }
 
 func changeLines(plan *v1alpha1.Plan) []screen.Line {
+	worstFirst := func(a, b v1alpha1.PlanChange) int { return effectOf(a).compare(effectOf(b)) }
 	var lines []screen.Line
-	for _, c := range worstFirst(plan) {
+	for _, c := range slices.SortedStableFunc(slices.Values(plan.Changes), worstFirst) {
 		e := effectOf(c)
 		lines = append(lines, screen.Text(e.style, "%3s %s %s", e.sign, e.verb, c.LogicalID).Then(screen.Plain, " ("+c.Type+")"))
 		if fate := fates[strings.TrimPrefix(c.PolicyAction, "ReplaceAnd")]; fate != "" && c.Destructive() {
@@ -144,16 +142,13 @@ func propertyLines(p v1alpha1.PlanProperty) []screen.Line {
 
 // tally counts the changes, as in "1 to replace, 2 to add."
 func tally(plan *v1alpha1.Plan) string {
-	counts := map[string]int{}
-	var parts []string
-	for _, c := range worstFirst(plan) {
-		verb := effectOf(c).verb
-		if counts[verb]++; counts[verb] == 1 {
-			parts = append(parts, verb)
-		}
+	counts := map[effect]int{}
+	for _, c := range plan.Changes {
+		counts[effectOf(c)]++
 	}
-	for i, verb := range parts {
-		parts[i] = fmt.Sprintf("%d to %s", counts[verb], verb)
+	var parts []string
+	for _, e := range slices.SortedFunc(maps.Keys(counts), effect.compare) {
+		parts = append(parts, fmt.Sprintf("%d to %s", counts[e], e.verb))
 	}
 	switch {
 	case len(parts) == 0:

@@ -14,19 +14,20 @@ import (
 
 // stackEvent turns an Event back into what the operator wrote it from; ok is false for any other Event.
 func stackEvent(event *corev1.Event) (e stack.Event, ok bool) {
-	notes := event.Annotations
+	a := event.Annotations
 	e = stack.Event{
-		ID: event.Name, StackID: notes[v1alpha1.AnnotationStackID], Status: stack.Status(notes[v1alpha1.AnnotationResourceStatus]),
-		LogicalID: notes[v1alpha1.AnnotationLogicalID], Type: notes[v1alpha1.AnnotationResourceType],
+		ID: event.Name, StackID: a[v1alpha1.AnnotationStackID], Status: stack.Status(a[v1alpha1.AnnotationResourceStatus]),
+		LogicalID: a[v1alpha1.AnnotationLogicalID], Type: a[v1alpha1.AnnotationResourceType], OfStack: a[v1alpha1.AnnotationLogicalID] == "",
+		Reason: a[v1alpha1.AnnotationStatusReason], Detail: a[v1alpha1.AnnotationDetailedStatus],
 	}
-	e.OfStack = e.LogicalID == ""
-	_, e.Reason, _ = strings.Cut(event.Message, " is "+string(e.Status)+": ")
-	if strings.HasPrefix(e.Reason, "Eventual consistency check") {
-		// This repeats the in-progress status in the middle of an operation.
-		e.Detail = "CONFIGURATION_COMPLETE"
+	if _, annotated := a[v1alpha1.AnnotationStatusReason]; !annotated {
+		// The first release wrote neither annotation. Its format is fixed: CloudFormation's reason follows the status.
+		if _, e.Reason, _ = strings.Cut(event.Message, string(e.Status)+": "); strings.HasPrefix(e.Reason, "Eventual consistency check") {
+			e.Detail = "CONFIGURATION_COMPLETE"
+		}
 	}
 	var err error
-	e.Time, err = time.Parse(time.RFC3339Nano, notes[v1alpha1.AnnotationTimestamp])
+	e.Time, err = time.Parse(time.RFC3339Nano, a[v1alpha1.AnnotationTimestamp])
 	return e, err == nil && e.StackID != "" && e.Status != ""
 }
 

@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"maps"
 	"strings"
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -78,6 +80,32 @@ Resources: {R: {Type: AWS::SQS::Queue}}`))
 	for name, want := range map[string]truth{"Is": yes, "Empty": yes, "Open": unknown, "Either": yes, "Both": unknown, "Neither": no, "Loop": unknown} {
 		if got := c.named(name); got != want {
 			t.Errorf("%s is %d, want %d", name, got, want)
+		}
+	}
+}
+
+func TestAnEventIsReadFromItsAnnotations(t *testing.T) {
+	const consistency = "Stack app is CREATE_IN_PROGRESS: Eventual consistency check initiated"
+	for name, c := range map[string]struct {
+		message        string
+		annotations    map[string]string
+		reason, detail string
+	}{
+		"in any words": {
+			message: "reworded", reason: "no room", detail: "VALIDATION_FAILED",
+			annotations: map[string]string{v1alpha1.AnnotationStatusReason: "no room", v1alpha1.AnnotationDetailedStatus: "VALIDATION_FAILED"},
+		},
+		"whatever its message says":        {message: consistency, annotations: map[string]string{v1alpha1.AnnotationStatusReason: ""}},
+		"of the first release":             {message: "Stack app is CREATE_IN_PROGRESS: User Initiated", reason: "User Initiated"},
+		"of the first release, no reason":  {message: "Stack app is CREATE_IN_PROGRESS"},
+		"of the first release, an interim": {message: consistency, reason: "Eventual consistency check initiated", detail: "CONFIGURATION_COMPLETE"},
+	} {
+		event := &corev1.Event{Message: c.message, ObjectMeta: metav1.ObjectMeta{Annotations: map[string]string{
+			v1alpha1.AnnotationStackID: "id", v1alpha1.AnnotationResourceStatus: "CREATE_IN_PROGRESS", v1alpha1.AnnotationTimestamp: "2030-01-01T00:00:00Z",
+		}}}
+		maps.Copy(event.Annotations, c.annotations)
+		if e, ok := stackEvent(event); !ok || !e.OfStack || e.Reason != c.reason || e.Detail != c.detail {
+			t.Errorf("%s: got %+v, %v", name, e, ok)
 		}
 	}
 }

@@ -118,8 +118,8 @@ func (s *subject) view(f *facts) *View {
 		v.addStack(f, historyOf(slices.Collect(maps.Values(f.events)), status.StackID))
 	}
 	if !f.gone {
-		v.addNotes(f)
-		v.Next = s.nextSteps(f.obj, v)
+		s.addNotes(v, f)
+		v.Message, v.Next = s.withOwnCommands(f.obj, v.Message), s.nextSteps(f.obj, v)
 	}
 	return v
 }
@@ -159,7 +159,7 @@ func (v *View) addStack(f *facts, history timeline) {
 	}
 }
 
-func (v *View) addNotes(f *facts) {
+func (s *subject) addNotes(v *View, f *facts) {
 	status := &f.obj.Status
 	silent := !slices.ContainsFunc(v.Resources, func(r Resource) bool { return r.Status != "" })
 	// The Events may be a moment ahead of status, or behind it.
@@ -173,7 +173,7 @@ func (v *View) addNotes(f *facts) {
 	for _, kind := range []string{v1alpha1.ConditionOutdated, v1alpha1.ConditionDrifted} {
 		c := meta.FindStatusCondition(status.Conditions, kind)
 		if c != nil && (c.Reason == v1alpha1.ReasonDriftUnknown || kind == v1alpha1.ConditionOutdated) {
-			v.Notes = append(v.Notes, c.Reason+": "+withoutCommand(c.Message))
+			v.Notes = append(v.Notes, c.Reason+": "+s.withOwnCommands(f.obj, c.Message))
 		}
 	}
 }

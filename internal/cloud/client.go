@@ -61,7 +61,7 @@ func (c *Client) Idle() bool { return c.limiter.idle() }
 func (c *Client) Verify(ctx context.Context) error {
 	account, err := c.provider.Account(ctx, c.Role)
 	if err == nil && account != c.At.Account {
-		return &Error{Blocked, v1alpha1.ReasonAccountMismatch, fmt.Sprintf(
+		return &Error{Class: Blocked, Reason: v1alpha1.ReasonAccountMismatch, Message: fmt.Sprintf(
 			"the stack is in account %s, but the credentials belong to %s. Restore them, or annotate the namespace with %s of a role in %s",
 			c.At.Account, account, v1alpha1.AnnotationRoleARN, c.At.Account)}
 	}

@@ -43,6 +43,8 @@ type Error struct {
 	Class Class
 	// Reason is the condition reason that reports it.
 	Reason string
+	// Action is the call that failed, and Code is AWS's error code. Both are empty unless AWS answered.
+	Action, Code string
 	// Message is free of request IDs, so that a repeated failure does not rewrite status. It can echo what was sent.
 	Message string
 }
@@ -140,7 +142,7 @@ func classify(action string, err error) error {
 	}
 	api, ok := errors.AsType[smithy.APIError](err)
 	if !ok {
-		return &Error{Unknown, v1alpha1.ReasonAWSUnavailable, fmt.Sprintf("%s got no usable answer from AWS: %s", action, plain(err))}
+		return &Error{Class: Unknown, Reason: v1alpha1.ReasonAWSUnavailable, Message: fmt.Sprintf("%s got no usable answer from AWS: %s", action, plain(err))}
 	}
 	v := judge(api, err)
 	verb := "was refused"
@@ -152,7 +154,8 @@ func classify(action string, err error) error {
 	case v.class == Unknown:
 		verb = "failed"
 	}
-	return &Error{v.class, v.reason, fmt.Sprintf("%s %s (%s): %s", action, verb, api.ErrorCode(), api.ErrorMessage())}
+	return &Error{Class: v.class, Reason: v.reason, Action: action, Code: api.ErrorCode(),
+		Message: fmt.Sprintf("%s %s (%s): %s", action, verb, api.ErrorCode(), api.ErrorMessage())}
 }
 
 func judge(api smithy.APIError, err error) verdict {
@@ -201,5 +204,5 @@ func plain(err error) string {
 }
 
 func malformed(action string) error {
-	return &Error{Unknown, v1alpha1.ReasonAWSUnavailable, action + " got an incomplete answer from AWS"}
+	return &Error{Class: Unknown, Reason: v1alpha1.ReasonAWSUnavailable, Message: action + " got an incomplete answer from AWS"}
 }

@@ -67,13 +67,12 @@ func (r *Recorder) Stack(obj *object.Object, e stack.Event) {
 		subject = "Stack " + name
 	}
 	message := subject + " is " + string(e.Status)
-	if reason := stack.PlainReason(e.Reason); reason != "" {
-		message += ": " + reason
+	if e.Reason = stack.Clip(stack.PlainReason(e.Reason), maxEventMessage); e.Reason != "" {
+		message += ": " + e.Reason
 	}
 	if e.Time.IsZero() {
 		e.Time = time.Now()
 	}
-	e.Reason = ""
 	r.add(obj, &note{
 		id: e.ID + e.LogicalID + string(e.Status), at: e.Time, source: &e, warning: e.Status.Failed() || e.Status.Rollback(),
 		reason: strcase.ToCamel(strings.ToLower(string(e.Status))), message: message,
@@ -160,6 +159,8 @@ func (n *note) event() *corev1.Event {
 		event.Annotations = map[string]string{
 			v1alpha1.AnnotationStackID:        e.StackID,
 			v1alpha1.AnnotationResourceStatus: string(e.Status),
+			v1alpha1.AnnotationStatusReason:   e.Reason,
+			v1alpha1.AnnotationDetailedStatus: e.Detail,
 			v1alpha1.AnnotationTimestamp:      e.Time.UTC().Format(time.RFC3339Nano),
 		}
 		if !e.OfStack {

@@ -51,7 +51,7 @@ func (s situation) judgePlan() Decision {
 		d = act(Discard, v1alpha1.ReasonPlanning, "Deleting a plan that cannot run.")
 	case s.needsApproval(set.Changes) && s.want.Approved != id:
 		d = act(Hold, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. %s, or approve it with: %s",
-			id, describe(set.Changes), s.wayOut(), annotateCommand(s.want.Identity, v1alpha1.AnnotationApprove, id)))
+			id, describe(set.Changes), s.wayOut(), ApproveCommand(s.want.Identity, id)))
 	default:
 		d = act(Execute, v1alpha1.ReasonUpdating, "Running plan "+id+".")
 	}

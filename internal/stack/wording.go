@@ -14,6 +14,11 @@ func RetryCommand(id Identity) string {
 	return annotateCommand(id, v1alpha1.AnnotationRetry, "$(date +%s)")
 }
 
+// ApproveCommand is the shell command that approves a plan.
+func ApproveCommand(id Identity, planID string) string {
+	return annotateCommand(id, v1alpha1.AnnotationApprove, planID)
+}
+
 func annotateCommand(id Identity, key, value string) string {
 	return fmt.Sprintf("kubectl annotate --overwrite -n %s %s.%s/%s %s=%s",
 		id.Namespace, strings.ToLower(id.Kind), v1alpha1.GroupName, id.Name, key, value)

@@ -31,7 +31,7 @@ Resources:
   Renamed: {Type: AWS::SQS::Queue, Properties: {QueueName: `+name+`}}`))
 	}
 	rename("first")
-	has(t, run(t, w, 2, "status", "stack/app", "--wait"), "aws-operator plan stack/app", "Error: stack/app is AwaitingApproval")
+	has(t, run(t, w, 2, "status", "stack/app", "--wait"), "aws-operator plan stack/app", "approve it with `aws-operator approve`", "Error: stack/app is AwaitingApproval")
 	first := run(t, w, 0, "plan", "stack/app")
 	has(t, first, `(?s)- remove Unwanted.*is deleted.*-/\+ replace Renamed.*QueueName \(forces replacement\)\n +- old\n +\+ first.*~ modify A .*\+ add Added`,
 		"1 to remove, 1 to replace, 1 to modify, 1 to add")

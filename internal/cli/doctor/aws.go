@@ -150,7 +150,7 @@ func (p place) checkBucket(ctx context.Context) Check {
 	}
 	check := finding(checkBucket, Failed, "%v", err).fix("%s", advice(err, fmt.Sprintf(
 		"Allow %s s3:PutObject and s3:GetObject on %s/aws-operator/*, and cloudformation:GetTemplateSummary.", p.who, bucket)))
-	if strings.Contains(err.Error(), "NoSuchBucket") {
+	if failure := cloud.AsError(err); failure != nil && failure.Code == "NoSuchBucket" {
 		check.Fix = "Create the bucket, or correct --bucket."
 	} else if !p.home {
 		// The namespace works without it, as long as its templates are small.

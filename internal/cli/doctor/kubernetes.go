@@ -103,55 +103,40 @@ func (c *cluster) reach(ctx context.Context) Check {
 }
 
 func (c *cluster) checkCRDs(ctx context.Context) Check {
-	faults := map[string][]string{}
+	var terminating, unserved, missing, different []string
 	for _, want := range c.crds {
-		have, err := c.clients.CRD(ctx, want.Spec.Names.Plural)
-		if err != nil {
+		plural := want.Spec.Names.Plural
+		switch have, err := c.clients.CRD(ctx, plural); {
+		case err != nil:
 			return finding(checkCRDs, Failed, "Cannot %v", err).fix("Allow get on customresourcedefinitions.apiextensions.k8s.io.")
+		case have == nil:
+			missing = append(missing, plural)
+		case have.DeletionTimestamp != nil:
+			terminating = append(terminating, plural)
+		case !apihelpers.IsCRDConditionTrue(have, apiextensionsv1.Established):
+			unserved = append(unserved, plural)
+		case canonical(want.Spec.Versions) != canonical(have.Spec.Versions):
+			different = append(different, plural)
 		}
-		if fault := crdFault(want, have); fault != "" {
-			faults[fault] = append(faults[fault], want.Spec.Names.Plural)
-		}
-	}
-	if len(faults) == 0 {
-		return finding(checkCRDs, OK, "All %d are established and current", len(c.crds))
 	}
 	install := "Start this version of the operator, which installs its CRDs, or run: kubectl apply --server-side --force-conflicts -f configs/crds"
 	if !c.Server.InstallCRDs {
 		install = "With this version's files, run: kubectl apply --server-side --force-conflicts -f configs/crds"
 	}
 	var found, fixes []string
-	for _, f := range [][2]string{
-		{crdTerminating, "Let the deletion end; the operator leaves the stacks in place. Then install the CRD again."},
-		{crdUnserved, "Read the conditions in `kubectl describe crd`; another CRD may have taken a name."},
-		{crdMissing, install}, {crdDifferent, install},
-	} {
-		if plurals := faults[f[0]]; len(plurals) > 0 {
-			found, fixes = append(found, f[0]+": "+strings.Join(plurals, ", ")), append(fixes, f[1])
+	report := func(fault string, plurals []string, fix string) {
+		if len(plurals) > 0 {
+			found, fixes = append(found, fault+": "+strings.Join(plurals, ", ")), append(fixes, fix)
 		}
 	}
-	return finding(checkCRDs, Failed, "%s", strings.Join(found, ". ")).fix("%s", strings.Join(slices.Compact(fixes), " "))
-}
-
-const (
-	crdMissing     = "Missing"
-	crdTerminating = "Being deleted"
-	crdUnserved    = "Not established"
-	crdDifferent   = "Not those of this version"
-)
-
-func crdFault(want, have *apiextensionsv1.CustomResourceDefinition) string {
-	switch {
-	case have == nil:
-		return crdMissing
-	case have.DeletionTimestamp != nil:
-		return crdTerminating
-	case !apihelpers.IsCRDConditionTrue(have, apiextensionsv1.Established):
-		return crdUnserved
-	case canonical(want.Spec.Versions) != canonical(have.Spec.Versions):
-		return crdDifferent
+	report("Being deleted", terminating, "Let the deletion end; the operator leaves the stacks in place. Then install the CRD again.")
+	report("Not established", unserved, "Read the conditions in `kubectl describe crd`; another CRD may have taken a name.")
+	report("Missing", missing, install)
+	report("Not those of this version", different, install)
+	if len(found) == 0 {
+		return finding(checkCRDs, OK, "All %d are established and current", len(c.crds))
 	}
-	return ""
+	return finding(checkCRDs, Failed, "%s", strings.Join(found, ". ")).fix("%s", strings.Join(slices.Compact(fixes), " "))
 }
 
 // canonical goes through unstructured data, since a schema's defaults are raw JSON in any order of keys.

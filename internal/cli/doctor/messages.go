@@ -79,8 +79,7 @@ func (p place) mend(given string) string {
 func (p place) channelFailure(err error) Check {
 	fix := advice(err, p.mend("Correct --topic-arn and --queue-url, or create them."))
 	if cloud.Denied(err) {
-		action, _, _ := strings.Cut(cloud.AsError(err).Message, " ")
-		fix = fmt.Sprintf("Allow %s in the IAM policy of %s.", action, p.who)
+		fix = fmt.Sprintf("Allow %s in the IAM policy of %s.", cloud.AsError(err).Action, p.who)
 	}
 	return finding(checkMessages, Failed, "%v", err).fix("%s", fix)
 }

@@ -43,6 +43,10 @@ const (
 	AnnotationResourceType = GroupName + "/resource-type"
 	// AnnotationResourceStatus is the status that the stack or resource reached.
 	AnnotationResourceStatus = GroupName + "/resource-status"
+	// AnnotationStatusReason is CloudFormation's reason for the status, without secrets. It may be empty.
+	AnnotationStatusReason = GroupName + "/status-reason"
+	// AnnotationDetailedStatus marks an extra event in the middle of an operation. It is empty on the others.
+	AnnotationDetailedStatus = GroupName + "/detailed-status"
 	// AnnotationTimestamp is CloudFormation's time of the event, in RFC 3339 with fractions.
 	AnnotationTimestamp = GroupName + "/timestamp"
 )

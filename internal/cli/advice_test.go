@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+func TestOnlyTheObjectsOwnKubectlCommandsAreReplaced(t *testing.T) {
+	s := &subject{cluster: &cluster{Connection: &Connection{Program: "kubectl aws"}}}
+	obj := &object.Object{Kind: "SQSQueue", ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "orders"}}
+	obj.Status.Plan = &v1alpha1.Plan{ID: "abc"}
+	id := obj.Identity("prod")
+	other := "Run: " + stack.RetryCommand(stack.Identity{Kind: "SQSQueue", Namespace: "shop", Name: "other"})
+	for message, want := range map[string]string{
+		"Any words at all: " + stack.RetryCommand(id):         "Any words at all `kubectl aws retry`.",
+		"Approve it with: " + stack.ApproveCommand(id, "abc"): "Approve it with `kubectl aws approve`.",
+		// As the first release stored it.
+		"Fix the cause and run: kubectl annotate --overwrite -n shop sqsqueue.service-operator.aws/orders service-operator.aws/retry=$(date +%s)": "Fix the cause and run `kubectl aws retry`.",
+
+		other: other,
+	} {
+		if got := s.withOwnCommands(obj, message); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
