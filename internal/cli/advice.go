@@ -25,7 +25,7 @@ func stateOf(obj *object.Object) (state State, reason, message string) {
 		state = StateReady
 	case meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled):
 		state = StateStalled
-	case failed(obj):
+	case attemptFailed(obj):
 		state = StateRetrying
 	default:
 		state = StateInProgress
@@ -33,8 +33,8 @@ func stateOf(obj *object.Object) (state State, reason, message string) {
 	return state, ready.Reason, ready.Message
 }
 
-// failed reports whether the Ready condition tells of a failed attempt, which a retry would repeat.
-func failed(obj *object.Object) bool {
+// attemptFailed reports whether the Ready condition tells of a failed attempt, which a retry would repeat.
+func attemptFailed(obj *object.Object) bool {
 	a, ready := obj.Status.Attempt, meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady)
 	return a != nil && ready != nil && a.State == v1alpha1.AttemptFailed && a.Reason == ready.Reason
 }
@@ -48,7 +48,7 @@ func (s *subject) withOwnCommands(obj *object.Object, message string) string {
 	return strings.Replace(message, ": "+stack.RetryCommand(id), " `"+s.Program+" retry`.", 1)
 }
 
-func farewell(obj *object.Object) string {
+func deletedMessage(obj *object.Object) string {
 	if obj.Options.DeletionPolicy == v1alpha1.DeletionRetain && obj.Status.StackID != "" {
 		return "The object is deleted. Its stack is left in place, as spec.stack.deletionPolicy was Retain."
 	}
@@ -66,10 +66,10 @@ func (s *subject) nextSteps(obj *object.Object, v *View) []Step {
 	case v.Reason == v1alpha1.ReasonStackLost:
 		return []Step{retry("Create the stack again, empty")}
 	case status == stack.DeleteFailed:
-		return []Step{retry("Try again"), retry("Leave resources behind", "--retain-resources", v.blockers("DELETE_FAILED"))}
+		return []Step{retry("Try again"), retry("Leave resources behind", "--retain-resources", v.resourcesIn("DELETE_FAILED"))}
 	case status == stack.UpdateRollbackFailed && !obj.Deleting():
-		return []Step{retry("Try again"), retry("Roll back without resources", "--skip-resources", v.blockers("UPDATE_FAILED"))}
-	case failed(obj):
+		return []Step{retry("Try again"), retry("Roll back without resources", "--skip-resources", v.resourcesIn("UPDATE_FAILED"))}
+	case attemptFailed(obj):
 		return []Step{retry("Try again now")}
 	case v.State == StateReady && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionOutdated):
 		return []Step{retry("Apply the new template")}
@@ -77,8 +77,8 @@ func (s *subject) nextSteps(obj *object.Object, v *View) []Step {
 	return nil
 }
 
-// blockers lists the resources in a status, or else a placeholder for them.
-func (v *View) blockers(status string) string {
+// resourcesIn lists the resources in a status, or else a placeholder for them.
+func (v *View) resourcesIn(status string) string {
 	var ids []string
 	for _, r := range v.Resources {
 		if r.Status == status && !stack.StockReason(r.Reason) {

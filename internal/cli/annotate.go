@@ -23,8 +23,8 @@ import (
 // fieldManager differs from the operator's, so that managedFields show that a person set the annotation.
 const fieldManager = "aws-operator-cli"
 
-// Receipt is what approve and retry did. Its JSON is part of the public surface.
-type Receipt struct {
+// AnnotateResult is what approve and retry did. Its JSON is part of the public surface.
+type AnnotateResult struct {
 	Identity
 	// Annotations are those written; null removes one.
 	Annotations map[string]*string `json:"annotations"`
@@ -32,21 +32,21 @@ type Receipt struct {
 }
 
 // annotate writes what decide returns, provided that the object is still the one it saw. If not, it asks again.
-func (c *Connection) annotate(ctx context.Context, out *screen.Screen, ref Reference, decide func(*subject, *object.Object) (Receipt, error)) error {
+func (c *Connection) annotate(ctx context.Context, out *screen.Screen, ref Reference, decide func(*subject, *object.Object) (AnnotateResult, error)) error {
 	s, err := c.subject(ctx, ref)
 	if err != nil {
 		return err
 	}
-	var receipt Receipt
+	var result AnnotateResult
 	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		obj, err := s.get(ctx)
 		if err != nil {
 			return err
 		}
-		if receipt, err = decide(s, obj); err != nil {
+		if result, err = decide(s, obj); err != nil {
 			return err
 		}
-		patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": obj.ResourceVersion, "annotations": receipt.Annotations}})
+		patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"resourceVersion": obj.ResourceVersion, "annotations": result.Annotations}})
 		if err == nil {
 			_, err = s.api().Patch(ctx, s.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 		}
@@ -57,25 +57,25 @@ func (c *Connection) annotate(ctx context.Context, out *screen.Screen, ref Refer
 	}); err != nil {
 		return err
 	}
-	receipt.Identity = s.identity()
-	return out.Show(receipt, []screen.Line{{{Text: receipt.Message}}, {{Text: "Follow it with:"}}, screen.Text(screen.Bold, "  %s", s.command("status", "--wait"))})
+	result.Identity = s.identity()
+	return out.Show(result, []screen.Line{{{Text: result.Message}}, {{Text: "Follow it with:"}}, screen.Text(screen.Bold, "  %s", s.command("status", "--wait"))})
 }
 
 // Approve runs the plan that waits. With an id it runs no other.
 func (c *Connection) Approve(ctx context.Context, out *screen.Screen, ref Reference, id string) error {
-	return c.annotate(ctx, out, ref, func(s *subject, obj *object.Object) (Receipt, error) {
+	return c.annotate(ctx, out, ref, func(s *subject, obj *object.Object) (AnnotateResult, error) {
 		plan := waitingPlan(obj)
 		switch {
 		case plan == nil:
-			return Receipt{}, stateError("%s", s.whyNoPlan(obj))
+			return AnnotateResult{}, stateError("%s", s.whyNoPlan(obj))
 		case id != "" && id != plan.ID:
-			return Receipt{}, stateError("plan %s waits, not %q, so nothing was approved. Read it with: %s", plan.ID, id, s.command("plan"))
+			return AnnotateResult{}, stateError("plan %s waits, not %q, so nothing was approved. Read it with: %s", plan.ID, id, s.command("plan"))
 		}
 		// After a conflict, only the plan that was seen first may be approved.
 		id = plan.ID
-		return Receipt{
+		return AnnotateResult{
 			Annotations: map[string]*string{v1alpha1.AnnotationApprove: &plan.ID},
-			Message:     fmt.Sprintf("Approved plan %s of %s: %s", plan.ID, s, tally(plan)),
+			Message:     fmt.Sprintf("Approved plan %s of %s: %s", plan.ID, s, countChanges(plan)),
 		}, nil
 	})
 }
@@ -99,24 +99,24 @@ func (c *Connection) Retry(ctx context.Context, out *screen.Screen, ref Referenc
 			return fmt.Errorf("%q is not a logical ID; those are in the RESOURCE column of status", id)
 		}
 	}
-	return c.annotate(ctx, out, ref, func(s *subject, obj *object.Object) (Receipt, error) {
+	return c.annotate(ctx, out, ref, func(s *subject, obj *object.Object) (AnnotateResult, error) {
 		if err := s.checkRetry(obj, o); err != nil {
-			return Receipt{}, err
+			return AnnotateResult{}, err
 		}
-		receipt := Receipt{
+		result := AnnotateResult{
 			Annotations: map[string]*string{v1alpha1.AnnotationRetry: new(time.Now().UTC().Format(time.RFC3339Nano))},
-			Message:     fmt.Sprintf("Asked for a retry of %s.%s", s, consequence(obj, o)),
+			Message:     fmt.Sprintf("Asked for a retry of %s.%s", s, retryEffect(obj, o)),
 		}
 		for key, ids := range map[string][]string{v1alpha1.AnnotationSkipResources: o.Skip, v1alpha1.AnnotationRetainResources: o.Retain} {
 			if len(ids) > 0 {
-				receipt.Annotations[key] = new(strings.Join(ids, ","))
+				result.Annotations[key] = new(strings.Join(ids, ","))
 			} else if obj.Annotations[key] != "" {
-				// The operator would apply a list that is left from an earlier accident to this one.
-				receipt.Annotations[key] = nil
-				receipt.Message += fmt.Sprintf(" Removed the earlier annotation %s.", key)
+				// The operator would apply a list that is left from an earlier failure to this one.
+				result.Annotations[key] = nil
+				result.Message += fmt.Sprintf(" Removed the earlier annotation %s.", key)
 			}
 		}
-		return receipt, nil
+		return result, nil
 	})
 }
 
@@ -141,7 +141,7 @@ func (s *subject) checkRetry(obj *object.Object, o RetryOptions) error {
 	return nil
 }
 
-func consequence(obj *object.Object, o RetryOptions) string {
+func retryEffect(obj *object.Object, o RetryOptions) string {
 	switch state, reason, _ := stateOf(obj); {
 	case len(o.Skip) > 0:
 		return " The rollback passes over " + strings.Join(o.Skip, ", ") + ", which may then differ from the template."

@@ -27,7 +27,7 @@ func (v *View) lines(out *screen.Screen, now time.Time, most int) []screen.Line 
 		head = append(head, v.nodeLine())
 	}
 	lines := head
-	for _, section := range [][]screen.Line{v.resourceLines(out, most), v.verdictLines(), v.nextLines(), v.driftLines(), v.outputLines()} {
+	for _, section := range [][]screen.Line{v.resourceLines(out, most), v.messageLines(), v.nextLines(), v.driftLines(), v.outputLines()} {
 		if len(section) > 0 {
 			lines = append(append(lines, nil), section...)
 		}
@@ -68,26 +68,26 @@ func (s *Stack) timing(now time.Time) string {
 	case s.ID == "" && s.Status == "":
 		return "Not created"
 	case stack.Status(s.Status).InProgress() && !s.StartedAt.IsZero():
-		return " for " + span(s.StartedAt, now)
+		return " for " + elapsed(s.StartedAt, now)
 	case s.EndedAt.IsZero():
 		return ""
 	case s.StartedAt.IsZero():
-		return " " + span(s.EndedAt, now) + " ago"
+		return " " + elapsed(s.EndedAt, now) + " ago"
 	}
-	return fmt.Sprintf(" %s ago, took %s", span(s.EndedAt, now), span(s.StartedAt, s.EndedAt))
+	return fmt.Sprintf(" %s ago, took %s", elapsed(s.EndedAt, now), elapsed(s.StartedAt, s.EndedAt))
 }
 
-// span never goes below zero, as AWS's clock may be ahead of ours.
-func span(from, to time.Time) string { return duration.HumanDuration(max(0, to.Sub(from))) }
+// elapsed never goes below zero, as AWS's clock may be ahead of ours.
+func elapsed(from, to time.Time) string { return duration.HumanDuration(max(0, to.Sub(from))) }
 
-func clock(t time.Time) string { return t.Local().Format(time.TimeOnly) }
+func timeOfDay(t time.Time) string { return t.Local().Format(time.TimeOnly) }
 
 func (v *View) nodeLine() screen.Line {
 	return screen.Text(screen.Plain, "Nodes: %d of %d in service", v.Nodes.InService, v.Nodes.Desired)
 }
 
-// silence says what it means that a resource has no Event.
-func (v *View) silence() string {
+// noEventLabel says what it means that a resource has no Event.
+func (v *View) noEventLabel() string {
 	switch status := stack.Status(v.Stack.Status); {
 	case status == stack.CreateInProgress, status == stack.DeleteInProgress, v.Stack.ID == "":
 		return "pending"
@@ -103,17 +103,17 @@ func (v *View) resourceLines(out *screen.Screen, most int) []screen.Line {
 	if len(v.Resources) == 0 {
 		return nil
 	}
-	shown := mostTelling(v.Resources, most)
+	shown := mostRelevant(v.Resources, most)
 	rows := []screen.Line{screen.Text(screen.Dim, "RESOURCE").Then(screen.Dim, "TYPE").Then(screen.Dim, "STATUS").Then(screen.Dim, "TIME")}
 	for _, r := range shown {
 		row := screen.Line{{Text: r.LogicalID}, {Text: r.Type}}
 		if r.Status == "" {
-			rows = append(rows, row.Then(screen.Dim, v.silence()))
+			rows = append(rows, row.Then(screen.Dim, v.noEventLabel()))
 			continue
 		}
-		row = row.Then(statusStyle(r.Status), r.Status).Then(screen.Plain, clock(r.Time))
+		row = row.Then(statusStyle(r.Status), r.Status).Then(screen.Plain, timeOfDay(r.Time))
 		if start := v.Stack.StartedAt; !start.IsZero() {
-			row = row.Then(screen.Dim, "+"+span(start, r.Time))
+			row = row.Then(screen.Dim, "+"+elapsed(start, r.Time))
 		}
 		rows = append(rows, row)
 	}
@@ -137,24 +137,24 @@ func (v *View) resourceLines(out *screen.Screen, most int) []screen.Line {
 	return lines
 }
 
-// mostTelling keeps failures first, then the latest news, and leaves the order as it is.
-func mostTelling(resources []Resource, most int) []Resource {
+// mostRelevant keeps failures first, then the latest events, and leaves the order as it is.
+func mostRelevant(resources []Resource, most int) []Resource {
 	if len(resources) <= most {
 		return resources
 	}
-	calm := func(r Resource) int {
+	rank := func(r Resource) int {
 		if stack.StockReason(r.Reason) {
 			return 1
 		}
 		return 0
 	}
 	kept := slices.SortedStableFunc(slices.Values(resources), func(a, b Resource) int {
-		return cmp.Or(cmp.Compare(calm(a), calm(b)), b.Time.Compare(a.Time))
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), b.Time.Compare(a.Time))
 	})[:most]
 	return slices.DeleteFunc(slices.Clone(resources), func(r Resource) bool { return !slices.ContainsFunc(kept, r.same) })
 }
 
-func (v *View) verdictLines() []screen.Line {
+func (v *View) messageLines() []screen.Line {
 	lines := []screen.Line{{{Text: v.Message}}}
 	for _, note := range v.Notes {
 		lines = append(lines, screen.Text(screen.Dim, "%s", note))
@@ -193,11 +193,11 @@ func titled(title string, rows []screen.Line) []screen.Line {
 	return append([]screen.Line{{{Text: title}}}, screen.Table("  ", rows)...)
 }
 
-// news returns the lines that a log of the view gains between before and v.
-func (v *View) news(before *View, now time.Time) []screen.Line {
+// changedLines returns what has changed since before, as lines to append to a log.
+func (v *View) changedLines(before *View, now time.Time) []screen.Line {
 	var lines []screen.Line
 	add := func(at time.Time, line screen.Line) {
-		lines = append(lines, append(screen.Line{{Text: clock(at) + "  "}}, line...))
+		lines = append(lines, append(screen.Line{{Text: timeOfDay(at) + "  "}}, line...))
 	}
 	stackLine := func() {
 		if s := v.Stack; s != nil && s.Status != "" && (before.Stack == nil || before.Stack.Status != s.Status) {

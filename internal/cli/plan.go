@@ -62,12 +62,12 @@ func (c *Connection) Plan(ctx context.Context, out *screen.Screen, ref Reference
 	lines := slices.Concat(
 		[]screen.Line{screen.Text(screen.Bold, "Plan %s for %s %s/%s", v.Plan.ID, v.Kind, v.Namespace, v.Name), nil},
 		changeLines(v.Plan),
-		[]screen.Line{{{Text: tally(v.Plan)}}, nil, {{Text: invitation(obj)}}, screen.Text(screen.Bold, "  %s", v.Approve)},
+		[]screen.Line{{{Text: countChanges(v.Plan)}}, nil, {{Text: approvalPrompt(obj)}}, screen.Text(screen.Bold, "  %s", v.Approve)},
 	)
 	return out.Show(v, lines)
 }
 
-func invitation(obj *object.Object) string {
+func approvalPrompt(obj *object.Object) string {
 	if a := obj.Status.Attempt; a != nil && a.Purpose != "" {
 		return map[v1alpha1.Purpose]string{
 			v1alpha1.PurposeRepair:  "This plan reverts changes made outside CloudFormation. ",
@@ -108,11 +108,11 @@ func changeLines(plan *v1alpha1.Plan) []screen.Line {
 	for _, c := range slices.SortedStableFunc(slices.Values(plan.Changes), worstFirst) {
 		e := effectOf(c)
 		lines = append(lines, screen.Text(e.style, "%3s %s %s", e.sign, e.verb, c.LogicalID).Then(screen.Plain, " ("+c.Type+")"))
-		if fate := fates[strings.TrimPrefix(c.PolicyAction, "ReplaceAnd")]; fate != "" && c.Destructive() {
+		if outcome := policyEffects[strings.TrimPrefix(c.PolicyAction, "ReplaceAnd")]; outcome != "" && c.Destructive() {
 			if c.Action != "Remove" && c.Replacement != "True" {
-				fate = "If so: " + fate
+				outcome = "If so: " + outcome
 			}
-			lines = append(lines, screen.Text(e.style, "      %s", fate))
+			lines = append(lines, screen.Text(e.style, "      %s", outcome))
 		}
 		for _, p := range c.Properties {
 			lines = append(lines, propertyLines(p)...)
@@ -122,7 +122,7 @@ func changeLines(plan *v1alpha1.Plan) []screen.Line {
 	return lines
 }
 
-var fates = map[string]string{
+var policyEffects = map[string]string{
 	"Delete":   "The existing resource is deleted, with any data in it.",
 	"Retain":   "The existing resource stays in AWS, outside the stack.",
 	"Snapshot": "The existing resource is deleted after a snapshot.",
@@ -140,8 +140,8 @@ func propertyLines(p v1alpha1.PlanProperty) []screen.Line {
 	return lines
 }
 
-// tally counts the changes, as in "1 to replace, 2 to add."
-func tally(plan *v1alpha1.Plan) string {
+// countChanges counts the changes, as in "1 to replace, 2 to add."
+func countChanges(plan *v1alpha1.Plan) string {
 	counts := map[effect]int{}
 	for _, c := range plan.Changes {
 		counts[effectOf(c)]++

@@ -17,8 +17,8 @@ import (
 const (
 	// batchPause gathers a burst of changes into one frame.
 	batchPause = 50 * time.Millisecond
-	// lastEventsPause is how long a watch that is over waits for the Events that trail the status.
-	lastEventsPause = time.Second
+	// lateEventsWait is how long a finished watch waits for Events that come after the status.
+	lateEventsWait = time.Second
 )
 
 // StatusOptions says how long status goes on.
@@ -37,11 +37,11 @@ func (c *Connection) Status(ctx context.Context, out *screen.Screen, ref Referen
 	if err != nil {
 		return err
 	}
-	f, err := s.newFeed(ctx)
+	f, err := s.newObjectWatcher(ctx)
 	if err != nil {
 		return err
 	}
-	w := &watcher{feed: f, out: out, wait: o.Wait}
+	w := &statusPrinter{objectWatcher: f, out: out, wait: o.Wait}
 	if !o.Watch && !o.Wait {
 		return w.show(true)
 	}
@@ -57,46 +57,46 @@ func (c *Connection) Status(ctx context.Context, out *screen.Screen, ref Referen
 		return err
 	}
 	switch v := w.shown; {
-	case !o.Wait, v.State == StateDeleted, w.over() && v.State == StateReady:
+	case !o.Wait, v.State == StateDeleted, w.finished() && v.State == StateReady:
 		return nil
-	case w.over():
+	case w.finished():
 		return stateError("%s is %s", s, v.headline())
 	default:
 		return stateError("stopped waiting for %s, which is %s", s, v.headline())
 	}
 }
 
-// watcher draws a feed.
-type watcher struct {
-	*feed
+// statusPrinter prints what an objectWatcher sees.
+type statusPrinter struct {
+	*objectWatcher
 	out  *screen.Screen
 	wait bool
-	// lost is why the feed is disconnected.
-	lost  error
-	shown *View
+	// watchErr is why the watches cannot be opened.
+	watchErr error
+	shown    *View
 }
 
-// follow draws each change until the watch is over or ctx ends.
-func (w *watcher) follow(ctx context.Context) error {
+// follow draws each change until the watch has finished or ctx ends.
+func (w *statusPrinter) follow(ctx context.Context) error {
 	defer w.disconnect()
-	// Each tick moves the clocks on, and mends a broken watch.
+	// Each tick moves the clocks on, and reopens a broken watch.
 	tick := time.NewTicker(time.Second)
 	defer tick.Stop()
-	var batch, lastCall <-chan time.Time
+	var batch, eventsDeadline <-chan time.Time
 	err := w.refresh(ctx)
 	for err == nil {
 		switch {
-		case !w.over():
-			lastCall = nil
-		case !w.eventsTrail():
+		case !w.finished():
+			eventsDeadline = nil
+		case !w.eventsPending():
 			return nil
-		case lastCall == nil:
-			lastCall = time.After(lastEventsPause)
+		case eventsDeadline == nil:
+			eventsDeadline = time.After(lateEventsWait)
 		}
 		select {
-		case change := <-changes(w.objectWatch):
+		case change := <-resultChan(w.objectWatch):
 			err = w.apply(ctx, change)
-		case change := <-changes(w.eventWatch):
+		case change := <-resultChan(w.eventWatch):
 			err = w.apply(ctx, change)
 		case <-tick.C:
 			err = w.refresh(ctx)
@@ -104,7 +104,7 @@ func (w *watcher) follow(ctx context.Context) error {
 		case <-batch:
 			batch, err = nil, w.show(false)
 			continue
-		case <-lastCall:
+		case <-eventsDeadline:
 			return nil
 		case <-ctx.Done():
 			return nil
@@ -116,48 +116,48 @@ func (w *watcher) follow(ctx context.Context) error {
 	return err
 }
 
-func (w *watcher) refresh(ctx context.Context) error {
-	if w.objectWatch == nil || w.lost != nil {
-		w.lost = w.connect(ctx)
+func (w *statusPrinter) refresh(ctx context.Context) error {
+	if w.objectWatch == nil || w.watchErr != nil {
+		w.watchErr = w.connect(ctx)
 	}
 	switch {
 	case ctx.Err() != nil:
-		w.lost, w.eventsErr = nil, nil
+		w.watchErr, w.eventsErr = nil, nil
 		return nil
-	case apierrors.IsForbidden(w.lost), apierrors.IsUnauthorized(w.lost):
-		return w.lost
+	case apierrors.IsForbidden(w.watchErr), apierrors.IsUnauthorized(w.watchErr):
+		return w.watchErr
 	}
 	return w.show(false)
 }
 
-func (w *watcher) over() bool {
+func (w *statusPrinter) finished() bool {
 	if w.gone || !w.wait {
 		return w.gone
 	}
 	// Just after approve or retry, status still tells of the state that they end.
-	notes, status := w.obj.Annotations, &w.obj.Status
+	annotations, status := w.obj.Annotations, &w.obj.Status
 	switch state, _, _ := stateOf(w.obj); state {
 	case StateAwaitingApproval:
-		return status.Plan == nil || notes[v1alpha1.AnnotationApprove] != status.Plan.ID
+		return status.Plan == nil || annotations[v1alpha1.AnnotationApprove] != status.Plan.ID
 	case StateReady:
 		return !w.obj.Deleting() && !retryPending(w.obj)
 	case StateStalled:
-		// A retry changes nothing about the other causes, and stays unanswered until they are mended.
-		return !retryPending(w.obj) || len(w.nextSteps(w.obj, w.view(&w.facts))) == 0
+		// A retry changes nothing about the other causes, and stays unanswered until they are fixed.
+		return !retryPending(w.obj) || len(w.nextSteps(w.obj, w.view(&w.snapshot))) == 0
 	default:
 		return state == StateSuspended
 	}
 }
 
-// eventsTrail reports whether an operation's first Event has come and its last has not.
-func (w *watcher) eventsTrail() bool {
-	return w.eventWatch != nil && w.view(&w.facts).Stack.unfinished()
+// eventsPending reports whether an operation's first Event has come and its last has not.
+func (w *statusPrinter) eventsPending() bool {
+	return w.eventWatch != nil && w.view(&w.snapshot).Stack.unfinished()
 }
 
-func (w *watcher) show(final bool) error {
-	v, before, now := w.view(&w.facts), w.shown, time.Now()
-	if w.lost != nil {
-		v.Notes = append(v.Notes, "This may be out of date. Trying again to "+stack.Sentence(w.lost.Error()))
+func (w *statusPrinter) show(final bool) error {
+	v, before, now := w.view(&w.snapshot), w.shown, time.Now()
+	if w.watchErr != nil {
+		v.Notes = append(v.Notes, "This may be out of date. Trying again to "+stack.Sentence(w.watchErr.Error()))
 	}
 	w.shown = v
 	switch {
@@ -170,5 +170,5 @@ func (w *watcher) show(final bool) error {
 	case w.out.Structured():
 		return nil
 	}
-	return w.out.Print(v.news(before, now))
+	return w.out.Print(v.changedLines(before, now))
 }

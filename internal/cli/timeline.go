@@ -116,7 +116,7 @@ func (t timeline) resources() []Resource {
 		}
 		r := &resources[index[e.LogicalID]]
 		if strings.HasPrefix(r.Status, "UPDATE_") && strings.HasPrefix(string(e.Status), "DELETE_") {
-			// The cleanup after a replacement reports the copy that it removes under the living one's name.
+			// The cleanup after a replacement reports the copy that it removes under the logical ID of the one that stays.
 			r.Reason = cmp.Or(r.Reason, strings.TrimSuffix("replaced; the other copy is "+string(e.Status)+": "+e.Reason, ": "))
 			continue
 		}
@@ -132,21 +132,21 @@ func (t timeline) resources() []Resource {
 	return resources
 }
 
-// survivors returns the resources that, going by their last events, exist.
-func (t timeline) survivors() []Resource {
-	var alive []Resource
+// existingResources returns the resources that, going by their last events, exist.
+func (t timeline) existingResources() []Resource {
+	var existing []Resource
 	for rest := t; len(rest) > 0; {
 		n := 1 + slices.IndexFunc(rest[1:], stack.Event.StartsOperation)
 		if n == 0 {
 			n = len(rest)
 		}
 		for _, r := range rest[:n].resources() {
-			alive = slices.DeleteFunc(alive, r.same)
+			existing = slices.DeleteFunc(existing, r.same)
 			if r.Status != string(stack.DeleteComplete) && r.Status != "DELETE_SKIPPED" && r.Status != "CREATE_FAILED" {
-				alive = append(alive, Resource{LogicalID: r.LogicalID, Type: r.Type})
+				existing = append(existing, Resource{LogicalID: r.LogicalID, Type: r.Type})
 			}
 		}
 		rest = rest[n:]
 	}
-	return alive
+	return existing
 }

@@ -87,8 +87,8 @@ type Step struct {
 	Command string `json:"command"`
 }
 
-// facts is all that is known of an object.
-type facts struct {
+// snapshot is all that is known of an object.
+type snapshot struct {
 	obj  *object.Object
 	gone bool
 	// events are by the Event's name; eventsErr is why they could not be read.
@@ -99,12 +99,12 @@ type facts struct {
 
 func (s *subject) identity() Identity { return Identity{s.kind.Kind, s.namespace, s.name} }
 
-func (s *subject) view(f *facts) *View {
+func (s *subject) view(f *snapshot) *View {
 	status := &f.obj.Status
 	v := &View{Identity: s.identity(), Resources: []Resource{}}
 	v.State, v.Reason, v.Message = stateOf(f.obj)
 	if f.gone {
-		v.State, v.Reason, v.Message = StateDeleted, "", farewell(f.obj)
+		v.State, v.Reason, v.Message = StateDeleted, "", deletedMessage(f.obj)
 	} else {
 		v.Outputs, v.Plan = status.Outputs, waitingPlan(f.obj)
 		if live := status.Live; live != nil && !f.obj.Deleting() && stack.Status(status.ResourceStatus) != stack.CreateInProgress {
@@ -124,7 +124,7 @@ func (s *subject) view(f *facts) *View {
 	return v
 }
 
-func (v *View) addStack(f *facts, history timeline) {
+func (v *View) addStack(f *snapshot, history timeline) {
 	status := &f.obj.Status
 	operation := history.current(status)
 	v.Stack = &Stack{
@@ -146,28 +146,28 @@ func (v *View) addStack(f *facts, history timeline) {
 	}
 
 	v.Resources = append(v.Resources, operation.resources()...)
-	quiet := history.survivors()
+	withoutEvent := history.existingResources()
 	// A spec that is waiting, refused or rolled back does not describe the stack.
 	if v.State == StateReady || busy && !stack.Status(status.ResourceStatus).Rollback() && v.Reason != v1alpha1.ReasonUpdatePending ||
 		status.StackID == "" && !f.gone {
-		quiet = append(quiet, f.expected...)
+		withoutEvent = append(withoutEvent, f.expected...)
 	}
-	for _, r := range quiet {
+	for _, r := range withoutEvent {
 		if !status.NotOwned && !slices.ContainsFunc(v.Resources, r.same) {
 			v.Resources = append(v.Resources, r)
 		}
 	}
 }
 
-func (s *subject) addNotes(v *View, f *facts) {
+func (s *subject) addNotes(v *View, f *snapshot) {
 	status := &f.obj.Status
-	silent := !slices.ContainsFunc(v.Resources, func(r Resource) bool { return r.Status != "" })
+	noEvents := !slices.ContainsFunc(v.Resources, func(r Resource) bool { return r.Status != "" })
 	// The Events may be a moment ahead of status, or behind it.
 	busy := stack.Status(status.ResourceStatus).InProgress() || v.Stack.unfinished()
 	switch {
 	case f.eventsErr != nil:
 		v.Notes = append(v.Notes, "The states of the resources are unknown: "+stack.Sentence(f.eventsErr.Error()))
-	case silent && status.StackID != "" && !status.NotOwned && !busy:
+	case noEvents && status.StackID != "" && !status.NotOwned && !busy:
 		v.Notes = append(v.Notes, "The last operation has no Events of resources. Events expire, usually after an hour, and an operator that polls writes none.")
 	}
 	for _, kind := range []string{v1alpha1.ConditionOutdated, v1alpha1.ConditionDrifted} {

@@ -22,8 +22,8 @@ func (c *Client) FindQueue(ctx context.Context, name string) (string, error) {
 	return aws.ToString(out.QueueUrl), nil
 }
 
-// QueueFacts is what decides whether a queue gets a topic's messages, and whether looking into it is harmless.
-type QueueFacts struct {
+// QueueAttributes is what decides whether a queue gets a topic's messages, and whether looking into it is harmless.
+type QueueAttributes struct {
 	ARN, Policy, KMSKey string
 	// Redrive is true if messages that are received too often move to a dead-letter queue.
 	Redrive bool
@@ -32,21 +32,21 @@ type QueueFacts struct {
 }
 
 // SiblingTopic returns the ARN of the topic with that name in the queue's account and region.
-func (q QueueFacts) SiblingTopic(name string) string {
+func (q QueueAttributes) SiblingTopic(name string) string {
 	return strings.Replace(q.ARN[:strings.LastIndex(q.ARN, ":")+1], ":sqs:", ":sns:", 1) + name
 }
 
 // DescribeQueue reads a queue's attributes.
-func (c *Client) DescribeQueue(ctx context.Context, queueURL string) (QueueFacts, error) {
+func (c *Client) DescribeQueue(ctx context.Context, queueURL string) (QueueAttributes, error) {
 	out, err := c.sqs().GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
 		QueueUrl: &queueURL, AttributeNames: []types.QueueAttributeName{types.QueueAttributeNameAll},
 	})
 	if err != nil {
-		return QueueFacts{}, classify("sqs:GetQueueAttributes", err)
+		return QueueAttributes{}, classify("sqs:GetQueueAttributes", err)
 	}
 	a := out.Attributes
 	waiting, _ := strconv.Atoi(a["ApproximateNumberOfMessages"])
-	return QueueFacts{ARN: a["QueueArn"], Policy: a["Policy"], KMSKey: a["KmsMasterKeyId"], Redrive: a["RedrivePolicy"] != "", Waiting: waiting}, nil
+	return QueueAttributes{ARN: a["QueueArn"], Policy: a["Policy"], KMSKey: a["KmsMasterKeyId"], Redrive: a["RedrivePolicy"] != "", Waiting: waiting}, nil
 }
 
 // Publish sends text to a topic.

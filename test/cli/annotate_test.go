@@ -80,7 +80,7 @@ func TestTheSuggestedRetriesFreeAStuckRollbackAndAStuckDelete(t *testing.T) {
 	stack.WaitReady()
 
 	// The list must not apply to the next accident.
-	receipt := decode[cli.Receipt](t, run(t, w, 0, "retry", "stack/app", "-ojson"))
+	receipt := decode[cli.AnnotateResult](t, run(t, w, 0, "retry", "stack/app", "-ojson"))
 	if left := stack.Get().GetAnnotations()[v1alpha1.AnnotationSkipResources]; left != "" || !strings.Contains(receipt.Message, "Removed") {
 		t.Errorf("the list is %q after: %s", left, receipt.Message)
 	}

@@ -30,13 +30,13 @@ type account struct {
 	caller   string
 }
 
-// place is one identity in one account and region.
-type place struct {
+// awsScope is one identity in one account and region.
+type awsScope struct {
 	*Options
-	client           *cloud.Client
-	who, serviceRole string
-	// home is true for the operator's own identity in the default region.
-	home bool
+	client                *cloud.Client
+	identity, serviceRole string
+	// isDefault is true for the operator's own identity in the default region.
+	isDefault bool
 }
 
 func checkAWS(ctx context.Context, o *Options) ([]Check, *account) {
@@ -52,17 +52,17 @@ func checkAWS(ctx context.Context, o *Options) ([]Check, *account) {
 		a.caller, err = a.provider.Caller(timed)
 	}
 	if err != nil {
-		failure := finding(checkCredentials, Failed, "%v", err).
-			fix("%s", advice(err, "Give doctor the region and credentials that the server has; `aws sts get-caller-identity` must work with them."))
+		failure := newCheck(checkCredentials, Failed, "%v", err).
+			fix("%s", commonAdvice(err, "Give doctor the region and credentials that the server has; `aws sts get-caller-identity` must work with them."))
 		return append([]Check{failure}, skipAll(noCredentials, checkStacks, checkDrift, checkNodeGroups, checkBucket, checkMessages, checkChannel)...), nil
 	}
-	found := finding(checkCredentials, OK, "Acting as %s in account %s, region %s", a.caller, client.At.Account, client.At.Region)
-	home := place{Options: o, client: client, who: a.caller, serviceRole: o.Server.StackRoleARN, home: true}
-	return append([]Check{found}, home.check(ctx)...), a
+	found := newCheck(checkCredentials, OK, "Acting as %s in account %s, region %s", a.caller, client.At.Account, client.At.Region)
+	own := awsScope{Options: o, client: client, identity: a.caller, serviceRole: o.Server.StackRoleARN, isDefault: true}
+	return append([]Check{found}, own.check(ctx)...), a
 }
 
-// advice returns the fix for a failure that any call can meet, or else the one given.
-func advice(err error, otherwise string) string {
+// commonAdvice returns the fix for a failure that any call can meet, or else the one given.
+func commonAdvice(err error, otherwise string) string {
 	failure := cloud.AsError(err)
 	if failure == nil {
 		return otherwise
@@ -75,9 +75,9 @@ func advice(err error, otherwise string) string {
 	}[failure.Reason], otherwise)
 }
 
-func (p place) check(ctx context.Context) []Check {
+func (p awsScope) check(ctx context.Context) []Check {
 	cluster := p.Server.ClusterName
-	nodeGroups := finding(checkNodeGroups, Skipped, "--resources leaves out eksnodegroup")
+	nodeGroups := newCheck(checkNodeGroups, Skipped, "--resources leaves out eksnodegroup")
 	if p.scope().ServesKind("EKSNodeGroup") {
 		nodeGroups = p.permissions(ctx, checkNodeGroups, "EKSNodeGroup", p.client.NodeGroupProbes(cluster))
 	}
@@ -89,9 +89,9 @@ func (p place) check(ctx context.Context) []Check {
 	}, p.checkMessages(ctx))
 }
 
-func (p place) checkStacks(ctx context.Context) Check {
+func (p awsScope) checkStacks(ctx context.Context) Check {
 	if owner, _ := stack.RoleAccount(p.serviceRole); p.serviceRole != "" && owner != p.client.At.Account {
-		return finding(checkStacks, Failed, "The service role %s is not in the stacks' account %s", p.serviceRole, p.client.At.Account).
+		return newCheck(checkStacks, Failed, "The service role %s is not in the stacks' account %s", p.serviceRole, p.client.At.Account).
 			fix("Correct --stack-role-arn, or the namespace's annotation %s.", v1alpha1.AnnotationStackRoleARN)
 	}
 	check := p.permissions(ctx, checkStacks, "", p.client.StackProbes(p.Server.ClusterName, p.serviceRole))
@@ -102,20 +102,20 @@ func (p place) checkStacks(ctx context.Context) Check {
 }
 
 // permissions runs probes. A denial is only a warning if no more than one feature needs them.
-func (p place) permissions(ctx context.Context, name, feature string, probes []cloud.Probe) Check {
+func (p awsScope) permissions(ctx context.Context, name, feature string, probes []cloud.Probe) Check {
 	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
 	var denied, unknown []string
-	var denial, trouble error
-	for i, err := range each(probes, func(probe cloud.Probe) error { return probe.Run(ctx) }) {
+	var denial, otherErr error
+	for i, err := range inParallel(probes, func(probe cloud.Probe) error { return probe.Run(ctx) }) {
 		if cloud.Denied(err) {
 			denied, denial = append(denied, probes[i].Action), cmp.Or(denial, err)
 		} else if err != nil {
-			unknown, trouble = append(unknown, probes[i].Action), cmp.Or(trouble, err)
+			unknown, otherErr = append(unknown, probes[i].Action), cmp.Or(otherErr, err)
 		}
 	}
-	if denial == nil && trouble == nil {
-		return finding(name, OK, "All %d actions are allowed", len(probes))
+	if denial == nil && otherErr == nil {
+		return newCheck(name, OK, "All %d actions are allowed", len(probes))
 	}
 	check := Check{Name: name, Status: Failed}
 	if feature != "" {
@@ -124,11 +124,11 @@ func (p place) permissions(ctx context.Context, name, feature string, probes []c
 	var messages, fixes []string
 	if denial != nil {
 		messages = append(messages, stack.Sentence(fmt.Sprintf("Denied: %s. %v", strings.Join(denied, ", "), denial)))
-		fixes = append(fixes, fmt.Sprintf("Allow %s in the IAM policy of %s.", strings.Join(denied, ", "), p.who))
+		fixes = append(fixes, fmt.Sprintf("Allow %s in the IAM policy of %s.", strings.Join(denied, ", "), p.identity))
 	}
-	if trouble != nil {
-		messages = append(messages, stack.Sentence(fmt.Sprintf("No verdict on %s. %v", strings.Join(unknown, ", "), trouble)))
-		fixes = append(fixes, advice(trouble, "Check that the service role exists."))
+	if otherErr != nil {
+		messages = append(messages, stack.Sentence(fmt.Sprintf("No verdict on %s. %v", strings.Join(unknown, ", "), otherErr)))
+		fixes = append(fixes, commonAdvice(otherErr, "Check that the service role exists."))
 	}
 	if feature != "" {
 		fixes = append(fixes, "Only "+feature+" needs this.")
@@ -137,22 +137,22 @@ func (p place) permissions(ctx context.Context, name, feature string, probes []c
 	return check
 }
 
-func (p place) checkBucket(ctx context.Context) Check {
+func (p awsScope) checkBucket(ctx context.Context) Check {
 	bucket := p.Server.Bucket
 	if bucket == "" {
-		return finding(checkBucket, Skipped, "No --bucket is given; only templates over %d bytes need one", stack.MaxInlineBody)
+		return newCheck(checkBucket, Skipped, "No --bucket is given; only templates over %d bytes need one", stack.MaxInlineBody)
 	}
 	ctx, cancel := context.WithTimeout(ctx, p.Timeout)
 	defer cancel()
 	err := p.client.ProbeBucket(ctx, bucket)
 	if err == nil {
-		return finding(checkBucket, OK, "%s took a template, and CloudFormation read it", bucket)
+		return newCheck(checkBucket, OK, "%s took a template, and CloudFormation read it", bucket)
 	}
-	check := finding(checkBucket, Failed, "%v", err).fix("%s", advice(err, fmt.Sprintf(
-		"Allow %s s3:PutObject and s3:GetObject on %s/aws-operator/*, and cloudformation:GetTemplateSummary.", p.who, bucket)))
+	check := newCheck(checkBucket, Failed, "%v", err).fix("%s", commonAdvice(err, fmt.Sprintf(
+		"Allow %s s3:PutObject and s3:GetObject on %s/aws-operator/*, and cloudformation:GetTemplateSummary.", p.identity, bucket)))
 	if failure := cloud.AsError(err); failure != nil && failure.Code == "NoSuchBucket" {
 		check.Fix = "Create the bucket, or correct --bucket."
-	} else if !p.home {
+	} else if !p.isDefault {
 		// The namespace works without it, as long as its templates are small.
 		check.Status = Warning
 	}

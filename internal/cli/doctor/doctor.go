@@ -43,7 +43,7 @@ const (
 	Skipped Status = "skipped"
 )
 
-// Check is one finding. Its JSON is part of the public surface.
+// Check is the result of one check. Its JSON is part of the public surface.
 type Check struct {
 	Name string `json:"name"`
 	// Scope is the role and region that an AWS check used, unless they are the operator's own.
@@ -53,13 +53,13 @@ type Check struct {
 	Fix     string `json:"fix,omitempty"`
 }
 
-// Report is all findings.
+// Report is the results of all checks.
 type Report struct {
 	OK     bool    `json:"ok"`
 	Checks []Check `json:"checks"`
 }
 
-func finding(name string, status Status, format string, args ...any) Check {
+func newCheck(name string, status Status, format string, args ...any) Check {
 	return Check{Name: name, Status: status, Message: stack.Sentence(fmt.Sprintf(format, args...))}
 }
 
@@ -71,7 +71,7 @@ func (c Check) fix(format string, args ...any) Check {
 func skipAll(why string, names ...string) []Check {
 	var checks []Check
 	for _, name := range names {
-		checks = append(checks, finding(name, Skipped, "%s", why))
+		checks = append(checks, newCheck(name, Skipped, "%s", why))
 	}
 	return checks
 }
@@ -132,16 +132,16 @@ func (r Report) lines() []screen.Line {
 		r.count(OK), r.count(Warning), r.count(Failed), r.count(Skipped)))
 }
 
-// each runs work on a few items at a time, and returns the results in the items' order.
-func each[T, R any](items []T, work func(T) R) []R {
-	const atOnce = 8
-	results, turns := make([]R, len(items)), make(chan struct{}, atOnce)
+// inParallel runs work on a few items at a time, and returns the results in the items' order.
+func inParallel[T, R any](items []T, work func(T) R) []R {
+	const concurrency = 8
+	results, slots := make([]R, len(items)), make(chan struct{}, concurrency)
 	var all sync.WaitGroup
 	for i, item := range items {
-		turns <- struct{}{}
+		slots <- struct{}{}
 		all.Go(func() {
 			results[i] = work(item)
-			<-turns
+			<-slots
 		})
 	}
 	all.Wait()

@@ -32,27 +32,27 @@ type cluster struct {
 	*Options
 	config  *rest.Config
 	clients *kube.Clients
-	// home is the namespace that the operator runs in.
-	home string
+	// ownNamespace is the namespace that the operator runs in.
+	ownNamespace string
 	// crds are the built-in ones that this instance needs.
 	crds []*apiextensionsv1.CustomResourceDefinition
 }
 
 func checkKubernetes(ctx context.Context, o *Options) ([]Check, []tenant) {
 	c := &cluster{Options: o}
-	reached := c.reach(ctx)
-	if reached.Status == Failed {
-		return append([]Check{reached}, skipAll("The cluster is out of reach", checkCRDs, checkRBAC, checkNamespaces)...), nil
+	connection := c.checkConnection(ctx)
+	if connection.Status == Failed {
+		return append([]Check{connection}, skipAll("The cluster is out of reach", checkCRDs, checkRBAC, checkNamespaces)...), nil
 	}
 	namespaces, tenants := c.checkNamespaces(ctx)
-	return []Check{reached, c.checkCRDs(ctx), c.checkRBAC(ctx), namespaces}, tenants
+	return []Check{connection, c.checkCRDs(ctx), c.checkRBAC(ctx), namespaces}, tenants
 }
 
 func (o *Options) scope() kube.Scope { return kube.Scope{Kinds: o.Server.Kinds()} }
 
 func (c *cluster) load() (err error) {
 	if c.Context == "" {
-		c.config, c.home, err = c.Server.Cluster()
+		c.config, c.ownNamespace, err = c.Server.Cluster()
 	} else {
 		rules := clientcmd.NewDefaultClientConfigLoadingRules()
 		rules.ExplicitPath = c.Server.Kubeconfig
@@ -60,7 +60,7 @@ func (c *cluster) load() (err error) {
 		overrides.ClusterInfo.Server = c.Server.MasterURL
 		loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 		if c.config, err = loader.ClientConfig(); err == nil {
-			c.home, _, err = loader.Namespace()
+			c.ownNamespace, _, err = loader.Namespace()
 		}
 	}
 	if err != nil {
@@ -71,7 +71,7 @@ func (c *cluster) load() (err error) {
 		c.config.Impersonate = rest.ImpersonationConfig{UserName: c.As}
 	}
 	if account, ok := strings.CutPrefix(c.As, "system:serviceaccount:"); ok {
-		c.home, _, _ = strings.Cut(account, ":")
+		c.ownNamespace, _, _ = strings.Cut(account, ":")
 	}
 	if c.clients, err = kube.NewClients(c.config); err != nil {
 		return err
@@ -86,9 +86,9 @@ func (c *cluster) load() (err error) {
 	return err
 }
 
-func (c *cluster) reach(ctx context.Context) Check {
+func (c *cluster) checkConnection(ctx context.Context) Check {
 	if err := c.load(); err != nil {
-		return finding(checkCluster, Failed, "%v", err).fix("Pass --kubeconfig and --context, or run doctor in the operator's pod.")
+		return newCheck(checkCluster, Failed, "%v", err).fix("Pass --kubeconfig and --context, or run doctor in the operator's pod.")
 	}
 	var info version.Info
 	body, err := c.clients.Core.RESTClient().Get().AbsPath("/version").MaxRetries(0).DoRaw(ctx)
@@ -96,10 +96,10 @@ func (c *cluster) reach(ctx context.Context) Check {
 		err = json.Unmarshal(body, &info)
 	}
 	if err != nil {
-		return finding(checkCluster, Failed, "Cannot use %s: %v", c.config.Host, err).
+		return newCheck(checkCluster, Failed, "Cannot use %s: %v", c.config.Host, err).
 			fix("Check --kubeconfig, --context, --master-url and --as, and that `kubectl version` works with them.")
 	}
-	return finding(checkCluster, OK, "%s runs Kubernetes %s", c.config.Host, info.GitVersion)
+	return newCheck(checkCluster, OK, "%s runs Kubernetes %s", c.config.Host, info.GitVersion)
 }
 
 func (c *cluster) checkCRDs(ctx context.Context) Check {
@@ -108,7 +108,7 @@ func (c *cluster) checkCRDs(ctx context.Context) Check {
 		plural := want.Spec.Names.Plural
 		switch have, err := c.clients.CRD(ctx, plural); {
 		case err != nil:
-			return finding(checkCRDs, Failed, "Cannot %v", err).fix("Allow get on customresourcedefinitions.apiextensions.k8s.io.")
+			return newCheck(checkCRDs, Failed, "Cannot %v", err).fix("Allow get on customresourcedefinitions.apiextensions.k8s.io.")
 		case have == nil:
 			missing = append(missing, plural)
 		case have.DeletionTimestamp != nil:
@@ -134,9 +134,9 @@ func (c *cluster) checkCRDs(ctx context.Context) Check {
 	report("Missing", missing, install)
 	report("Not those of this version", different, install)
 	if len(found) == 0 {
-		return finding(checkCRDs, OK, "All %d are established and current", len(c.crds))
+		return newCheck(checkCRDs, OK, "All %d are established and current", len(c.crds))
 	}
-	return finding(checkCRDs, Failed, "%s", strings.Join(found, ". ")).fix("%s", strings.Join(slices.Compact(fixes), " "))
+	return newCheck(checkCRDs, Failed, "%s", strings.Join(found, ". ")).fix("%s", strings.Join(slices.Compact(fixes), " "))
 }
 
 // canonical goes through unstructured data, since a schema's defaults are raw JSON in any order of keys.

@@ -15,7 +15,7 @@ const (
 	checkChannel  = "queue-permissions"
 )
 
-func (p place) checkMessages(ctx context.Context) []Check {
+func (p awsScope) checkMessages(ctx context.Context) []Check {
 	o := &p.Server
 	// The wait for the probe has a limit of its own; this one is for the calls around it.
 	ctx, cancel := context.WithTimeout(ctx, 2*p.Timeout+5*time.Second)
@@ -26,12 +26,12 @@ func (p place) checkMessages(ctx context.Context) []Check {
 	case o.TopicARN == "":
 		return p.checkOwnChannel(ctx)
 	}
-	given := finding(checkChannel, Skipped, "With --topic-arn and --queue-url the operator creates neither")
+	given := newCheck(checkChannel, Skipped, "With --topic-arn and --queue-url the operator creates neither")
 	switch elsewhere := !strings.Contains(o.TopicARN, ":sns:"+p.client.At.Region+":"); {
-	case !p.home && (elsewhere || !strings.Contains(o.TopicARN, ":"+p.client.At.Account+":")):
-		return []Check{finding(checkMessages, Skipped, "--topic-arn is in another account or region"), given}
+	case !p.isDefault && (elsewhere || !strings.Contains(o.TopicARN, ":"+p.client.At.Account+":")):
+		return []Check{newCheck(checkMessages, Skipped, "--topic-arn is in another account or region"), given}
 	case elsewhere:
-		return []Check{finding(checkMessages, Warning, "--topic-arn is not in %s, so the stacks there are polled", p.client.At.Region).
+		return []Check{newCheck(checkMessages, Warning, "--topic-arn is not in %s, so the stacks there are polled", p.client.At.Region).
 			fix("Give a topic and queue in that region, or correct --region."), given}
 	}
 	queue, err := p.client.DescribeQueue(ctx, o.QueueURL)
@@ -42,51 +42,51 @@ func (p place) checkMessages(ctx context.Context) []Check {
 }
 
 // checkOwnChannel uses the topic and queue as it finds them: setting them up again would hide what is wrong.
-func (p place) checkOwnChannel(ctx context.Context) []Check {
+func (p awsScope) checkOwnChannel(ctx context.Context) []Check {
 	topic, queue := notify.TopicName(p.Server.ClusterName), notify.QueueName(p.Server.ClusterName, p.Server.Instance())
 	url, err := p.client.FindQueue(ctx, queue)
 	absent := err == nil && url == ""
-	if absent && !p.home {
+	if absent && !p.isDefault {
 		return skipAll("The topic and queue here are created with the first stack", checkMessages, checkChannel)
 	} else if absent {
 		var created cloud.Channel
 		created, err = p.client.EnsureChannel(ctx, topic, queue)
 		url = created.QueueURL
 	}
-	var facts cloud.QueueFacts
+	var attributes cloud.QueueAttributes
 	if err == nil {
-		facts, err = p.client.DescribeQueue(ctx, url)
+		attributes, err = p.client.DescribeQueue(ctx, url)
 	}
 	if err != nil {
-		return []Check{p.channelFailure(err), finding(checkChannel, Skipped, "The queue cannot be used")}
+		return []Check{p.channelFailure(err), newCheck(checkChannel, Skipped, "The queue cannot be used")}
 	}
-	channel := cloud.Channel{TopicARN: facts.SiblingTopic(topic), QueueURL: url}
-	trip := p.roundTrip(ctx, channel, facts)
+	channel := cloud.Channel{TopicARN: attributes.SiblingTopic(topic), QueueURL: url}
+	trip := p.roundTrip(ctx, channel, attributes)
 	if absent {
 		trip.Message += " The queue did not exist, so it was set up as the operator does at start."
 	}
 	return []Check{trip, p.permissions(ctx, checkChannel, "", p.client.ChannelProbes(channel))}
 }
 
-// mend says how a missing or broken topic, queue, policy or subscription is put right.
-func (p place) mend(given string) string {
+// repairAdvice says how a missing or broken topic, queue, policy or subscription is put right.
+func (p awsScope) repairAdvice(given string) string {
 	if p.Server.TopicARN != "" {
 		return given
 	}
 	return "Restart the operator, which sets up the topic, the queue's policy and the subscription again."
 }
 
-func (p place) channelFailure(err error) Check {
-	fix := advice(err, p.mend("Correct --topic-arn and --queue-url, or create them."))
+func (p awsScope) channelFailure(err error) Check {
+	fix := commonAdvice(err, p.repairAdvice("Correct --topic-arn and --queue-url, or create them."))
 	if cloud.Denied(err) {
-		fix = fmt.Sprintf("Allow %s in the IAM policy of %s.", cloud.AsError(err).Action, p.who)
+		fix = fmt.Sprintf("Allow %s in the IAM policy of %s.", cloud.AsError(err).Action, p.identity)
 	}
-	return finding(checkMessages, Failed, "%v", err).fix("%s", fix)
+	return newCheck(checkMessages, Failed, "%v", err).fix("%s", fix)
 }
 
-func (p place) roundTrip(ctx context.Context, channel cloud.Channel, queue cloud.QueueFacts) Check {
+func (p awsScope) roundTrip(ctx context.Context, channel cloud.Channel, queue cloud.QueueAttributes) Check {
 	if queue.Redrive && queue.Waiting > 0 {
-		return finding(checkMessages, Warning, "Not tried: about %d messages wait in %s, and receiving them could move them to its dead-letter queue", queue.Waiting, queue.ARN).
+		return newCheck(checkMessages, Warning, "Not tried: about %d messages wait in %s, and receiving them could move them to its dead-letter queue", queue.Waiting, queue.ARN).
 			fix("Run doctor again once the operator has read them.")
 	}
 	trip, err := RoundTrip(ctx, p.client, channel, p.Timeout)
@@ -98,17 +98,17 @@ func (p place) roundTrip(ctx context.Context, channel cloud.Channel, queue cloud
 		if trip.Shared {
 			reader = "An operator is reading it"
 		}
-		return finding(checkMessages, OK, "A message went through the topic to %s in %s. %s", queue.ARN, trip.Took.Round(time.Millisecond), reader)
+		return newCheck(checkMessages, OK, "A message went through the topic to %s in %s. %s", queue.ARN, trip.Took.Round(time.Millisecond), reader)
 	}
-	lost := finding(checkMessages, Failed, "A message to %s did not reach %s within %s", channel.TopicARN, queue.ARN, p.Timeout)
+	lost := newCheck(checkMessages, Failed, "A message to %s did not reach %s within %s", channel.TopicARN, queue.ARN, p.Timeout)
 	switch {
 	case queue.KMSKey == "alias/aws/sqs":
 		return lost.fix("SNS cannot use the key alias/aws/sqs. Encrypt the queue with SSE-SQS, or with a key of your own that admits sns.amazonaws.com.")
 	case !strings.Contains(queue.Policy, channel.TopicARN) && !strings.Contains(queue.Policy, "*"):
-		return lost.fix("The queue's policy does not admit the topic. %s", p.mend("Let it allow sqs:SendMessage to sns.amazonaws.com for the topic's ARN."))
+		return lost.fix("The queue's policy does not admit the topic. %s", p.repairAdvice("Let it allow sqs:SendMessage to sns.amazonaws.com for the topic's ARN."))
 	case trip.Others > 10:
 		return lost.fix("It may be behind the %d or more messages that wait there. Start the operator to read them, or raise --timeout.", trip.Others)
 	}
 	return lost.fix("The subscription, the queue's policy or its KMS key may be at fault, or another program reads the queue. %s",
-		p.mend("Subscribe the queue to the topic, with no filter."))
+		p.repairAdvice("Subscribe the queue to the topic, with no filter."))
 }

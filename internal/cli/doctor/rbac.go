@@ -17,53 +17,53 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-type right = authorizationv1.ResourceAttributes
+type permission = authorizationv1.ResourceAttributes
 
-// rights lists what a server with these flags asks of the API server.
-func (c *cluster) rights(ctx context.Context) []right {
-	var all []right
-	add := func(verbs string, on right) {
+// permissions lists what a server with these flags asks of the API server.
+func (c *cluster) permissions(ctx context.Context) []permission {
+	var all []permission
+	add := func(verbs string, on permission) {
 		for on.Verb = range strings.FieldsSeq(verbs) {
 			all = append(all, on)
 		}
 	}
 	const ours, extensions = v1alpha1.GroupName, "apiextensions.k8s.io"
 	o := &c.Server
-	add("get list watch", right{Group: extensions, Resource: "customresourcedefinitions"})
-	add("get list watch", right{Resource: "namespaces", Name: o.Namespace})
+	add("get list watch", permission{Group: extensions, Resource: "customresourcedefinitions"})
+	add("get list watch", permission{Resource: "namespaces", Name: o.Namespace})
 	for _, resource := range []string{"configmaps", "secrets", "services"} {
-		add("get list watch create update delete", right{Resource: resource, Namespace: o.Namespace})
+		add("get list watch create update delete", permission{Resource: resource, Namespace: o.Namespace})
 	}
-	add("create", right{Resource: "events", Namespace: o.Namespace})
+	add("create", permission{Resource: "events", Namespace: o.Namespace})
 
 	plurals := c.definedPlurals(ctx)
 	for _, crd := range c.crds {
 		if o.InstallCRDs {
-			add("create patch", right{Group: extensions, Resource: "customresourcedefinitions", Name: crd.Name})
+			add("create patch", permission{Group: extensions, Resource: "customresourcedefinitions", Name: crd.Name})
 		}
 		if plural := crd.Spec.Names.Plural; plural != kube.PluralDefinitions && plural != kube.PluralTemplates {
 			plurals = append(plurals, plural)
 		}
 	}
 	for _, plural := range plurals {
-		add("get list watch patch", right{Group: ours, Resource: plural, Namespace: o.Namespace})
-		add("patch", right{Group: ours, Resource: plural, Subresource: "status", Namespace: o.Namespace})
+		add("get list watch patch", permission{Group: ours, Resource: plural, Namespace: o.Namespace})
+		add("patch", permission{Group: ours, Resource: plural, Subresource: "status", Namespace: o.Namespace})
 	}
-	add("list watch", right{Group: ours, Resource: kube.PluralDefinitions})
+	add("list watch", permission{Group: ours, Resource: kube.PluralDefinitions})
 	if c.scope().ServesKind(model.KindModelDefinition) && o.Shard == "" {
-		add("create patch", right{Group: extensions, Resource: "customresourcedefinitions"})
-		add("patch", right{Group: ours, Resource: kube.PluralDefinitions})
-		add("patch", right{Group: ours, Resource: kube.PluralDefinitions, Subresource: "status"})
+		add("create patch", permission{Group: extensions, Resource: "customresourcedefinitions"})
+		add("patch", permission{Group: ours, Resource: kube.PluralDefinitions})
+		add("patch", permission{Group: ours, Resource: kube.PluralDefinitions, Subresource: "status"})
 	}
-	add("get list watch", right{Group: ours, Resource: kube.PluralTemplates, Namespace: o.Namespace})
+	add("get list watch", permission{Group: ours, Resource: kube.PluralTemplates, Namespace: o.Namespace})
 	if o.Namespace != "" && o.Namespace != o.DefaultNamespace {
-		add("get list watch", right{Group: ours, Resource: kube.PluralTemplates, Namespace: o.DefaultNamespace})
+		add("get list watch", permission{Group: ours, Resource: kube.PluralTemplates, Namespace: o.DefaultNamespace})
 	}
 	if c.scope().ServesKind(model.KindCloudFormationTemplate) {
-		add("patch", right{Group: ours, Resource: kube.PluralTemplates, Subresource: "status", Namespace: o.Namespace})
+		add("patch", permission{Group: ours, Resource: kube.PluralTemplates, Subresource: "status", Namespace: o.Namespace})
 	}
 	if o.LeaderElect {
-		lease := right{Group: "coordination.k8s.io", Resource: "leases", Namespace: c.home}
+		lease := permission{Group: "coordination.k8s.io", Resource: "leases", Namespace: c.ownNamespace}
 		add("create", lease)
 		lease.Name = o.LeaseName()
 		add("get update", lease)
@@ -72,36 +72,36 @@ func (c *cluster) rights(ctx context.Context) []right {
 }
 
 func (c *cluster) checkRBAC(ctx context.Context) Check {
-	unanswered := func(err error) Check {
-		return finding(checkRBAC, Failed, "Cannot ask what is allowed: %v", err).fix("Check that `kubectl auth can-i get pods` gets an answer as the same user.")
+	reviewFailed := func(err error) Check {
+		return newCheck(checkRBAC, Failed, "Cannot ask what is allowed: %v", err).fix("Check that `kubectl auth can-i get pods` gets an answer as the same user.")
 	}
 	api, err := authorizationclient.NewForConfig(c.config)
 	if err != nil {
-		return unanswered(err)
+		return reviewFailed(err)
 	}
 	type answer struct {
 		allowed bool
 		err     error
 	}
-	rights := c.rights(ctx)
-	var lacking []right
-	for i, a := range each(rights, func(r right) answer {
+	permissions := c.permissions(ctx)
+	var missing []permission
+	for i, a := range inParallel(permissions, func(r permission) answer {
 		review, err := api.SelfSubjectAccessReviews().Create(ctx,
 			&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &r}}, metav1.CreateOptions{})
 		return answer{err == nil && review.Status.Allowed, err}
 	}) {
 		if a.err != nil {
-			return unanswered(a.err)
+			return reviewFailed(a.err)
 		} else if !a.allowed {
-			lacking = append(lacking, rights[i])
+			missing = append(missing, permissions[i])
 		}
 	}
 	user := c.user(ctx)
-	if len(lacking) > 0 {
-		return finding(checkRBAC, Failed, "%s may not %s", user, describeRights(lacking)).
+	if len(missing) > 0 {
+		return newCheck(checkRBAC, Failed, "%s may not %s", user, describePermissions(missing)).
 			fix("Grant that in the operator's roles; the chart's have all that it needs. To check another user than your own, pass --as.")
 	}
-	check := finding(checkRBAC, OK, "%s has all %d rights that the operator needs", user, len(rights))
+	check := newCheck(checkRBAC, OK, "%s has all %d rights that the operator needs", user, len(permissions))
 	if !strings.HasPrefix(user, "system:serviceaccount:") && c.As == "" {
 		check.Message += " To check the pod's, pass --as system:serviceaccount:NAMESPACE:NAME."
 	}
@@ -117,13 +117,13 @@ func (c *cluster) user(ctx context.Context) string {
 	return "The user"
 }
 
-// describeRights groups rights as a role's rules would: "get, list secrets, services in namespace shop; ...".
-func describeRights(rights []right) string {
-	type place struct{ resource, namespace string }
-	var places []place
-	verbs := map[place][]string{}
-	for _, r := range rights {
-		p := place{strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/"), r.Namespace}
+// describePermissions groups rights as a role's rules would: "get, list secrets, services in namespace shop; ...".
+func describePermissions(permissions []permission) string {
+	type target struct{ resource, namespace string }
+	var places []target
+	verbs := map[target][]string{}
+	for _, r := range permissions {
+		p := target{strings.TrimSuffix(r.Resource+"/"+r.Subresource, "/"), r.Namespace}
 		if verbs[p] == nil {
 			places = append(places, p)
 		}

@@ -16,16 +16,16 @@ import (
 
 const checkRole = "role"
 
-// route is a namespace's annotations. Each is empty for the operator's own.
-type route struct{ role, serviceRole, region string }
+// namespaceSettings are a namespace's annotations. Each is empty for the operator's own.
+type namespaceSettings struct{ role, serviceRole, region string }
 
-// tenant is the namespaces that share a route.
+// tenant is the namespaces that have the same settings.
 type tenant struct {
-	route
+	namespaceSettings
 	namespaces []string
 }
 
-func (r route) validate() error {
+func (r namespaceSettings) validate() error {
 	for _, a := range [][2]string{{v1alpha1.AnnotationRoleARN, r.role}, {v1alpha1.AnnotationStackRoleARN, r.serviceRole}} {
 		if _, err := stack.RoleAccount(a[1]); err != nil && a[1] != "" {
 			return fmt.Errorf("%s: %w", a[0], err)
@@ -44,38 +44,38 @@ func (c *cluster) checkNamespaces(ctx context.Context) (Check, []tenant) {
 	}
 	list, err := c.clients.Core.Namespaces().List(ctx, options)
 	if err != nil {
-		return finding(checkNamespaces, Failed, "Cannot read their roles: %v", err).fix("Allow get, list and watch on namespaces."), nil
+		return newCheck(checkNamespaces, Failed, "Cannot read their roles: %v", err).fix("Allow get, list and watch on namespaces."), nil
 	}
 	if len(list.Items) == 0 {
-		return finding(checkNamespaces, Failed, "There is no namespace %q", c.Server.Namespace).fix("Create it, or correct --k8s-namespace."), nil
+		return newCheck(checkNamespaces, Failed, "There is no namespace %q", c.Server.Namespace).fix("Create it, or correct --k8s-namespace."), nil
 	}
 	var tenants []tenant
 	var faults []string
 	annotated := 0
 	for _, ns := range list.Items {
-		r := route{ns.Annotations[v1alpha1.AnnotationRoleARN], ns.Annotations[v1alpha1.AnnotationStackRoleARN], ns.Annotations[v1alpha1.AnnotationRegion]}
-		if r == (route{}) {
+		r := namespaceSettings{ns.Annotations[v1alpha1.AnnotationRoleARN], ns.Annotations[v1alpha1.AnnotationStackRoleARN], ns.Annotations[v1alpha1.AnnotationRegion]}
+		if r == (namespaceSettings{}) {
 			continue
 		}
 		annotated++
 		if err := r.validate(); err != nil {
 			faults = append(faults, fmt.Sprintf("Namespace %s, %v", ns.Name, err))
-		} else if i := slices.IndexFunc(tenants, func(t tenant) bool { return t.route == r }); i >= 0 {
+		} else if i := slices.IndexFunc(tenants, func(t tenant) bool { return t.namespaceSettings == r }); i >= 0 {
 			tenants[i].namespaces = append(tenants[i].namespaces, ns.Name)
 		} else {
 			tenants = append(tenants, tenant{r, []string{ns.Name}})
 		}
 	}
 	if len(faults) > 0 {
-		return finding(checkNamespaces, Failed, "%s", strings.Join(faults, ". ")).
+		return newCheck(checkNamespaces, Failed, "%s", strings.Join(faults, ". ")).
 			fix("Correct each with: kubectl annotate --overwrite namespace NAME KEY=VALUE"), tenants
 	}
-	return finding(checkNamespaces, OK, "%d of %d choose a role or region of their own", annotated, len(list.Items)), tenants
+	return newCheck(checkNamespaces, OK, "%d of %d choose a role or region of their own", annotated, len(list.Items)), tenants
 }
 
 // checkTenants repeats the checks of AWS as each namespace's objects would meet them. a is nil if AWS cannot be used.
 func checkTenants(ctx context.Context, a *account, tenants []tenant) []Check {
-	return slices.Concat(each(tenants, func(t tenant) []Check {
+	return slices.Concat(inParallel(tenants, func(t tenant) []Check {
 		checks := skipAll(noCredentials, checkRole)
 		if a != nil {
 			checks = a.checkTenant(ctx, t)
@@ -92,14 +92,14 @@ func (a *account) checkTenant(ctx context.Context, t tenant) []Check {
 	defer cancel()
 	id, err := a.provider.Account(timed, t.role)
 	if err != nil {
-		return []Check{finding(checkRole, Failed, "%v", err).fix("%s", advice(err, fmt.Sprintf(
+		return []Check{newCheck(checkRole, Failed, "%v", err).fix("%s", commonAdvice(err, fmt.Sprintf(
 			"Allow sts:AssumeRole on %s for %s, and name that identity in the role's trust policy. Or correct the annotation %s.",
 			t.role, a.caller, v1alpha1.AnnotationRoleARN)))}
 	}
 	at := stack.Location{Account: id, Region: cmp.Or(t.region, a.provider.Region())}
-	p := place{Options: a.Options, client: a.provider.Client(at, t.role), who: cmp.Or(t.role, a.caller), serviceRole: t.serviceRole}
+	p := awsScope{Options: a.Options, client: a.provider.Client(at, t.role), identity: cmp.Or(t.role, a.caller), serviceRole: t.serviceRole}
 	if t.role == "" {
 		p.serviceRole = cmp.Or(t.serviceRole, a.Server.StackRoleARN)
 	}
-	return append([]Check{finding(checkRole, OK, "Acting as %s in account %s, region %s", p.who, at.Account, at.Region)}, p.check(ctx)...)
+	return append([]Check{newCheck(checkRole, OK, "Acting as %s in account %s, region %s", p.identity, at.Account, at.Region)}, p.check(ctx)...)
 }

@@ -16,25 +16,25 @@ import (
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
-// feed keeps the facts about one object current.
-type feed struct {
+// objectWatcher keeps the snapshot of one object current.
+type objectWatcher struct {
 	*subject
-	facts
+	snapshot
 	objectWatch, eventWatch watch.Interface
 }
 
-func (s *subject) newFeed(ctx context.Context) (*feed, error) {
+func (s *subject) newObjectWatcher(ctx context.Context) (*objectWatcher, error) {
 	obj, err := s.get(ctx)
 	if err != nil {
 		return nil, err
 	}
-	f := &feed{subject: s, facts: facts{events: map[string]stack.Event{}}}
+	f := &objectWatcher{subject: s, snapshot: snapshot{events: map[string]stack.Event{}}}
 	f.setObject(ctx, obj)
 	f.listEvents(ctx)
 	return f, nil
 }
 
-func (f *feed) setObject(ctx context.Context, obj *object.Object) {
+func (f *objectWatcher) setObject(ctx context.Context, obj *object.Object) {
 	if old := f.obj; old == nil || old.Generation != obj.Generation || (old.Status.Target == nil) != (obj.Status.Target == nil) ||
 		!maps.Equal(old.Status.Resolved, obj.Status.Resolved) {
 		f.expected = f.derive(ctx, obj)
@@ -43,12 +43,12 @@ func (f *feed) setObject(ctx context.Context, obj *object.Object) {
 }
 
 // ownEvents selects by UID, which leaves out the Events of an earlier object of the same name.
-func (f *feed) ownEvents(version string) metav1.ListOptions {
+func (f *objectWatcher) ownEvents(version string) metav1.ListOptions {
 	return metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("involvedObject.uid", string(f.obj.UID)).String(), ResourceVersion: version}
 }
 
 // listEvents returns the version to watch from. The object alone still makes a view, so a failure is only noted.
-func (f *feed) listEvents(ctx context.Context) (version string) {
+func (f *objectWatcher) listEvents(ctx context.Context) (version string) {
 	list, err := f.clients.Core.Events(f.namespace).List(ctx, f.ownEvents(""))
 	if f.eventsErr = err; err != nil {
 		return ""
@@ -59,14 +59,14 @@ func (f *feed) listEvents(ctx context.Context) (version string) {
 	return list.ResourceVersion
 }
 
-func (f *feed) addEvent(event *corev1.Event) {
+func (f *objectWatcher) addEvent(event *corev1.Event) {
 	if e, ok := stackEvent(event); ok {
 		f.events[e.ID] = e
 	}
 }
 
 // connect reads everything afresh and opens the watches, unless the object is gone.
-func (f *feed) connect(ctx context.Context) error {
+func (f *objectWatcher) connect(ctx context.Context) error {
 	f.disconnect()
 	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", f.name).String()}
 	list, err := f.api().List(ctx, named)
@@ -99,7 +99,7 @@ func (f *feed) connect(ctx context.Context) error {
 	return f.eventsErr
 }
 
-func (f *feed) disconnect() {
+func (f *objectWatcher) disconnect() {
 	for _, w := range []watch.Interface{f.objectWatch, f.eventWatch} {
 		if w != nil {
 			w.Stop()
@@ -108,16 +108,16 @@ func (f *feed) disconnect() {
 	f.objectWatch, f.eventWatch = nil, nil
 }
 
-// changes returns a watch's channel; without a watch, one that never delivers.
-func changes(w watch.Interface) <-chan watch.Event {
+// resultChan returns a watch's channel; without a watch, one that never delivers.
+func resultChan(w watch.Interface) <-chan watch.Event {
 	if w == nil {
 		return nil
 	}
 	return w.ResultChan()
 }
 
-// apply takes in what a watch delivered. An error or a closed channel leaves the feed disconnected.
-func (f *feed) apply(ctx context.Context, change watch.Event) error {
+// apply takes in what a watch delivered. An error or a closed channel ends the watches.
+func (f *objectWatcher) apply(ctx context.Context, change watch.Event) error {
 	switch item := change.Object.(type) {
 	case *corev1.Event:
 		f.addEvent(item)
