@@ -54,31 +54,31 @@ func (c *Client) Publish(ctx context.Context, topicARN, text string) error {
 	return classify("sns:Publish", errorOf(c.sns().Publish(ctx, &sns.PublishInput{TopicArn: &topicARN, Message: &text})))
 }
 
-// Borrowed is a message that its reader means to release.
-type Borrowed struct {
+// PeekedMessage is a message that its reader means to release.
+type PeekedMessage struct {
 	Message
 	ID string
 	// Receives counts this receive and all before it, by anyone.
 	Receives int
 }
 
-// borrowSeconds is the longest that a message stays hidden if its borrower dies.
-const borrowSeconds = 2
+// peekSeconds is the longest that a message stays hidden if its reader dies.
+const peekSeconds = 2
 
-// Borrow waits up to a second for up to ten messages.
-func (c *Client) Borrow(ctx context.Context, queueURL string) ([]Borrowed, error) {
+// Peek waits up to waitSeconds (at most 20) for up to ten messages, and hides them only briefly.
+func (c *Client) Peek(ctx context.Context, queueURL string, waitSeconds int32) ([]PeekedMessage, error) {
 	const count = types.MessageSystemAttributeNameApproximateReceiveCount
 	out, err := c.sqs().ReceiveMessage(ctx, &sqs.ReceiveMessageInput{
-		QueueUrl: &queueURL, MaxNumberOfMessages: 10, WaitTimeSeconds: 1, VisibilityTimeout: borrowSeconds,
+		QueueUrl: &queueURL, MaxNumberOfMessages: 10, WaitTimeSeconds: waitSeconds, VisibilityTimeout: peekSeconds,
 		MessageSystemAttributeNames: []types.MessageSystemAttributeName{count},
 	})
 	if err != nil {
 		return nil, classify("sqs:ReceiveMessage", err)
 	}
-	messages := make([]Borrowed, len(out.Messages))
+	messages := make([]PeekedMessage, len(out.Messages))
 	for i, m := range out.Messages {
 		receives, _ := strconv.Atoi(m.Attributes[string(count)])
-		messages[i] = Borrowed{Message{aws.ToString(m.Body), aws.ToString(m.ReceiptHandle)}, aws.ToString(m.MessageId), receives}
+		messages[i] = PeekedMessage{Message{aws.ToString(m.Body), aws.ToString(m.ReceiptHandle)}, aws.ToString(m.MessageId), receives}
 	}
 	return messages, nil
 }

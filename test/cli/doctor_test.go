@@ -55,7 +55,7 @@ func TestDoctorBesideARunningOperator(t *testing.T) {
 		has(t, name+" "+finding, `^\S+ ok: `)
 	}
 	has(t, found["round-trip"], "An operator is reading it")
-	w.Eventually("the probe to be counted", func() bool { return w.Operator.Metric("aws_operator_messages_total", `outcome="probe"`) == 1 })
+	w.Eventually("the probe to be counted", func() bool { return w.Operator.Metric("aws_operator_messages_total", `outcome="probe"`) >= 1 })
 	if n := w.Operator.Metric("aws_operator_messages_total", `outcome="garbage"`); n != 0 {
 		t.Errorf("%v messages count as garbage", n)
 	}

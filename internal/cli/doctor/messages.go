@@ -38,7 +38,7 @@ func (p awsScope) checkMessages(ctx context.Context) []Check {
 	if err != nil {
 		return []Check{p.channelFailure(err), given}
 	}
-	return []Check{p.roundTrip(ctx, cloud.Channel{TopicARN: o.TopicARN, QueueURL: o.QueueURL}, queue), given}
+	return []Check{p.checkRoundTrip(ctx, cloud.Channel{TopicARN: o.TopicARN, QueueURL: o.QueueURL}, queue), given}
 }
 
 // checkOwnChannel uses the topic and queue as it finds them: setting them up again would hide what is wrong.
@@ -61,7 +61,7 @@ func (p awsScope) checkOwnChannel(ctx context.Context) []Check {
 		return []Check{p.channelFailure(err), newCheck(checkChannel, Skipped, "The queue cannot be used")}
 	}
 	channel := cloud.Channel{TopicARN: attributes.SiblingTopic(topic), QueueURL: url}
-	trip := p.roundTrip(ctx, channel, attributes)
+	trip := p.checkRoundTrip(ctx, channel, attributes)
 	if absent {
 		trip.Message += " The queue did not exist, so it was set up as the operator does at start."
 	}
@@ -84,21 +84,21 @@ func (p awsScope) channelFailure(err error) Check {
 	return newCheck(checkMessages, Failed, "%v", err).fix("%s", fix)
 }
 
-func (p awsScope) roundTrip(ctx context.Context, channel cloud.Channel, queue cloud.QueueAttributes) Check {
+func (p awsScope) checkRoundTrip(ctx context.Context, channel cloud.Channel, queue cloud.QueueAttributes) Check {
 	if queue.Redrive && queue.Waiting > 0 {
 		return newCheck(checkMessages, Warning, "Not tried: about %d messages wait in %s, and receiving them could move them to its dead-letter queue", queue.Waiting, queue.ARN).
 			fix("Run doctor again once the operator has read them.")
 	}
-	trip, err := RoundTrip(ctx, p.client, channel, p.Timeout)
+	trip, err := roundTrip(ctx, p.client, channel, p.Timeout)
 	switch {
 	case err != nil:
 		return p.channelFailure(err)
-	case trip.Arrived:
+	case trip.arrived:
 		reader := "No operator was seen reading it"
-		if trip.Shared {
+		if trip.otherReader {
 			reader = "An operator is reading it"
 		}
-		return newCheck(checkMessages, OK, "A message went through the topic to %s in %s. %s", queue.ARN, trip.Took.Round(time.Millisecond), reader)
+		return newCheck(checkMessages, OK, "A message went through the topic to %s in %s. %s", queue.ARN, trip.took.Round(time.Millisecond), reader)
 	}
 	lost := newCheck(checkMessages, Failed, "A message to %s did not reach %s within %s", channel.TopicARN, queue.ARN, p.Timeout)
 	switch {
@@ -106,8 +106,9 @@ func (p awsScope) roundTrip(ctx context.Context, channel cloud.Channel, queue cl
 		return lost.fix("SNS cannot use the key alias/aws/sqs. Encrypt the queue with SSE-SQS, or with a key of your own that admits sns.amazonaws.com.")
 	case !strings.Contains(queue.Policy, channel.TopicARN) && !strings.Contains(queue.Policy, "*"):
 		return lost.fix("The queue's policy does not admit the topic. %s", p.repairAdvice("Let it allow sqs:SendMessage to sns.amazonaws.com for the topic's ARN."))
-	case trip.Others > 10:
-		return lost.fix("It may be behind the %d or more messages that wait there. Start the operator to read them, or raise --timeout.", trip.Others)
+	case trip.inconclusive(queue.Waiting):
+		return newCheck(checkMessages, Warning, "No verdict: the probe may be behind the %d or so messages that wait in %s", queue.Waiting, queue.ARN).
+			fix("Start the operator to read them, or raise --timeout.")
 	}
 	return lost.fix("The subscription, the queue's policy or its KMS key may be at fault, or another program reads the queue. %s",
 		p.repairAdvice("Subscribe the queue to the topic, with no filter."))
