@@ -16,10 +16,10 @@ import (
 const doctorRole = "arn:aws:iam::" + sandbox.DefaultAccount + ":role/doctor"
 
 // roundTrip runs doctor under a role of its own, so that hooks can tell its calls from the operator's.
-func roundTrip(t *testing.T, w *world.World, code int, timeout string) string {
+func roundTrip(t *testing.T, w *world.World, timeout string) string {
 	t.Helper()
 	w.AWS.AddCredentials(sandbox.Credentials{AccessKey: "doctor", Account: sandbox.DefaultAccount, Role: doctorRole})
-	return examine(t, w, code, inNamespace(w, "--timeout="+timeout), world.Env("AWS_ACCESS_KEY_ID=doctor"))["round-trip"]
+	return examine(t, w, 0, inNamespace(w, "--timeout="+timeout), world.Env("AWS_ACCESS_KEY_ID=doctor"))["round-trip"]
 }
 
 func byDoctor(call sandbox.Call, action string) bool {
@@ -52,7 +52,7 @@ func TestDoctorPassesWhenTheOperatorGetsToItsProbeFirst(t *testing.T) {
 					return nil
 				},
 			})
-			has(t, roundTrip(t, w, 0, "1m"), "^ok: .*An operator is reading it")
+			has(t, roundTrip(t, w, "1m"), "^ok: .*An operator is reading it")
 			w.Eventually("the probes to be deleted", func() bool { return len(w.AWS.Queues()[0].Messages) == 0 })
 		})
 	}
@@ -61,7 +61,7 @@ func TestDoctorPassesWhenTheOperatorGetsToItsProbeFirst(t *testing.T) {
 func TestDoctorPassesWhenAStoppedPodsPollHidesItsProbe(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.NoOperator())
-	roundTrip(t, w, 0, "1m")
+	roundTrip(t, w, "1m")
 	queue, api := w.AWS.Queues()[0], sqs.NewFromConfig(w.AWS.Config())
 	// SQS goes on serving a poll whose client has gone. This one hides the probe for longer than doctor waits.
 	abandonedPoll := sync.OnceFunc(func() {
@@ -76,7 +76,7 @@ func TestDoctorPassesWhenAStoppedPodsPollHidesItsProbe(t *testing.T) {
 		}
 		return nil
 	}})
-	has(t, roundTrip(t, w, 0, "1m"), "^ok: .*No operator was seen")
+	has(t, roundTrip(t, w, "1m"), "^ok: .*No operator was seen")
 	if left := w.AWS.Queues()[0].Messages; len(left) != 1 {
 		t.Errorf("want only the hidden probe left, got %q", left)
 	}
@@ -92,13 +92,13 @@ func TestDoctorPassesWhenANewSubscriptionDropsItsProbe(t *testing.T) {
 		}
 		return nil
 	}})
-	has(t, roundTrip(t, w, 0, "1m"), "^ok: .*did not exist")
+	has(t, roundTrip(t, w, "1m"), "^ok: .*did not exist")
 }
 
 func TestDoctorOnlyWarnsOfABacklogThatItCannotReadInTime(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.NoOperator())
-	roundTrip(t, w, 0, "1m")
+	roundTrip(t, w, "1m")
 	queue := w.AWS.Queues()[0]
 	for i := range 2000 {
 		if err := w.AWS.InjectMessage(queue.Name, fmt.Sprint("real ", i)); err != nil {
@@ -106,7 +106,7 @@ func TestDoctorOnlyWarnsOfABacklogThatItCannotReadInTime(t *testing.T) {
 		}
 	}
 	w.AWS.FailCalls(sandbox.CallFault{Action: "ReceiveMessage", Effect: sandbox.Slow, Delay: 100 * time.Millisecond})
-	has(t, roundTrip(t, w, 0, "5s"), "^warning: No verdict.* 2000 .*Fix: Start the operator")
+	has(t, roundTrip(t, w, "5s"), "^warning: No verdict.* 2000 .*Fix: Start the operator")
 }
 
 func TestDoctorFailsAQueueThatIsNotSubscribed(t *testing.T) {
