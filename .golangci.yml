@@ -76,9 +76,26 @@ linters:
           files: ["**/internal/model/**", "!$test"]
           allow:
             - github.com/aws-operator/aws-operator/internal/template
-            - github.com/aws-operator/aws-operator/internal/model/
+            - github.com/aws-operator/aws-operator/internal/model
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
+        # Within it: parse → {expr, crd} → model → regex, and compat → model.
+        model-core:
+          list-mode: lax
+          files: ["**/internal/model/*.go", "**/internal/model/regex/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/model/parse, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/model/expr, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/model/crd, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/model/compat, desc: "imports run one way"}
+            - {pkg: github.com/google/cel-go, desc: "expr runs CEL"}
+        model-parts:
+          list-mode: lax
+          files: ["**/internal/model/expr/**", "**/internal/model/crd/**", "**/internal/model/compat/**", "!$test"]
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/model/parse, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/model/crd, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/model/compat, desc: "imports run one way"}
         stack:
           list-mode: lax
           files: ["**/internal/stack/**", "!$test"]

@@ -5,7 +5,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/code-generation/emit"
 	"github.com/aws-operator/aws-operator/code-generation/gotypes"
-	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/models"
 )
 
@@ -27,14 +27,14 @@ func Builtin() (Files, error) {
 			files[docs+"/"+sharedPage] = emit.Shared(m)
 		}
 	}
-	for _, crd := range model.SupportCRDs() {
+	for _, crd := range crd.Support() {
 		name := strings.ToLower(crd.Spec.Names.Kind)
 		if files["configs/crds/"+name+".yaml"], err = emit.CRD(crd); err != nil {
 			return nil, err
 		}
 		files[docs+"/"+name+".md"] = emit.SupportReference(crd)
 	}
-	files[docs+"/README.md"] = emit.Index(all, model.SupportCRDs(), sharedPage)
+	files[docs+"/README.md"] = emit.Index(all, crd.Support(), sharedPage)
 	sources, err := gotypes.Builtin(all)
 	for name, content := range sources {
 		files["pkg/apis/serviceoperator/v1alpha1/"+name] = content

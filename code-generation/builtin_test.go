@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/randfill"
 
-	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/models"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -22,7 +22,7 @@ import (
 // goKinds returns an empty Go object for each built-in CRD.
 func goKinds(t *testing.T) map[*apiextensionsv1.CustomResourceDefinition]runtime.Object {
 	t.Helper()
-	scheme, crds := runtime.NewScheme(), model.SupportCRDs()
+	scheme, crds := runtime.NewScheme(), crd.Support()
 	all, err := models.Builtin()
 	if err == nil {
 		err = v1alpha1.AddToScheme(scheme)
@@ -31,7 +31,7 @@ func goKinds(t *testing.T) map[*apiextensionsv1.CustomResourceDefinition]runtime
 		t.Fatal(err)
 	}
 	for _, m := range all {
-		crds = append(crds, m.CRD())
+		crds = append(crds, crd.For(m))
 	}
 	objects := map[*apiextensionsv1.CustomResourceDefinition]runtime.Object{}
 	for _, crd := range crds {

@@ -15,6 +15,7 @@ import (
 	"github.com/aws-operator/aws-operator/code-generation/gotypes"
 	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 )
 
 // Request is one run of the command. Its fields are the command's arguments and flags.
@@ -149,7 +150,7 @@ func (r Request) fromType(ctx context.Context) (*derive.Draft, error) {
 // addKind adds a model's files. The CRD and the template go under configs, and without a folder there is no example.
 func addKind(files Files, m *model.Model, configs, docs, examples, sharedPage string) error {
 	name := strings.ToLower(m.Kind)
-	crd, err1 := emit.CRD(m.CRD())
+	crd, err1 := emit.CRD(crd.For(m))
 	template, err2 := emit.Template(m)
 	page, err3 := emit.Reference(m, sharedPage)
 	example, err4 := emit.Example(m)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/sandbox/cfn"
 	"github.com/aws-operator/aws-operator/models"
 )
@@ -22,7 +23,7 @@ func TestEveryModelPassesTheFullChecks(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := model.Load(m.Plural+".yaml", source); err != nil {
+		if _, err := parse.Load(m.Plural+".yaml", source); err != nil {
 			t.Error(err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 )
 
 //go:embed *.yaml
@@ -30,7 +31,7 @@ var compiled = sync.OnceValues(func() ([]*model.Model, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading a built-in model: %w", err)
 		}
-		m, err := model.LoadTrusted("models/"+entry.Name(), data)
+		m, err := parse.LoadTrusted("models/"+entry.Name(), data)
 		if err != nil {
 			return nil, err
 		}

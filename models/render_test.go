@@ -14,6 +14,7 @@ import (
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/sandbox/cfn"
 	"github.com/aws-operator/aws-operator/models"
 )
@@ -134,7 +135,7 @@ func (m manifest) render(t *testing.T, override string) (*model.Rendered, error)
 	if err != nil {
 		return nil, err
 	}
-	if kind.Driver == model.DriverNodeGroup {
+	if kind.Driver == parse.NodeGroup.Name {
 		filled := maps.Clone(lookups)
 		maps.DeleteFunc(filled, func(path, _ string) bool { return values.Text(path) != "" })
 		if values, err = values.With(filled); err != nil {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/cli/offline"
-	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -52,7 +52,7 @@ func FromTemplate(filename string, data []byte, names Names) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := model.Load(filename, source)
+	m, err := parse.Load(filename, source)
 	if err != nil {
 		return nil, relocate(err, t, &o, source)
 	}

@@ -93,7 +93,7 @@ func TestAParameterBecomesAField(t *testing.T) {
 
 func TestAwkwardNamesReachTheirParameters(t *testing.T) {
 	m := fromText(t, testdata(t, "awkward.yaml")).Model
-	spec := m.LeastSpec()
+	spec := m.ExampleSpec()
 	want := map[string]string{}
 	for field, parameter := range map[string]string{
 		"clusterName": "ClusterName", "namespace": "Namespace", "stackParameter": "Stack", "field2ndZone": "2ndZone",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -57,7 +58,7 @@ func FromType(typeName, filename string, data []byte, names Names) (*Draft, erro
 	if err != nil {
 		return nil, err
 	}
-	m, err := model.Load("the model of "+typeName, source)
+	m, err := parse.Load("the model of "+typeName, source)
 	if err != nil {
 		return nil, err
 	}

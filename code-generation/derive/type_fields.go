@@ -100,7 +100,7 @@ func (b *fieldBuilder) property(v view, at place) *model.Field {
 			f.Secret, f.Immutable = true, false
 		}
 	}
-	notes := []string{strings.Join(strings.Fields(v.get("description").Scalar()), " ")}
+	notes := []string{template.OneLine(v.get("description").Scalar())}
 	if notes[0] == "" {
 		notes[0] = "CloudFormation's " + at.path[strings.LastIndex(at.path, "/")+1:] + "."
 	}

@@ -184,7 +184,7 @@ func (s *schema) at(path string) view {
 // firstSentence keeps a description well within CloudFormation's 1,024 bytes.
 func firstSentence(text string) string {
 	const most = 250
-	text = strings.Join(strings.Fields(text), " ")
+	text = template.OneLine(text)
 	if first, _, found := strings.Cut(text, ". "); found {
 		text = first + "."
 	}

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -90,7 +91,7 @@ func TestAHugeTypeDegradesToFreeForm(t *testing.T) {
 	if f := draft.Model.Field("top.a.a"); f == nil || f.Type != model.Object || !strings.Contains(draft.warnings(), "free-form") {
 		t.Errorf("top.a.a is %+v, with the warnings %s", f, draft.warnings())
 	}
-	crd, err := json.Marshal(draft.Model.CRD())
+	crd, err := json.Marshal(crd.For(draft.Model))
 	if err != nil || len(crd) > 256<<10 || len(draft.Source) > 256<<10 {
 		t.Errorf("the CRD has %d bytes and the model %d (%v)", len(crd), len(draft.Source), err)
 	}

@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 )
 
 func load(t *testing.T, fields string) *model.Model {
 	t.Helper()
-	m, err := model.Load("m.yaml", []byte(`
+	m, err := parse.Load("m.yaml", []byte(`
 apiVersion: service-operator.aws/v1alpha1
 kind: ModelDefinition
 metadata: {name: things}
@@ -41,7 +43,7 @@ func TestAnExamplesDefaultsCanBeUncommented(t *testing.T) {
 }
 
 func TestACRDKeepsControlCharactersInAPattern(t *testing.T) {
-	crd, err := CRD(load(t, `{name: {type: string, required: true, pattern: "[^\x7f-\x9f]"}}`).CRD())
+	crd, err := CRD(crd.For(load(t, `{name: {type: string, required: true, pattern: "[^\x7f-\x9f]"}}`)))
 	if want := `pattern: "[^\x7F-\x9F]"`; err != nil || !strings.Contains(string(crd), want) {
 		t.Errorf("got %v, and no %s", err, want)
 	}

@@ -3,6 +3,8 @@ package emit
 import (
 	"fmt"
 	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // page builds a Markdown document.
@@ -68,7 +70,7 @@ var markup = strings.NewReplacer("<", "&lt;", "*", `\*`, "](", `]\(`)
 
 // prose makes a description safe to show on one line: it keeps its code spans, and nothing else is markup.
 func prose(text string) string {
-	parts := strings.Split(strings.Join(strings.Fields(text), " "), "`")
+	parts := strings.Split(template.OneLine(text), "`")
 	if len(parts)%2 == 0 {
 		return markup.Replace(strings.Join(parts, "'"))
 	}

@@ -8,6 +8,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 )
 
 var schemaHeader = []string{"Field", "Type", "Description"}
@@ -34,7 +35,7 @@ func Index(models []*model.Model, support []*apiextensionsv1.CustomResourceDefin
 
 // Shared prints the page of the fields that every kind has, as they are in one kind's CRD.
 func Shared(m *model.Model) []byte {
-	root := rootSchema(m.CRD())
+	root := rootSchema(crd.For(m))
 	spec, status := root.Properties["spec"], root.Properties["status"]
 	maps.DeleteFunc(spec.Properties, func(name string, _ apiextensionsv1.JSONSchemaProps) bool {
 		return !slices.Contains(model.ReservedFields, name)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 )
 
 // shape is how a Go type holds its value, which decides how it is copied.
@@ -65,7 +66,7 @@ type builder struct {
 func (b *builder) spec(m *model.Model) {
 	spec := b.declare(m.Kind+"Spec", "is the spec of a "+m.Kind+".", m.Kind, m.Spec)
 	text := &goType{Name: "string"}
-	schema := m.CRD().Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"]
+	schema := crd.For(m).Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["spec"]
 	for _, common := range []struct {
 		name string
 		t    *goType

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/nodegroup"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/template"
@@ -38,7 +39,7 @@ func (s *subject) model(ctx context.Context) *model.Model {
 	if err != nil {
 		source = []byte(s.field(ctx, kube.PluralDefinitions, "", s.kind.Name, "status", "served"))
 	}
-	m, err := model.LoadTrusted(s.kind.Name, source)
+	m, err := parse.LoadTrusted(s.kind.Name, source)
 	if err != nil {
 		return nil
 	}
@@ -73,7 +74,7 @@ func resourcesOf(m *model.Model, obj *object.Object, spec map[string]any, overri
 		return nil
 	}
 	values, err := m.Merge(spec, standIns)
-	if err == nil && m.Driver == model.DriverNodeGroup {
+	if err == nil && m.Driver == parse.NodeGroup.Name {
 		values, err = values.With(nodegroup.Filled(obj.Status.Resolved))
 	}
 	if err != nil {

@@ -16,6 +16,8 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/object"
 )
 
@@ -84,7 +86,7 @@ func (c *catalog) refresh(ctx context.Context, plural string) {
 		entry = catalogEntry{source: served}
 		if served != "" {
 			var err error
-			if entry.model, err = model.LoadTrusted(plural, []byte(served)); err == nil {
+			if entry.model, err = parse.LoadTrusted(plural, []byte(served)); err == nil {
 				err = c.conflict(entry.model)
 			}
 			if err != nil {
@@ -114,7 +116,7 @@ func (c *catalog) conflict(m *model.Model) error {
 	for _, kind := range []string{model.KindModelDefinition, object.KindTemplate, object.KindConfigMap, object.KindSecret} {
 		taken[strings.ToLower(kind)] = kind
 	}
-	for _, crd := range model.SupportCRDs() {
+	for _, crd := range crd.Support() {
 		for _, name := range append([]string{crd.Spec.Names.Plural}, crd.Spec.Names.ShortNames...) {
 			taken[name] = crd.Spec.Names.Kind
 		}

@@ -17,6 +17,9 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/compat"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -93,7 +96,7 @@ func (d *definitions) serve(ctx context.Context, u *unstructured.Unstructured, s
 		return stack.Decision{}, fmt.Errorf("encode the model: %w", err)
 	}
 	// A served model that no longer loads has nothing left to be compatible with.
-	served, _ := model.LoadTrusted(u.GetName(), []byte(status.Served))
+	served, _ := parse.LoadTrusted(u.GetName(), []byte(status.Served))
 	next, problem := served, (*stack.Problem)(nil)
 	if served == nil || string(source) != status.Served {
 		next, problem = d.admit(u.GetName(), source, served)
@@ -108,7 +111,7 @@ func (d *definitions) serve(ctx context.Context, u *unstructured.Unstructured, s
 	case problem.Stalled && served != nil:
 		// Its CRD may have been deleted meanwhile.
 		problem.Message += " The last good model stays in service."
-		return problem.Decision(), d.clients.ApplyCRD(ctx, served.CRD())
+		return problem.Decision(), d.clients.ApplyCRD(ctx, crd.For(served))
 	default:
 		return problem.Decision(), nil
 	}
@@ -120,7 +123,7 @@ func (d *definitions) serve(ctx context.Context, u *unstructured.Unstructured, s
 }
 
 func (d *definitions) admit(name string, source []byte, served *model.Model) (*model.Model, *stack.Problem) {
-	next, err := model.Load(name, source)
+	next, err := parse.Load(name, source)
 	if err != nil {
 		return nil, refusal(v1alpha1.ReasonInvalidModel, byPath(source, err))
 	}
@@ -130,7 +133,7 @@ func (d *definitions) admit(name string, source []byte, served *model.Model) (*m
 		return nil, problem
 	}
 	if served != nil {
-		if err := model.CheckGrowth(served, next); err != nil {
+		if err := compat.Check(served, next); err != nil {
 			return nil, refusal(v1alpha1.ReasonIncompatibleModel, err)
 		}
 	}
@@ -139,7 +142,7 @@ func (d *definitions) admit(name string, source []byte, served *model.Model) (*m
 
 // register applies a model's CRD. It returns a problem until the API server serves it.
 func (d *definitions) register(ctx context.Context, m *model.Model) (*stack.Problem, error) {
-	if err := d.clients.ApplyCRD(ctx, m.CRD()); apierrors.IsInvalid(err) {
+	if err := d.clients.ApplyCRD(ctx, crd.For(m)); apierrors.IsInvalid(err) {
 		return refusal(v1alpha1.ReasonInvalidModel, err), nil
 	} else if err != nil {
 		return nil, err

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 )
 
 func TestCompileErrorsNameTheFieldOrTheTemplatesOwnLine(t *testing.T) {
@@ -27,7 +27,7 @@ spec:
 		"spec.template, line 4: ": strings.Replace(source, "!Ref Days", "!Ref Dayz", 1),
 		"spec.fields.days.type: ": strings.Replace(source, "integer", "intger", 1),
 	} {
-		_, err := model.Load("sinks", []byte(broken))
+		_, err := parse.Load("sinks", []byte(broken))
 		if err == nil {
 			t.Fatalf("the model for %q compiles", want)
 		}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/nodegroup"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/internal/values"
@@ -112,7 +113,7 @@ func (r *recipes) of(m *model.Model) string {
 
 // nodeGroup returns the object's values if its kind has the node group driver and its inputs are known.
 func (p *pass) nodeGroup() (nodegroup.Spec, bool) {
-	if p.resolved == nil || p.model.Driver != model.DriverNodeGroup {
+	if p.resolved == nil || p.model.Driver != parse.NodeGroup.Name {
 		return nodegroup.Spec{}, false
 	}
 	return nodegroup.Spec{Values: p.resolved.Values, DefaultCluster: p.Cluster}, true

@@ -15,43 +15,43 @@ var errTooManyResources = fmt.Errorf("the template would have more than CloudFor
 type assembly struct {
 	root       *template.Node
 	body       string
-	parameters []*parameter
+	parameters []*Parameter
 	joins      []*template.Node
 }
 
-func (b *blueprint) assemble(expanded *template.Node) (*assembly, error) {
+func (t *CompiledTemplate) assemble(symbols *Symbols, expanded *template.Node) (*assembly, error) {
 	switch count := len(expanded.Get("Resources").Entries()); {
 	case count > maxResources:
 		return nil, errTooManyResources
-	case count == 0 && !b.open:
+	case count == 0 && !t.HasMacros:
 		return nil, errors.New("the template would have no resources, which CloudFormation refuses; add an item, or a resource that is always there")
 	}
 	used, conditionNames := namesUsed(expanded)
 	own := expanded.Get("Conditions")
 	conditions := &template.Node{Kind: template.Map}
 	for _, name := range slices.Sorted(maps.Keys(conditionNames)) {
-		if generated, ok := b.names.conditions[name]; ok && own.Get(name) == nil {
+		if generated, ok := symbols.Conditions[name]; ok && own.Get(name) == nil {
 			conditions.Add(name, generated.node())
-			used[generated.parameter.name] = true
+			used[generated.Parameter.Name] = true
 		}
 	}
 	conditions.Pairs = append(conditions.Pairs, own.Entries()...)
 
 	a := &assembly{joins: joinsIn(expanded)}
 	parameters := &template.Node{Kind: template.Map}
-	for _, p := range b.names.ordered {
-		kept := p.field != nil && p.field.Unused && p.field.claimsParameter
-		if (used[p.name] || kept) && b.parameter(p.name) != nil {
+	for _, p := range symbols.Ordered {
+		kept := p.Field != nil && p.Field.Unused && p.Field.ExplicitParameter
+		if (used[p.Name] || kept) && !p.Shadowed {
 			a.parameters = append(a.parameters, p)
-			parameters.Add(p.name, p.declaration())
+			parameters.Add(p.Name, p.declaration())
 		}
 	}
 	if len(a.parameters) > maxParameters {
 		return nil, fmt.Errorf("the template would have %d parameters, and CloudFormation takes %d; read some fields with !CEL instead", len(a.parameters), maxParameters)
 	}
 	a.root = withSection(withSection(expanded, "Parameters", parameters), "Conditions", conditions)
-	if a.body = a.root.JSON(); len(a.body) > maxTemplateBytes {
-		return nil, errTooLarge
+	if a.body = a.root.JSON(); len(a.body) > MaxTemplateBytes {
+		return nil, ErrTooLarge
 	}
 	return a, nil
 }

@@ -1,17 +1,26 @@
-package model
+package model_test
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
+	"github.com/aws-operator/aws-operator/internal/template"
 )
 
-func loadBuiltin(b *testing.B) []*Model {
+func loadBuiltin(b *testing.B) []*model.Model {
 	b.Helper()
 	files, _ := filepath.Glob("../../models/*.yaml")
-	var all []*Model
+	var all []*model.Model
 	for _, file := range files {
-		m, err := LoadTrusted(file, []byte(readFile(b, file)))
+		source, err := os.ReadFile(file)
+		if err != nil {
+			b.Fatal(err)
+		}
+		m, err := parse.LoadTrusted(file, source)
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -21,23 +30,23 @@ func loadBuiltin(b *testing.B) []*Model {
 }
 
 // exampleValues merges a model's example, with placeholders for its references and lookups.
-func exampleValues(b *testing.B, m *Model, spec map[string]any) *Values {
+func exampleValues(b *testing.B, m *model.Model, spec map[string]any) *model.Values {
 	b.Helper()
 	references, err := m.References(spec)
 	if err != nil {
 		b.Fatal(err)
 	}
-	var values []Value
+	var values []model.Value
 	for _, r := range references {
-		values = append(values, Value{Path: r.TargetPath, Text: "arn:aws:" + r.OutputRef.Name, Ref: true})
+		values = append(values, model.Value{Path: r.TargetPath, Text: "arn:aws:" + r.OutputRef.Name, Ref: true})
 	}
 	v, err := m.Merge(spec, values)
 	if err != nil {
 		b.Fatal(err)
 	}
 	filled := map[string]string{}
-	for _, f := range m.lookedUp {
-		filled[f.Path] = textOf(f.Sample())
+	for _, f := range m.Spec.Find(func(f *model.Field) bool { return f.Driver == model.DriverFills }) {
+		filled[f.Path] = template.TextOf(f.Sample())
 	}
 	if v, err = v.With(filled); err != nil {
 		b.Fatal(err)
@@ -45,10 +54,10 @@ func exampleValues(b *testing.B, m *Model, spec map[string]any) *Values {
 	return v
 }
 
-func renderLeast(b *testing.B, m *Model, spec map[string]any) {
+func renderMinimal(b *testing.B, m *model.Model, spec map[string]any) {
 	b.Helper()
 	v := exampleValues(b, m, spec)
-	if _, err := m.Render(Input{Name: "demo", Namespace: "shop", ClusterName: "prod", Values: v}); err != nil {
+	if _, err := m.Render(model.Input{Name: "demo", Namespace: "shop", ClusterName: "prod", Values: v}); err != nil {
 		b.Fatal(err)
 	}
 	v.Fingerprint()
@@ -67,7 +76,7 @@ func BenchmarkLoad(b *testing.B) {
 	}
 	before, all := heap(), loadBuiltin(b)
 	for _, m := range all {
-		renderLeast(b, m, m.LeastSpec())
+		renderMinimal(b, m, m.ExampleSpec())
 	}
 	b.ReportMetric(heap()-before, "MiB-kept")
 	runtime.KeepAlive(all)
@@ -76,11 +85,11 @@ func BenchmarkLoad(b *testing.B) {
 // BenchmarkRender does what one reconcile asks of the compiler, for each built-in kind.
 func BenchmarkRender(b *testing.B) {
 	for _, m := range loadBuiltin(b) {
-		spec := m.LeastSpec()
+		spec := m.ExampleSpec()
 		b.Run(m.Kind, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				renderLeast(b, m, spec)
+				renderMinimal(b, m, spec)
 			}
 		})
 	}

@@ -2,10 +2,10 @@ package model
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/aws-operator/aws-operator/internal/model/regex"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -17,70 +17,70 @@ var builtinDescriptions = map[string]string{
 
 // declaration returns the parameter's entry as it is sent. The CRD has already checked its constraints, and
 // leaving them out keeps the body small and the digest blind to edits of descriptions.
-func (p *parameter) declaration() *template.Node {
+func (p *Parameter) declaration() *template.Node {
 	n := &template.Node{Kind: template.Map}
 	n.Add("Type", template.NewString(p.cloudFormationType()))
 	if text, ok := p.defaultText(); ok {
 		value := template.NewString(text)
-		if p.cloudFormationType() == "Number" && p.field.Default != nil && slices.Contains(numberTypes, p.field.Type) {
+		if p.cloudFormationType() == "Number" && p.Field.Default != nil && p.Field.Type.isNumber() {
 			value.Kind = template.Number
 		}
 		n.Add("Default", value)
 	}
-	if p.secret() {
+	if p.Secret() {
 		n.Add("NoEcho", &template.Node{Kind: template.Bool, Text: "true"})
 	}
-	if p.field != nil && p.field.ParameterPattern != "" {
-		pattern := p.field.ParameterPattern
-		if p.optional {
+	if p.Field != nil && p.Field.ParameterPattern != "" {
+		pattern := p.Field.ParameterPattern
+		if p.Optional {
 			pattern = "^$|" + pattern
 		}
 		n.Add("AllowedPattern", template.NewString(pattern))
-		addText(n, "ConstraintDescription", p.field.ConstraintDescription)
+		addText(n, "ConstraintDescription", p.Field.ConstraintDescription)
 	}
 	return n
 }
 
-func (p *parameter) cloudFormationType() string {
+func (p *Parameter) cloudFormationType() string {
 	text, hasDefault := p.defaultText()
-	f, mayBeEmpty := p.field, hasDefault && text == ""
+	f, mayBeEmpty := p.Field, hasDefault && text == ""
 	switch {
-	case f != nil && f.ParameterType != "" && !p.optional:
+	case f != nil && f.ParameterType != "" && !p.Optional:
 		return f.ParameterType
-	case p.list:
+	case p.List:
 		return "CommaDelimitedList"
-	case f != nil && !mayBeEmpty && (f.Type == Integer || f.Type == Number):
+	case f != nil && !mayBeEmpty && f.Type.isNumber():
 		return "Number"
 	}
 	return "String"
 }
 
-func (p *parameter) defaultText() (text string, ok bool) {
-	switch f := p.field; {
+func (p *Parameter) defaultText() (text string, ok bool) {
+	switch f := p.Field; {
 	case f == nil:
 		return "", false
 	case f.ParameterDefault != nil:
 		return *f.ParameterDefault, true
 	default:
-		return textOf(f.Default), f.Default != nil || !f.alwaysSet()
+		return template.TextOf(f.Default), f.Default != nil || !f.AlwaysSet()
 	}
 }
 
 // documented returns the declaration for those who read the template or deploy it by themselves.
 // value is the parameter's in the render with no spec.
-func (p *parameter) documented(value string) *template.Node {
-	n, f := p.declaration(), p.field
+func (p *Parameter) documented(value string) *template.Node {
+	n, f := p.declaration(), p.Field
 	switch {
-	case p.presence != nil:
-		addText(n, "Description", "Whether spec."+p.presence.Path+" is set.")
-	case p.computed != nil:
-		addText(n, "Description", "The operator sets this to "+p.computed.source)
+	case p.Presence != nil:
+		addText(n, "Description", "Whether spec."+p.Presence.Path+" is set.")
+	case p.Computed != nil:
+		addText(n, "Description", "The operator sets this to "+p.Computed.Source())
 	case f == nil:
-		addText(n, "Description", builtinDescriptions[p.name])
+		addText(n, "Description", builtinDescriptions[p.Name])
 	default:
 		addText(n, "Description", f.Description)
 	}
-	if p.presence != nil || p.computed != nil && (p.boolean || value == "") {
+	if p.Presence != nil || p.Computed != nil && (p.Boolean || value == "") {
 		n.Add("Default", template.NewString(value))
 	}
 	// What users type into a reference is not what the parameter gets.
@@ -100,8 +100,8 @@ func addConstraints(n *template.Node, f *Field, parameterType string) {
 	if allowed != nil && member.Ref == nil {
 		list := template.NewList()
 		for _, value := range allowed {
-			item := template.NewString(textOf(value))
-			if parameterType == "Number" && slices.Contains(numberTypes, member.Type) {
+			item := template.NewString(template.TextOf(value))
+			if parameterType == "Number" && member.Type.isNumber() {
 				item.Kind = template.Number
 			}
 			list.Items = append(list.Items, item)
@@ -116,7 +116,7 @@ func addConstraints(n *template.Node, f *Field, parameterType string) {
 		addNumber(n, "MinLength", f.MinLength)
 		addNumber(n, "MaxLength", f.MaxLength)
 		// CloudFormation matches the whole value, and its dialect lacks some of RE2's classes.
-		_, anchored := unanchor(f.Pattern)
+		_, anchored := regex.Unanchor(f.Pattern)
 		if anchored && f.ParameterPattern == "" && !strings.Contains(f.Pattern, "[:") && !strings.Contains(f.Pattern, `\p`) {
 			n.Add("AllowedPattern", template.NewString(f.Pattern))
 		}
@@ -128,7 +128,7 @@ func addConstraints(n *template.Node, f *Field, parameterType string) {
 
 func addText(n *template.Node, key, text string) {
 	const most = 4000
-	if text = strings.Join(strings.Fields(text), " "); utf8.RuneCountInString(text) > most {
+	if text = template.OneLine(text); utf8.RuneCountInString(text) > most {
 		text = string([]rune(text)[:most])
 	}
 	if text != "" {
@@ -138,6 +138,6 @@ func addText(n *template.Node, key, text string) {
 
 func addNumber[T int64 | float64](n *template.Node, key string, value *T) {
 	if value != nil {
-		n.Add(key, &template.Node{Kind: template.Number, Text: textOf(*value)})
+		n.Add(key, &template.Node{Kind: template.Number, Text: template.TextOf(*value)})
 	}
 }

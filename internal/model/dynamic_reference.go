@@ -11,22 +11,22 @@ import (
 // CloudFormation resolves a dynamic reference after it has joined strings, with the stack's own rights. So whoever
 // could get this text into a template, whole or in pieces, could read every secret that the stack's role can.
 const (
-	dynamicReference       = "{{resolve:"
-	dynamicReferenceAdvice = "may not hold a CloudFormation dynamic reference ({{resolve:); use spec.stack.valuesFrom"
+	DynamicReference       = "{{resolve:"
+	DynamicReferenceAdvice = "may not hold a CloudFormation dynamic reference ({{resolve:); use spec.stack.valuesFrom"
 )
 
-var errDynamicReference = errors.New("once they are put together, the spec's values " + dynamicReferenceAdvice)
+var errDynamicReference = errors.New("once they are put together, the spec's values " + DynamicReferenceAdvice)
 
-// data returns the expression's value with its strings marked as the user's, unless the author spelt out a
+// userData returns the expression's value with its strings marked as the user's, unless the author spelt out a
 // dynamic reference in it.
-func (x *expression) data(s *scope) (*template.Node, error) {
-	n, err := x.node(s)
-	if err != nil || strings.Contains(x.source, dynamicReference) {
+func userData(x Expression, s *scope) (*template.Node, error) {
+	n, err := x.Node(s)
+	if err != nil || strings.Contains(x.Source(), DynamicReference) {
 		return n, err
 	}
 	n.Walk(func(below *template.Node) {
 		below.Data = true
-		if strings.Contains(below.Text, dynamicReference) {
+		if strings.Contains(below.Text, DynamicReference) {
 			err = errDynamicReference
 		}
 	})
@@ -46,7 +46,7 @@ func joinsIn(root *template.Node) []*template.Node {
 
 // checkJoins refuses parameters and data that would supply any part of the start of a dynamic reference.
 func checkJoins(joins []*template.Node, parameters map[string]string, lists map[string]bool) error {
-	m := matcher{parameters: parameters, lists: lists, steps: 100 * maxTemplateBytes}
+	m := matcher{parameters: parameters, lists: lists, steps: 100 * MaxTemplateBytes}
 	for _, join := range joins {
 		if m.feed(join, progress{}); m.found {
 			return errDynamicReference
@@ -55,7 +55,7 @@ func checkJoins(joins []*template.Node, parameters map[string]string, lists map[
 	return nil
 }
 
-// progress is the set of lengths to which the text so far matches dynamicReference, as bit masks: with a user's
+// progress is the set of lengths to which the text so far matches DynamicReference, as bit masks: with a user's
 // characters in the match, and without. Sets let both branches of an Fn::If be followed at once.
 type progress struct{ author, user uint16 }
 
@@ -63,8 +63,8 @@ func (p progress) or(q progress) progress { return progress{p.author | q.author,
 
 // expected has, for each byte, the lengths of match that it continues.
 var expected = func() (table [256]uint16) {
-	for i := range len(dynamicReference) {
-		table[dynamicReference[i]] |= 1 << i
+	for i := range len(DynamicReference) {
+		table[DynamicReference[i]] |= 1 << i
 	}
 	return table
 }()
@@ -83,7 +83,7 @@ func (m *matcher) text(text string, isUsers bool, p progress) progress {
 		if isUsers {
 			p = progress{user: p.author | p.user}
 		}
-		m.found = m.found || p.user&(1<<len(dynamicReference)) != 0
+		m.found = m.found || p.user&(1<<len(DynamicReference)) != 0
 	}
 	return p
 }
@@ -164,7 +164,7 @@ func (m *matcher) members(list *template.Node) []*template.Node {
 	var texts []string
 	if name := list.Get("Ref").Scalar(); m.lists[name] {
 		for _, member := range splitList(m.parameters[name]) {
-			texts = append(texts, textOf(member))
+			texts = append(texts, template.TextOf(member))
 		}
 	} else if split := list.Get("Fn::Split").Elements(); len(split) == 2 && split[1].Data && split[1].IsScalar() {
 		texts = strings.Split(split[1].Text, split[0].Scalar())

@@ -1,6 +1,8 @@
 package model
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,28 +11,28 @@ import (
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
-// absence says what becomes of a node that turns out empty.
-type absence int
+// ifEmpty says what becomes of a node that turns out empty.
+type ifEmpty int
 
 const (
-	dropped   absence = iota // its key or list item goes
+	dropped   ifEmpty = iota // its key or list item goes
 	asNoValue                // a branch of Fn::If
 	needed                   // another function's argument: an empty list stays, and no value is an error
 )
 
-// expandRoot evaluates the markers. The result shares the blueprint's static nodes.
-func (b *blueprint) expandRoot(s *scope) (*template.Node, error) {
-	if err := b.findCopies(s); err != nil {
+// expandRoot evaluates the markers. The result shares the template's static nodes.
+func (t *CompiledTemplate) expandRoot(s *scope) (*template.Node, error) {
+	if err := t.findCopies(s); err != nil {
 		return nil, err
 	}
 	root := &template.Node{Kind: template.Map}
-	for _, section := range b.root.Pairs {
+	for _, section := range t.Root.Pairs {
 		var value *template.Node
 		var err error
 		if section.Key == "Resources" {
-			value, err = b.expandResources(section.Value, s)
+			value, err = t.expandResources(section.Value, s)
 		} else {
-			value, err = b.expand(section.Value, s, dropped)
+			value, err = t.expand(section.Value, s, dropped)
 		}
 		if err != nil {
 			return nil, err
@@ -43,10 +45,10 @@ func (b *blueprint) expandRoot(s *scope) (*template.Node, error) {
 }
 
 // findCopies runs the resources' loops first, since any of them may refer to another's copies.
-func (b *blueprint) findCopies(s *scope) error {
+func (t *CompiledTemplate) findCopies(s *scope) error {
 	s.copies = map[string][]*scope{}
-	for _, r := range b.root.Get("Resources").Entries() {
-		l := b.loops[r.Value]
+	for _, r := range t.Root.Get("Resources").Entries() {
+		l := t.Loops[r.Value]
 		if l == nil {
 			continue
 		}
@@ -58,13 +60,13 @@ func (b *blueprint) findCopies(s *scope) error {
 			return errTooManyResources
 		}
 		for _, item := range items {
-			switch twin := s.copyOf(r.Key, item.key); {
+			switch other := s.copyOf(r.Key, item.key); {
 			case item.key == "":
 				return fmt.Errorf("the items that %s is repeated for have no key; the model needs Fn::Key", r.Key)
-			case twin == nil:
+			case other == nil:
 				s.copies[r.Key] = append(s.copies[r.Key], item)
-			case twin.item != item.item:
-				return fmt.Errorf("two items of %s have the key %s; remove one", brief(l.over.source), item.key)
+			case other.item != item.item:
+				return fmt.Errorf("two items of %s have the key %s; remove one", QuoteCEL(l.Over.Source()), item.key)
 			}
 		}
 	}
@@ -82,52 +84,52 @@ func (r *render) copyOf(resource, key string) *scope {
 func (s *scope) nearestCopy(resource string) string {
 	for at := s; at != nil; at = at.outer {
 		if at.key != "" && s.copyOf(resource, at.key) != nil {
-			return resource + shortHash(at.key)
+			return resource + ShortHash(at.key)
 		}
 	}
 	return ""
 }
 
-func (b *blueprint) expandResources(resources *template.Node, s *scope) (*template.Node, error) {
+func (t *CompiledTemplate) expandResources(resources *template.Node, s *scope) (*template.Node, error) {
 	result := &template.Node{Kind: template.Map}
 	for _, r := range resources.Pairs {
 		scopes := []*scope{s}
-		if b.repeated(r.Key) {
+		if t.Repeated(r.Key) {
 			scopes = s.copies[r.Key]
 		}
 		for _, inner := range scopes {
-			resource, err := b.expand(r.Value, inner, needed)
+			resource, err := t.expand(r.Value, inner, needed)
 			if err != nil {
 				return nil, fmt.Errorf("resource %s: %w", r.Key, err)
 			}
-			if b.dynamic[r.Value] {
-				b.expandDependsOn(resource, inner)
+			if t.dynamic[r.Value] {
+				t.expandDependsOn(resource, inner)
 			}
 			if inner == s {
 				result.Add(r.Key, resource)
 			} else {
-				result.Add(r.Key+shortHash(inner.key), resource)
+				result.Add(r.Key+ShortHash(inner.key), resource)
 			}
 		}
 	}
 	return result, nil
 }
 
-func (b *blueprint) expandDependsOn(resource *template.Node, s *scope) {
+func (t *CompiledTemplate) expandDependsOn(resource *template.Node, s *scope) {
 	i := slices.IndexFunc(resource.Pairs, func(p template.Pair) bool { return p.Key == "DependsOn" })
 	if i < 0 {
 		return
 	}
 	names := template.NewList()
-	for _, name := range oneOrMany(resource.Pairs[i].Value) {
-		if !b.repeated(name.Scalar()) {
+	for _, name := range resource.Pairs[i].Value.OneOrMany() {
+		if !t.Repeated(name.Scalar()) {
 			names.Items = append(names.Items, name)
 		} else if id := s.nearestCopy(name.Text); id != "" {
 			names.Items = append(names.Items, template.NewString(id))
 		} else {
 			var ids []*template.Node
 			for _, item := range s.copies[name.Text] {
-				ids = append(ids, template.NewString(name.Text+shortHash(item.key)))
+				ids = append(ids, template.NewString(name.Text+ShortHash(item.key)))
 			}
 			slices.SortFunc(ids, func(x, y *template.Node) int { return strings.Compare(x.Text, y.Text) })
 			names.Items = append(names.Items, ids...)
@@ -139,69 +141,69 @@ func (b *blueprint) expandDependsOn(resource *template.Node, s *scope) {
 }
 
 // expand returns nil for a node that is dropped.
-func (b *blueprint) expand(n *template.Node, s *scope, ifAbsent absence) (*template.Node, error) {
-	if !b.dynamic[n] {
+func (t *CompiledTemplate) expand(n *template.Node, s *scope, mode ifEmpty) (*template.Node, error) {
+	if !t.dynamic[n] {
 		if s.outer != nil {
-			n.Walk(func(below *template.Node) { s.room -= 1 + len(below.Text) })
+			n.Walk(func(below *template.Node) { s.budget.TemplateBytes += 1 + len(below.Text) })
 		}
-		if s.room < 0 {
-			return nil, errTooLarge
+		if s.budget.TemplateBytes > MaxTemplateBytes {
+			return nil, ErrTooLarge
 		}
 		return n, nil
 	}
-	result, err := b.evaluate(n, s)
+	result, err := t.evaluate(n, s)
 	empty := result == nil || result.Is(template.List) && len(result.Items) == 0
 	switch {
 	case err != nil || !empty:
 		return result, err
-	case ifAbsent == asNoValue:
-		return noValue(), nil
-	case ifAbsent == dropped:
+	case mode == asNoValue:
+		return template.NoValue(), nil
+	case mode == dropped:
 		return nil, nil
 	case result == nil:
-		return nil, fmt.Errorf("the CEL %s has no value, and a function needs one; the model should add .orValue(…)", brief(b.expressions[n].source))
+		return nil, fmt.Errorf("the CEL %s has no value, and a function needs one; the model should add .orValue(…)", QuoteCEL(t.Expressions[n].Source()))
 	}
 	return result, nil
 }
 
-func (b *blueprint) evaluate(n *template.Node, s *scope) (*template.Node, error) {
-	if x := b.expressions[n]; x != nil {
-		return x.data(s)
+func (t *CompiledTemplate) evaluate(n *template.Node, s *scope) (*template.Node, error) {
+	if x := t.Expressions[n]; x != nil {
+		return userData(x, s)
 	}
-	if isSub, ok := b.renames[n]; ok {
-		return b.rename(n.Text, isSub, s)
+	if isSub, ok := t.Renames[n]; ok {
+		return t.rename(n.Text, isSub, s)
 	}
 	if n.Is(template.List) {
-		return b.expandList(n, s, dropped)
+		return t.expandList(n, s, dropped)
 	}
 	name, argument := n.Call()
 	if name == "" {
-		return b.expandMap(n, s, dropped)
+		return t.expandMap(n, s, dropped)
 	}
 	var err error
 	_, variables := template.SubArguments(argument)
 	switch {
 	case name == "Fn::If":
-		argument, err = b.expandList(argument, s, asNoValue)
-	case name == "Fn::Sub" && b.dynamic[variables] && b.expressions[variables] == nil:
+		argument, err = t.expandList(argument, s, asNoValue)
+	case name == "Fn::Sub" && t.dynamic[variables] && t.Expressions[variables] == nil:
 		var text *template.Node
-		text, err = b.expand(argument.Items[0], s, needed)
+		text, err = t.expand(argument.Items[0], s, needed)
 		if err == nil {
-			variables, err = b.expandMap(variables, s, needed)
+			variables, err = t.expandMap(variables, s, needed)
 		}
 		argument = template.NewList(text, variables)
 	case argument.Is(template.List):
-		argument, err = b.expandList(argument, s, needed)
+		argument, err = t.expandList(argument, s, needed)
 	default:
-		argument, err = b.expand(argument, s, needed)
+		argument, err = t.expand(argument, s, needed)
 	}
 	return template.NewCall(name, argument), err
 }
 
-func (b *blueprint) expandMap(n *template.Node, s *scope, ifAbsent absence) (*template.Node, error) {
+func (t *CompiledTemplate) expandMap(n *template.Node, s *scope, mode ifEmpty) (*template.Node, error) {
 	result := &template.Node{Kind: template.Map, Pairs: make([]template.Pair, 0, len(n.Pairs))}
 	for _, pair := range n.Pairs {
-		value, err := b.expand(pair.Value, s, ifAbsent)
+		value, err := t.expand(pair.Value, s, mode)
 		if err != nil {
 			return nil, err
 		}
@@ -212,18 +214,18 @@ func (b *blueprint) expandMap(n *template.Node, s *scope, ifAbsent absence) (*te
 	return result, nil
 }
 
-func (b *blueprint) expandList(n *template.Node, s *scope, ifAbsent absence) (*template.Node, error) {
+func (t *CompiledTemplate) expandList(n *template.Node, s *scope, mode ifEmpty) (*template.Node, error) {
 	result := template.NewList()
 	for _, item := range n.Items {
 		scopes := []*scope{s}
-		if l := b.loops[item]; l != nil {
+		if l := t.Loops[item]; l != nil {
 			var err error
 			if scopes, err = l.iterate(s); err != nil {
 				return nil, err
 			}
 		}
 		for _, inner := range scopes {
-			value, err := b.expand(item, inner, ifAbsent)
+			value, err := t.expand(item, inner, mode)
 			if err != nil {
 				return nil, err
 			}
@@ -236,7 +238,7 @@ func (b *blueprint) expandList(n *template.Node, s *scope, ifAbsent absence) (*t
 }
 
 // rename replaces the names of repeated resources in a Ref, an Fn::GetAtt or the text of an Fn::Sub.
-func (b *blueprint) rename(text string, isSub bool, s *scope) (*template.Node, error) {
+func (t *CompiledTemplate) rename(text string, isSub bool, s *scope) (*template.Node, error) {
 	name, _, _ := strings.Cut(text, ".")
 	pieces := []template.Piece{{Text: text, Name: name}}
 	if isSub {
@@ -244,7 +246,7 @@ func (b *blueprint) rename(text string, isSub bool, s *scope) (*template.Node, e
 	}
 	var result strings.Builder
 	for _, piece := range pieces {
-		if b.repeated(piece.Name) {
+		if t.Repeated(piece.Name) {
 			id := s.nearestCopy(piece.Name)
 			if id == "" {
 				return nil, errors.New("there is no copy of " + piece.Name + " for the item with the key " + s.key)
@@ -254,4 +256,34 @@ func (b *blueprint) rename(text string, isSub bool, s *scope) (*template.Node, e
 		result.WriteString(piece.Text)
 	}
 	return template.NewString(result.String()), nil
+}
+
+// iterate returns one scope for each item.
+func (l *Loop) iterate(outer *scope) (scopes []*scope, err error) {
+	err = l.Over.Each(outer, func(item Item) error {
+		// Each item costs something, or nested loops that produce nothing could run for ever.
+		if outer.budget.TemplateBytes++; outer.budget.TemplateBytes > MaxTemplateBytes {
+			return ErrTooLarge
+		}
+		s := &scope{render: outer.render, outer: outer, name: l.Variable, value: item.Value, item: item.Node.JSON()}
+		scopes = append(scopes, s)
+		switch {
+		case l.Key != nil:
+			key, err := l.Key.Node(s)
+			s.key = key.JSON()
+			return err
+		case item.IsEntry:
+			s.key = template.JSONOf(item.Node.Get("key").Value())
+		case len(l.KeyFields) > 0 || item.Node.IsScalar():
+			s.key = template.JSONOf(itemKey(l.KeyFields, item.Node.Value()))
+		}
+		return nil
+	})
+	return scopes, err
+}
+
+// ShortHash is part of logical IDs, so it must not change.
+func ShortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:6])
 }

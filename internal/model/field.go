@@ -27,6 +27,8 @@ const (
 // IsScalar reports whether the type is a string, integer, number or boolean.
 func (t Type) IsScalar() bool { return t == String || t == Integer || t == Number || t == Boolean }
 
+func (t Type) isNumber() bool { return t == Integer || t == Number }
+
 // DriverUse is what a model's driver does with a field.
 type DriverUse string
 
@@ -76,11 +78,12 @@ type Field struct {
 	ParameterType, ParameterPattern, ConstraintDescription string
 	ParameterDefault                                       *string
 
-	parent              *Field
-	defaultFrom, when   *expression
-	claimsParameter     bool // the name was chosen, so it hides a built-in
-	pattern, keyPattern *regexp.Regexp
-	implied             any // what the field holds when it is left out
+	// The compiler derives the rest.
+	Parent                *Field
+	DefaultExpr, WhenExpr Expression
+	Regexp, KeyRegexp     *regexp.Regexp
+	ExplicitParameter     bool // the name was chosen, so it hides a built-in
+	EffectiveDefault      any  // what the field holds when it is left out
 }
 
 // Ref says that a field names another object.
@@ -107,6 +110,7 @@ type Rule struct {
 	Rule, Message, MessageExpression, FieldPath string
 	Scope                                       Scope
 	Line                                        int
+	Expr                                        Expression // only with ScopeRender: the API server compiles the others
 }
 
 // Inline reports whether users type the field in their spec. The others are not in the CRD.
@@ -128,51 +132,83 @@ func (f *Field) Walk(visit func(*Field)) {
 	for _, child := range f.Fields {
 		child.Walk(visit)
 	}
-	if element := f.element(); element != nil {
+	if element := f.Element(); element != nil {
 		element.Walk(visit)
 	}
 }
 
-// element returns the field of a list's items or a map's values, or nil.
-func (f *Field) element() *Field {
+// Find returns the fields that Walk visits and that match.
+func (f *Field) Find(match func(*Field) bool) (found []*Field) {
+	f.Walk(func(below *Field) {
+		if match(below) {
+			found = append(found, below)
+		}
+	})
+	return found
+}
+
+// SortedFields returns an object's fields by name.
+func (f *Field) SortedFields() []*Field {
+	return slices.SortedFunc(slices.Values(f.Fields), func(a, b *Field) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// InlineNames returns the names of the fields that users type into an object.
+func (f *Field) InlineNames() []string {
+	var names []string
+	for _, child := range f.Fields {
+		if child.Inline() {
+			names = append(names, child.Name)
+		}
+	}
+	return names
+}
+
+// UnderImmutable reports whether a field above this one is immutable.
+func (f *Field) UnderImmutable() bool {
+	return slices.ContainsFunc(f.Parent.Ancestry(), func(above *Field) bool { return above.Immutable })
+}
+
+// Element returns the field of a list's items or a map's values, or nil.
+func (f *Field) Element() *Field {
 	if f.Items != nil {
 		return f.Items
 	}
 	return f.Values
 }
 
-// repeated reports whether the field is inside a list or map.
-func (f *Field) repeated() bool { return strings.ContainsAny(f.Path, "[{") }
+// Repeated reports whether the field is inside a list or map.
+func (f *Field) Repeated() bool { return strings.ContainsAny(f.Path, "[{") }
 
-// lineage returns the fields from the top of the spec down to f.
-func (f *Field) lineage() []*Field {
+// Ancestry returns the fields from the top of the spec down to f.
+func (f *Field) Ancestry() []*Field {
 	var fields []*Field
-	for ; f.parent != nil; f = f.parent {
+	for ; f.Parent != nil; f = f.Parent {
 		fields = append(fields, f)
 	}
 	slices.Reverse(fields)
 	return fields
 }
 
-// alwaysSet reports whether the field has a value in every render.
-func (f *Field) alwaysSet() bool {
+// AlwaysSet reports whether the field has a value in every render.
+func (f *Field) AlwaysSet() bool {
 	switch {
-	case f.parent == nil, f.Driver == DriverFills, f.DefaultFrom != "":
+	case f.Parent == nil, f.Driver == DriverFills, f.DefaultFrom != "":
 		return true
 	case f.Required:
-		return f.parent.alwaysSet()
+		return f.Parent.AlwaysSet()
 	}
-	return f.implied != nil && f.parent.alwaysSet()
+	return f.EffectiveDefault != nil && f.Parent.AlwaysSet()
 }
 
 // ReservedFields are the fields that every kind's spec has already.
-var ReservedFields = []string{fieldStack, fieldTemplateName, fieldTemplateNamespace, fieldRollbackCount}
+var ReservedFields = []string{FieldStack, FieldTemplateName, FieldTemplateNamespace, FieldRollbackCount}
 
+// The names of the reserved fields.
 const (
-	fieldStack             = "stack"
-	fieldTemplateName      = "cloudFormationTemplateName"
-	fieldTemplateNamespace = "cloudFormationTemplateNamespace"
-	fieldRollbackCount     = "rollbackCount"
+	FieldStack             = "stack"
+	FieldTemplateName      = "cloudFormationTemplateName"
+	FieldTemplateNamespace = "cloudFormationTemplateNamespace"
+	FieldRollbackCount     = "rollbackCount"
 )
 
 // BuiltinParameters are the parameters that every template may use.

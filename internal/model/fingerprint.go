@@ -4,6 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"reflect"
+	"slices"
+
+	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // Fingerprint hashes the user's values that feed the render. It leaves out spec.stack, rollbackCount, secrets,
@@ -11,18 +14,21 @@ import (
 // model that gains a defaulted field. It covers the name of an override template, but not its text.
 // Statuses store it, so it must not change.
 func (v *Values) Fingerprint() string {
-	chosen, _ := choices(v.model.Spec, v.user).(map[string]any)
-	for _, name := range []string{fieldTemplateName, fieldTemplateNamespace} {
+	chosen, _ := withoutDefaults(v.model.Spec, v.user).(map[string]any)
+	for _, name := range []string{FieldTemplateName, FieldTemplateNamespace} {
 		if text := v.Text(name); text != "" {
 			chosen[name] = text
 		}
 	}
-	sum := sha256.Sum256([]byte(canonical(chosen)))
+	sum := sha256.Sum256([]byte(template.JSONOf(chosen)))
 	return hex.EncodeToString(sum[:16])
 }
 
-// choices returns a copy of value without what the model would have supplied anyway.
-func choices(f *Field, value any) any {
+// ExplicitDefault returns the field's default without the nested defaults that were filled into it.
+func (f *Field) ExplicitDefault() any { return withoutDefaults(f, f.Default) }
+
+// withoutDefaults returns a copy of value without what the model would have supplied anyway.
+func withoutDefaults(f *Field, value any) any {
 	switch v := value.(type) {
 	case []any:
 		if f.Items == nil {
@@ -30,7 +36,7 @@ func choices(f *Field, value any) any {
 		}
 		items := make([]any, len(v))
 		for i, item := range v {
-			items[i] = choices(f.Items, item)
+			items[i] = withoutDefaults(f.Items, item)
 		}
 		return items
 	case map[string]any:
@@ -40,8 +46,8 @@ func choices(f *Field, value any) any {
 		chosen := make(map[string]any, len(v))
 		for key, entry := range v {
 			if f.Type == Map {
-				chosen[key] = choices(f.Values, entry)
-			} else if choice := fieldChoice(f.Child(key), entry); choice != nil {
+				chosen[key] = withoutDefaults(f.Values, entry)
+			} else if choice := explicitValue(f.Child(key), entry); choice != nil {
 				chosen[key] = choice
 			}
 		}
@@ -50,28 +56,20 @@ func choices(f *Field, value any) any {
 	return value
 }
 
-// fieldChoice returns nil for a field in which the user chose nothing.
-func fieldChoice(f *Field, value any) any {
-	if f.Driver == DriverOnly || reflect.DeepEqual(value, f.implied) {
+// explicitValue returns nil for a field in which the user chose nothing.
+func explicitValue(f *Field, value any) any {
+	if f.Driver == DriverOnly || reflect.DeepEqual(value, f.EffectiveDefault) {
 		return nil
 	}
-	choice := choices(f, value)
+	choice := withoutDefaults(f, value)
 	// An object that is merely present is a choice, since has() can tell, unless it is present anyway
 	// or only for the driver's sake.
 	if rest, _ := choice.(map[string]any); f.Type == Object && f.Default == nil && len(rest) == 0 {
-		if f.implied != nil || holdsDriverOnly(f, value) {
+		given, _ := value.(map[string]any)
+		forDriver := func(child *Field) bool { return child.Driver == DriverOnly && given[child.Name] != nil }
+		if f.EffectiveDefault != nil || slices.ContainsFunc(f.Fields, forDriver) {
 			return nil
 		}
 	}
 	return choice
-}
-
-func holdsDriverOnly(f *Field, value any) bool {
-	given, _ := value.(map[string]any)
-	for _, child := range f.Fields {
-		if child.Driver == DriverOnly && given[child.Name] != nil {
-			return true
-		}
-	}
-	return false
 }

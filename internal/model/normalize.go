@@ -21,15 +21,15 @@ type normalizer struct {
 }
 
 func invalid(path, format string, args ...any) error {
-	return fmt.Errorf("%s %s", joinPath("spec", path), fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s %s", JoinPath("spec", path), fmt.Sprintf(format, args...))
 }
 
 // normalize returns nil for a value that is unset.
 func (z normalizer) normalize(f *Field, value any, path string) (any, error) {
 	// Items and values are never unset: they have no default to fall back on.
-	keepEmpty := f.AllowEmpty || f.Name == "" && f.parent != nil
+	keepEmpty := f.AllowEmpty || f.Name == "" && f.Parent != nil
 	if value == nil || value == "" && !keepEmpty && (f.Type == String || f.Type == StringList) {
-		return f.implied, nil
+		return f.EffectiveDefault, nil
 	}
 	switch f.Type {
 	case Object:
@@ -68,13 +68,13 @@ func (z normalizer) object(f *Field, value any, path string) (any, error) {
 		return nil, invalid(path, "must be an object")
 	}
 	for name := range given {
-		if child := f.Child(name); (child == nil || !child.Inline()) && (f.parent != nil || !slices.Contains(ReservedFields, name)) {
+		if child := f.Child(name); (child == nil || !child.Inline()) && (f.Parent != nil || !slices.Contains(ReservedFields, name)) {
 			return nil, unknownField(f, given, path)
 		}
 	}
 	result := make(map[string]any, len(f.Fields))
 	for _, child := range f.Fields {
-		v, err := z.normalize(child, given[child.Name], joinPath(path, child.Name))
+		v, err := z.normalize(child, given[child.Name], JoinPath(path, child.Name))
 		if err != nil {
 			return nil, err
 		}
@@ -87,15 +87,15 @@ func (z normalizer) object(f *Field, value any, path string) (any, error) {
 
 // unknownField names the first stray key in order, so that the message is the same on every pass.
 func unknownField(f *Field, given map[string]any, path string) error {
-	known := f.inlineNames()
-	if f.parent == nil {
+	known := f.InlineNames()
+	if f.Parent == nil {
 		known = append(known, ReservedFields...)
 	}
 	name := slices.DeleteFunc(slices.Sorted(maps.Keys(given)), func(name string) bool { return slices.Contains(known, name) })[0]
 	if child := f.Child(name); child != nil && child.Secret {
-		return invalid(joinPath(path, name), "is a secret; fill it with a secretKeyRef in spec.stack.valuesFrom")
+		return invalid(JoinPath(path, name), "is a secret; fill it with a secretKeyRef in spec.stack.valuesFrom")
 	}
-	return invalid(joinPath(path, name), "is not a field; %s", template.Suggest(name, known))
+	return invalid(JoinPath(path, name), "is not a field; %s", template.Suggest(name, known))
 }
 
 func (z normalizer) list(f *Field, value any, path string) ([]any, error) {
@@ -120,7 +120,7 @@ func (z normalizer) list(f *Field, value any, path string) ([]any, error) {
 			return nil, err
 		}
 		if (f.UniqueItems || len(f.Key) > 0) && !z.unchecked {
-			key := canonical(itemKey(f.Key, items[i]))
+			key := template.JSONOf(itemKey(f.Key, items[i]))
 			if seen[key] {
 				return nil, invalid(at, "repeats an earlier item; remove one")
 			}
@@ -159,10 +159,10 @@ func (z normalizer) entries(f *Field, value any, path string) (map[string]any, e
 		if err := z.key(key, path); err != nil {
 			return nil, err
 		}
-		if f.keyPattern != nil && !f.keyPattern.MatchString(key) {
+		if f.KeyRegexp != nil && !f.KeyRegexp.MatchString(key) {
 			return nil, invalid(path, "has the key %q, which must match %s", key, f.KeyPattern)
 		}
-		v, err := z.normalize(f.Values, given[key], joinPath(path, key))
+		v, err := z.normalize(f.Values, given[key], JoinPath(path, key))
 		if err != nil {
 			return nil, err
 		}
@@ -181,7 +181,7 @@ func (z normalizer) free(value any, path string) (result any, err error) {
 			if err := z.key(key, path); err != nil {
 				return nil, err
 			}
-			if entries[key], err = z.free(v[key], joinPath(path, key)); err != nil {
+			if entries[key], err = z.free(v[key], JoinPath(path, key)); err != nil {
 				return nil, err
 			}
 		}
@@ -212,35 +212,31 @@ func (z normalizer) key(key, path string) error {
 }
 
 func (z normalizer) text(text, path string) error {
-	if !z.trusted && strings.Contains(text, dynamicReference) {
-		return invalid(path, "%s", dynamicReferenceAdvice)
+	if !z.trusted && strings.Contains(text, DynamicReference) {
+		return invalid(path, "%s", DynamicReferenceAdvice)
 	}
 	return nil
 }
 
 func (z normalizer) scalar(f *Field, given any, path string) (any, error) {
 	value, err := scalarOf(f.Type, given)
-	if err != nil {
-		return nil, invalid(path, "%v", err)
-	}
 	if text, ok := value.(string); ok {
 		if err := z.text(text, path); err != nil {
 			return nil, err
 		}
 	}
-	if z.unchecked {
-		return value, nil
-	}
-	switch v := value.(type) {
-	case string:
-		err = checkString(f, v)
-	case int64:
-		err = checkNumber(f, float64(v))
-	case float64:
-		err = checkNumber(f, v)
-	}
-	if len(f.Enum) > 0 && !slices.Contains(f.Enum, value) {
-		err = errors.New("must be one of " + canonical(f.Enum))
+	if err == nil && !z.unchecked {
+		switch v := value.(type) {
+		case string:
+			err = checkString(f, v)
+		case int64:
+			err = checkNumber(f, float64(v))
+		case float64:
+			err = checkNumber(f, v)
+		}
+		if len(f.Enum) > 0 && !slices.Contains(f.Enum, value) {
+			err = errors.New("must be one of " + template.JSONOf(f.Enum))
+		}
 	}
 	if err != nil {
 		return nil, invalid(path, "%v", err)

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // Output is an output of a model's template.
@@ -17,29 +15,8 @@ type Output struct {
 	Aliases     []string // other logical IDs that an override may use
 }
 
-func (m *Model) decodeOutputs(p *problems, aliases *template.Node) {
-	outputs := slices.Clone(m.blueprint.root.Get("Outputs").Entries())
-	slices.SortFunc(outputs, func(a, b template.Pair) int { return strings.Compare(a.Key, b.Key) })
-	var ids []string
-	for _, o := range outputs {
-		ids = append(ids, o.Key)
-	}
-	names := statusNames(ids)
-	k := readMapping(p, aliases, "outputAliases")
-	for _, o := range outputs {
-		if !template.IsFunction(o.Key) {
-			m.DeclaredOutputs = append(m.DeclaredOutputs, Output{
-				Name: names[o.Key], LogicalID: o.Key, Aliases: k.texts(names[o.Key]),
-				Description: o.Value.Get("Description").Scalar(), Conditional: o.Value.Get("Condition") != nil,
-			})
-		}
-	}
-	k.done()
-	slices.SortFunc(m.DeclaredOutputs, func(a, b Output) int { return strings.Compare(a.Name, b.Name) })
-}
-
-// statusNames maps sorted logical IDs to keys of status.outputs. An ID whose key is taken stays as it is.
-func statusNames(ids []string) map[string]string {
+// OutputNames maps sorted logical IDs to keys of status.outputs. An ID whose key is taken stays as it is.
+func OutputNames(ids []string) map[string]string {
 	taken := make(map[string]bool, len(ids))
 	for _, id := range ids {
 		taken[id] = true
@@ -69,7 +46,7 @@ func (m *Model) Outputs(stack map[string]string) map[string]string {
 		}
 	}
 	ids := slices.Sorted(maps.Keys(rest))
-	names := statusNames(ids)
+	names := OutputNames(ids)
 	for _, id := range ids {
 		name := names[id]
 		for _, o := range m.DeclaredOutputs {

@@ -11,7 +11,7 @@ import (
 const resourceVersion = "1"
 
 func parseOverride(in Input) (*template.Template, error) {
-	return parseRaw("CloudFormationTemplate "+in.Values.Text(fieldTemplateName), in.Override)
+	return parseRaw("CloudFormationTemplate "+in.Values.Text(FieldTemplateName), in.Override)
 }
 
 // parseRaw parses a template that is sent as it is.
@@ -21,7 +21,7 @@ func parseRaw(name, text string) (*template.Template, error) {
 		return nil, err
 	}
 	t.Root.Walk(func(n *template.Node) {
-		if err == nil && (n.Get(markerCEL) != nil || n.Get(markerEach) != nil) {
+		if err == nil && (n.Get(MarkerCEL) != nil || n.Get(MarkerEach) != nil) {
 			err = &template.Error{File: name, Line: n.Line, Message: "!CEL and Fn::Each only work in a model", Hint: "write plain CloudFormation, or a ModelDefinition"}
 		}
 	})
@@ -41,7 +41,7 @@ func (m *Model) renderOverride(s *scope) (*Rendered, error) {
 		}
 		lists[declared.Name] = declared.IsList()
 	}
-	guarded := slices.DeleteFunc(slices.Clone(r.SecretParameters), func(name string) bool { return m.names.parameters[name].field.AllowExposure })
+	guarded := slices.DeleteFunc(slices.Clone(r.SecretParameters), func(name string) bool { return m.Symbols.Parameters[name].Field.AllowExposure })
 	if err := checkExposure(t, guarded); err != nil {
 		return nil, err
 	}
@@ -72,9 +72,9 @@ func checkExposure(t *template.Template, secrets []string) error {
 }
 
 func (m *Model) sendDeclared(r *Rendered, declared template.Parameter, s *scope) error {
-	p := m.names.overrides[declared.Name]
+	p := m.Symbols.Overrides[declared.Name]
 	if p == nil {
-		p = m.names.parameters[declared.Name]
+		p = m.Symbols.Parameters[declared.Name]
 	}
 	switch {
 	case p == nil && declared.Name == "ResourceVersion":
@@ -83,28 +83,30 @@ func (m *Model) sendDeclared(r *Rendered, declared template.Parameter, s *scope)
 	case p == nil && declared.Default != nil:
 		return nil
 	case p == nil:
-		return fmt.Errorf("the kind %s has no value for the parameter %s; give it a Default, or rename it (%s)", m.Kind, declared.Name, m.parameterHint(declared.Name))
-	case p.clash != "":
-		return fmt.Errorf("the parameter %s could be %s or %s; the model must rename one", p.name, p.describe(), p.clash)
+		return fmt.Errorf("the kind %s has no value for the parameter %s; give it a Default, or rename it (%s)", m.Kind, declared.Name, template.Suggest(declared.Name, m.Symbols.ParameterNames()))
+	case p.Clash != "":
+		return fmt.Errorf("the parameter %s could be %s or %s; the model must rename one", p.Name, p, p.Clash)
 	}
 	text, isSet, err := p.value(s)
 	switch {
 	case err != nil:
 		return err
-	case isSet && p.secret() && !declared.NoEcho:
-		return fmt.Errorf("the parameter %s takes a Secret's value; give it NoEcho: true", p.name)
+	case isSet && p.Secret() && !declared.NoEcho:
+		return fmt.Errorf("the parameter %s takes a Secret's value; give it NoEcho: true", p.Name)
 	case isSet || declared.Default == nil:
-		r.set(p.name, text, isSet && p.secret())
+		r.set(p.Name, text, isSet && p.Secret())
 	}
 	return nil
 }
 
-func (m *Model) parameterHint(name string) string {
-	var known []string
-	for _, p := range m.names.ordered {
-		if p.presence == nil {
-			known = append(known, p.name)
-		}
+// OverrideNamespaces returns where an object's CloudFormationTemplate may be, best first. given is the spec's
+// cloudFormationTemplateNamespace, own the object's namespace, and shared the operator's --default-namespace.
+func OverrideNamespaces(given, own, shared string) ([]string, error) {
+	switch given {
+	case "":
+		return slices.Compact([]string{shared, own}), nil
+	case own, shared:
+		return []string{given}, nil
 	}
-	return template.Suggest(name, known)
+	return nil, fmt.Errorf("%s is %q, but must be the object's own, %q, or the operator's default, %q", FieldTemplateNamespace, given, own, shared)
 }

@@ -1,9 +1,12 @@
-package model
+package model_test
 
 import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/test/modeltest"
 )
 
 func declaring(parameters, more string) string {
@@ -14,12 +17,12 @@ func TestAnOverrideGetsExactlyWhatItDeclares(t *testing.T) {
 	override := declaring(`Tier: {Type: String, Default: x}, Note: {Type: String}, KMSKey: {Type: String, Default: k}, Own: {Type: String, Default: o},
 	  ClusterName: {Type: String}, ResourceName: {Type: String}, ResourceVersion: {Type: String}, WidgetName: {Type: String},
 	  Size: {Type: Number}, Subnets: {Type: "List<AWS::EC2::Subnet::Id>"}, Password: {Type: String, NoEcho: "true"}`, "")
-	r, err := renderSpec(widget(t), widgetSpec(t, "cloudFormationTemplateName: mine, image: null, autoScalingGroup: {desiredCapacity: 2}"), override,
-		Value{Path: "password", Text: "long enough", Secret: true})
+	r, err := modeltest.RenderSpec(modeltest.Widget(t), modeltest.WidgetSpec(t, "cloudFormationTemplateName: mine, image: null, autoScalingGroup: {desiredCapacity: 2}"), override,
+		model.Value{Path: "password", Text: "long enough", Secret: true})
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := &Rendered{Body: tree(t, override).JSON(), SecretParameters: []string{"Password"}, Capabilities: []string{"CAPABILITY_IAM"}, Parameters: map[string]string{
+	want := &model.Rendered{Body: modeltest.Tree(t, override).JSON(), SecretParameters: []string{"Password"}, Capabilities: []string{"CAPABILITY_IAM"}, Parameters: map[string]string{
 		"Tier": "small", "Note": "", "ClusterName": "demo", "ResourceName": "demo", "ResourceVersion": "1", "WidgetName": "demo",
 		"Size": "2", "Subnets": "subnet-a", "Password": "long enough",
 	}}
@@ -37,45 +40,45 @@ func TestBadOverrides(t *testing.T) {
 		declaring("Password: {Type: String, NoEcho: true}", `Outputs: {O: {Value: !Sub "${Password}"}}`): "used in Outputs or Metadata",
 		declaring("Note: {Type: String}", `Outputs: {O: {Value: !Sub "{${Note}}"}}`):                     "dynamic reference",
 	} {
-		_, err := renderSpec(widget(t), widgetSpec(t, "cloudFormationTemplateName: mine, note: '{resolve:a}'"), override,
-			Value{Path: "password", Text: "long enough", Secret: true})
-		wantError(t, override, err, want)
+		_, err := modeltest.RenderSpec(modeltest.Widget(t), modeltest.WidgetSpec(t, "cloudFormationTemplateName: mine, note: '{resolve:a}'"), override,
+			model.Value{Path: "password", Text: "long enough", Secret: true})
+		modeltest.WantError(t, override, err, want)
 	}
 }
 
 func TestAStackRunsItsOwnTemplate(t *testing.T) {
 	text := declaring("A: {Type: String}, B: {Type: String, Default: b}, Key: {Type: String, NoEcho: true, Default: k}", "")
-	render := func(text, spec string, values ...Value) (*Rendered, error) {
-		given := object(t, spec)
+	render := func(text, spec string, values ...model.Value) (*model.Rendered, error) {
+		given := modeltest.Object(t, spec)
 		given["template"] = text
-		return renderSpec(stackKind(t), given, "", values...)
+		return modeltest.RenderSpec(modeltest.StackKind(t), given, "", values...)
 	}
-	secret := func(name string) Value { return Value{Path: "parameters." + name, Text: "s", Secret: true} }
+	secret := func(name string) model.Value { return model.Value{Path: "parameters." + name, Text: "s", Secret: true} }
 
 	r, err := render(text, "parameters: {A: '{{resolve:ssm:a}}', B: ''}, capabilities: [CAPABILITY_NAMED_IAM]", secret("Key"))
-	want := &Rendered{
-		Body: tree(t, text).JSON(), Parameters: map[string]string{"A": "{{resolve:ssm:a}}", "B": "", "Key": "s"},
+	want := &model.Rendered{
+		Body: modeltest.Tree(t, text).JSON(), Parameters: map[string]string{"A": "{{resolve:ssm:a}}", "B": "", "Key": "s"},
 		SecretParameters: []string{"Key"}, Capabilities: []string{"CAPABILITY_NAMED_IAM"},
 	}
 	if diff := cmp.Diff(want, r); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
 	r, err = render("", "templateURL: 'https://a/b'", secret("Key"))
-	if diff := cmp.Diff(&Rendered{URL: "https://a/b", Parameters: map[string]string{"Key": "s"}, SecretParameters: []string{"Key"}}, r); err != nil || diff != "" {
+	if diff := cmp.Diff(&model.Rendered{URL: "https://a/b", Parameters: map[string]string{"Key": "s"}, SecretParameters: []string{"Key"}}, r); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
-	r, err = renderSpec(stackKind(t), object(t, "cloudFormationTemplateName: mine, parameters: {A: a}"), text)
+	r, err = modeltest.RenderSpec(modeltest.StackKind(t), modeltest.Object(t, "cloudFormationTemplateName: mine, parameters: {A: a}"), text)
 	if err != nil || r.Body != want.Body {
 		t.Errorf("from a CloudFormationTemplate: %v, %v", r, err)
 	}
-	r, err = render("", "stack: {valuesFrom: [{targetPath: template}]}", Value{Path: "template", Text: text}, Value{Path: "parameters.A", Text: "a"})
+	r, err = render("", "stack: {valuesFrom: [{targetPath: template}]}", model.Value{Path: "template", Text: text}, model.Value{Path: "parameters.A", Text: "a"})
 	if err != nil || r.Body != want.Body {
 		t.Errorf("from a ConfigMap: %v, %v", r, err)
 	}
 
 	for _, c := range []struct {
 		text, spec string
-		values     []Value
+		values     []model.Value
 		want       string
 	}{
 		{"", "", nil, "exactly one"},
@@ -84,11 +87,11 @@ func TestAStackRunsItsOwnTemplate(t *testing.T) {
 		{text, "parameters: {A: a, Kee: b}", nil, "did you mean Key?"},
 		{text, "parameters: {A: a, Key: typed}", nil, "spec.parameters.Key is NoEcho"},
 		{text, "parameters: {A: a, Key: '{{resolve:secretsmanager:a}}'}", nil, ""},
-		{text, "", []Value{secret("A")}, "give the parameter NoEcho: true"},
-		{text, "", []Value{{Path: "template", Text: "s", Secret: true}}, "not a secret"},
-		{text + "Metadata: {M: !Ref Key}", "parameters: {A: a}", []Value{secret("Key")}, "used in Outputs or Metadata"},
+		{text, "", []model.Value{secret("A")}, "give the parameter NoEcho: true"},
+		{text, "", []model.Value{{Path: "template", Text: "s", Secret: true}}, "not a secret"},
+		{text + "Metadata: {M: !Ref Key}", "parameters: {A: a}", []model.Value{secret("Key")}, "used in Outputs or Metadata"},
 	} {
 		_, err := render(c.text, c.spec, c.values...)
-		wantError(t, c.spec, err, c.want)
+		modeltest.WantError(t, c.spec, err, c.want)
 	}
 }

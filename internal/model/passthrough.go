@@ -26,12 +26,12 @@ func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
 	v := in.Values
 	r := &Rendered{URL: v.Text(passthroughURL), Parameters: map[string]string{}}
 	for _, capability := range splitList(v.Text(passthroughCapabilities)) {
-		r.Capabilities = append(r.Capabilities, textOf(capability))
+		r.Capabilities = append(r.Capabilities, template.TextOf(capability))
 	}
 	slices.Sort(r.Capabilities)
 	inline, _ := lookUp(v.spec, []step{{key: passthroughParameters}}).(map[string]any)
 	for name, value := range inline {
-		r.set(name, textOf(value), false)
+		r.set(name, template.TextOf(value), false)
 	}
 	for _, path := range slices.Sorted(maps.Keys(v.secrets)) {
 		r.set(strings.TrimPrefix(path, passthroughParameters+"."), v.secrets[path], true)
@@ -68,7 +68,7 @@ func (r *Rendered) checkDeclared(declared []template.Parameter) error {
 	for _, p := range declared {
 		names = append(names, p.Name)
 		value, given := r.Parameters[p.Name]
-		path, secret := joinPath(passthroughParameters, p.Name), slices.Contains(r.SecretParameters, p.Name)
+		path, secret := JoinPath(passthroughParameters, p.Name), slices.Contains(r.SecretParameters, p.Name)
 		switch {
 		case !given && p.Default == nil:
 			missing = append(missing, p.Name)
@@ -80,7 +80,7 @@ func (r *Rendered) checkDeclared(declared []template.Parameter) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
 		if !slices.Contains(names, name) {
-			return invalid(joinPath(passthroughParameters, name), "is not a parameter of the template; %s", template.Suggest(name, names))
+			return invalid(JoinPath(passthroughParameters, name), "is not a parameter of the template; %s", template.Suggest(name, names))
 		}
 	}
 	if len(missing) > 0 {

@@ -17,13 +17,8 @@ type step struct {
 	index int
 }
 
-// location is a path into a spec, with the field that it leads to.
-type location struct {
-	steps []step
-	field *Field
-}
-
-func joinPath(parent, name string) string {
+// JoinPath joins two parts of a path, either of which may be empty.
+func JoinPath(parent, name string) string {
 	if parent == "" || name == "" {
 		return parent + name
 	}
@@ -34,12 +29,12 @@ func indexPath(parent string, i int) string { return parent + "[" + strconv.Itoa
 
 // Field returns the field that a path such as buckets[0].name leads to, or nil.
 func (m *Model) Field(path string) *Field {
-	at, _ := m.locate(path)
-	return at.field
+	f, _, _ := m.locate(path)
+	return f
 }
 
 // locate follows a path through the field tree. In a map of scalars the rest of the path is one key, dots and all.
-func (m *Model) locate(path string) (location, error) {
+func (m *Model) locate(path string) (*Field, []step, error) {
 	f, rest := m.Spec, "."+path
 	var steps []step
 	for rest != "" {
@@ -47,7 +42,7 @@ func (m *Model) locate(path string) (location, error) {
 			digits, after, closed := strings.Cut(rest[1:], "]")
 			index, err := strconv.ParseUint(digits, 10, 16)
 			if !closed || err != nil {
-				return location{}, errors.New("a list index is written as [0]")
+				return nil, nil, errors.New("a list index is written as [0]")
 			}
 			f, rest, steps = f.Items, after, append(steps, step{index: int(index)})
 			continue
@@ -59,19 +54,19 @@ func (m *Model) locate(path string) (location, error) {
 		key := rest[1:end]
 		switch {
 		case rest[0] != '.' || key == "":
-			return location{}, errors.New("write a path such as a.b or a[0].b")
+			return nil, nil, errors.New("write a path such as a.b or a[0].b")
 		case f.Type == Map:
 			f = f.Values
 		case f.Type == FreeObject || f.Type == Any:
-			f = &Field{Type: Any, Path: joinPath(f.Path, key), parent: f}
+			f = &Field{Type: Any, Path: JoinPath(f.Path, key), Parent: f}
 		case f.Child(key) != nil:
 			f = f.Child(key)
 		default:
-			return location{}, noSuchField(f, key)
+			return nil, nil, noSuchField(f, key)
 		}
 		rest, steps = rest[end:], append(steps, step{key: key})
 	}
-	return location{steps, f}, nil
+	return f, steps, nil
 }
 
 func noSuchField(f *Field, name string) error {
@@ -82,10 +77,10 @@ func noSuchField(f *Field, name string) error {
 		}
 	}
 	hint := template.Suggest(name, names)
-	if f.parent == nil && name == "spec" {
+	if f.Parent == nil && name == "spec" {
 		hint = `leave out "spec."`
 	}
-	return fmt.Errorf("%s has no field %q to fill; %s", joinPath("spec", f.Path), name, hint)
+	return fmt.Errorf("%s has no field %q to fill; %s", JoinPath("spec", f.Path), name, hint)
 }
 
 // lookUp returns the value at a path, or nil.
@@ -142,7 +137,7 @@ func replace(root any, steps []step, value any) (any, error) {
 // steps returns the path of a field that is not inside a list or map.
 func (f *Field) steps() []step {
 	var steps []step
-	for _, above := range f.lineage() {
+	for _, above := range f.Ancestry() {
 		steps = append(steps, step{key: above.Name})
 	}
 	return steps

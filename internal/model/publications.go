@@ -16,6 +16,38 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
+// Publish is what a model publishes unless an object says otherwise. A nil entry is not published.
+type Publish struct {
+	ConfigMap, Secret *PublishData
+	Service           *PublishService
+	// Derived holds publish.values: what the model derives from its outputs.
+	Derived map[string]Expression
+}
+
+// PublishData describes a ConfigMap or Secret.
+type PublishData struct {
+	AllOutputs     bool
+	Keys, Literals map[string]string
+}
+
+// PublishService lists, best first, where a Service's host and port come from.
+type PublishService struct{ Host, Port []string }
+
+// What can be published besides outputs.
+const (
+	sourceRegion      = "region"
+	sourceServiceName = "serviceName"
+)
+
+// PublishSources returns the names that keys, hosts and ports may use.
+func (m *Model) PublishSources() []string {
+	var names []string
+	for _, o := range m.DeclaredOutputs {
+		names = append(names, o.Name)
+	}
+	return slices.Concat(names, slices.Sorted(maps.Keys(m.Publish.Derived)), []string{sourceRegion, sourceServiceName})
+}
+
 // The kinds of Publication.
 const (
 	PublishesConfigMap = "ConfigMap"
@@ -43,10 +75,10 @@ func (m *Model) Publications(name, region string, outputs map[string]string, use
 	if user.Service != nil && user.Service.Name != "" {
 		p.values[sourceServiceName] = user.Service.Name
 	}
-	for key, x := range m.Publish.derive {
-		s := &scope{render: &render{room: maxTemplateBytes, variables: map[string]any{"outputs": outputs, sourceRegion: region}}}
+	for key, x := range m.Publish.Derived {
+		s := &scope{render: &render{variables: map[string]any{"outputs": outputs, sourceRegion: region}}}
 		// It fails when the stack lacks an output that it reads, and is then missing too.
-		if n, err := x.node(s); err == nil {
+		if n, err := x.Node(s); err == nil {
 			p.values[key] = n.Scalar()
 		}
 	}
@@ -73,7 +105,7 @@ type publisher struct {
 
 // checkSource refuses a name that neither the model nor the stack knows.
 func (p publisher) checkSource(path, source string) error {
-	known := append(p.model.sources(), slices.Sorted(maps.Keys(p.outputs))...)
+	known := append(p.model.PublishSources(), slices.Sorted(maps.Keys(p.outputs))...)
 	if slices.Contains(known, source) {
 		return nil
 	}
@@ -120,7 +152,7 @@ func (p publisher) service(user *v1alpha1.PublishService) (*Publication, error) 
 	}
 	if user.Port != "" {
 		want.Port = []string{user.Port}
-		if !isPort(user.Port) {
+		if !IsPort(user.Port) {
 			errs = append(errs, p.checkSource(path+".port", user.Port))
 		}
 	}
@@ -136,7 +168,7 @@ func (p publisher) service(user *v1alpha1.PublishService) (*Publication, error) 
 		return nil, fmt.Errorf("a Service cannot be named %q; set spec.%s.name to up to 63 lower-case letters, digits and hyphens, starting with a letter", name, path)
 	case len(validation.IsDNS1123Subdomain(strings.TrimSuffix(host, "."))) > 0:
 		return nil, fmt.Errorf("%q is not a host name; set spec.%s.host to an output that holds one", host, path)
-	case port != "" && !isPort(port):
+	case port != "" && !IsPort(port):
 		return nil, fmt.Errorf("%q is not a port; set spec.%s.port to a number or an output that holds one", port, path)
 	}
 	number, _ := strconv.ParseUint(port, 10, 16) // 0 when there is none
@@ -146,7 +178,7 @@ func (p publisher) service(user *v1alpha1.PublishService) (*Publication, error) 
 // first returns the value of the first source that has one. A port number stands for itself.
 func (p publisher) first(sources []string) string {
 	for _, source := range sources {
-		if isPort(source) {
+		if IsPort(source) {
 			return source
 		}
 		if value := p.values[source]; value != "" {
@@ -164,7 +196,8 @@ func hostOf(text string) string {
 	return strings.ToLower(text)
 }
 
-func isPort(text string) bool {
+// IsPort reports whether text is a port number.
+func IsPort(text string) bool {
 	n, err := strconv.ParseUint(text, 10, 16)
 	return err == nil && n > 0
 }

@@ -1,4 +1,4 @@
-package model
+package model_test
 
 import (
 	"encoding/json"
@@ -7,7 +7,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+	"github.com/aws-operator/aws-operator/test/modeltest"
 )
 
 func TestLowerLeading(t *testing.T) {
@@ -15,14 +18,14 @@ func TestLowerLeading(t *testing.T) {
 		"QueueURL": "queueURL", "DBName": "dbName", "ARN": "arn", "VPCId": "vpcId", "S3Bucket": "s3Bucket", "EC2Id": "ec2Id",
 		"AZs": "azs", "URLsByZone": "urlsByZone", "Is": "is", "DBAsset": "dbAsset", "already": "already", "": "",
 	} {
-		if got := LowerLeading(name); got != want {
+		if got := model.LowerLeading(name); got != want {
 			t.Errorf("%s gives %s, want %s", name, got, want)
 		}
 	}
 }
 
 func TestOutputsOfOverridesFillTheModelsNames(t *testing.T) {
-	got := widget(t).Outputs(map[string]string{"WidgetArn": "1", "Address": "2", "Port": "3", "PORT": "4", "URL": "5", "Url": "6"})
+	got := modeltest.Widget(t).Outputs(map[string]string{"WidgetArn": "1", "Address": "2", "Port": "3", "PORT": "4", "URL": "5", "Url": "6"})
 	if diff := cmp.Diff(map[string]string{"widgetARN": "1", "dnsName": "2", "port": "3", "PORT": "4", "url": "5", "Url": "6"}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -42,17 +45,17 @@ func TestPublications(t *testing.T) {
 		{"1st", "configMap: {disabled: true}", "[]", "set spec.stack.publish.service.name"},
 	} {
 		var user *v1alpha1.Publish
-		if err := json.Unmarshal([]byte(canonical(object(t, c.user))), &user); err != nil {
+		if err := json.Unmarshal([]byte(template.JSONOf(modeltest.Object(t, c.user))), &user); err != nil {
 			t.Fatal(err)
 		}
-		got, err := widget(t).Publications(c.name, "eu", outputs, user)
-		if wantError(t, c.user, err, c.wantErr); fmt.Sprint(got) != c.want {
+		got, err := modeltest.Widget(t).Publications(c.name, "eu", outputs, user)
+		if modeltest.WantError(t, c.user, err, c.wantErr); fmt.Sprint(got) != c.want {
 			t.Errorf("%s:\n got: %v\nwant: %s", c.user, got, c.want)
 		}
 	}
-	if got, err := widget(t).Publications("a", "eu", nil, nil); err != nil || len(got) != 1 || len(got[0].Data) != 3 {
+	if got, err := modeltest.Widget(t).Publications("a", "eu", nil, nil); err != nil || len(got) != 1 || len(got[0].Data) != 3 {
 		t.Errorf("with no outputs: %v, %v", got, err)
 	}
-	_, err := stackKind(t).Publications("a", "eu", outputs, &v1alpha1.Publish{Service: &v1alpha1.PublishService{}})
-	wantError(t, "a Service with no host", err, "service.host is needed")
+	_, err := modeltest.StackKind(t).Publications("a", "eu", outputs, &v1alpha1.Publish{Service: &v1alpha1.PublishService{}})
+	modeltest.WantError(t, "a Service with no host", err, "service.host is needed")
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -17,14 +18,14 @@ type reference struct {
 // References returns the spec's ref and from fields as outputRefs, in the model's order.
 // A TargetPath may hold list indexes, as in buckets[0].name.
 func (m *Model) References(spec map[string]any) ([]v1alpha1.ValueFrom, error) {
-	if !m.hasRefs {
+	if m.Spec.Find(func(f *Field) bool { return f.Ref != nil }) == nil {
 		return nil, nil
 	}
 	typed, err := m.normalizer().normalize(m.Spec, spec, "")
 	if err != nil {
 		return nil, err
 	}
-	finder := referenceFinder{spec: typed, external: valuesFromTargets(spec), early: true}
+	finder := referenceFinder{spec: typed, external: valuesFromTargets(spec), pending: true}
 	if err := finder.find(m.Spec, typed, nil, ""); err != nil {
 		return nil, err
 	}
@@ -43,25 +44,22 @@ func (m *Model) OptionalReference(path string) bool {
 }
 
 func valuesFromTargets(spec map[string]any) []string {
-	entries, _ := lookUp(spec, []step{{key: fieldStack}, {key: "valuesFrom"}}).([]any)
+	entries, _ := lookUp(spec, []step{{key: FieldStack}, {key: "valuesFrom"}}).([]any)
 	var paths []string
 	for _, entry := range entries {
-		paths = append(paths, textOf(lookUp(entry, []step{{key: "targetPath"}})))
+		paths = append(paths, template.TextOf(lookUp(entry, []step{{key: "targetPath"}})))
 	}
 	return paths
 }
 
 // resolveReferences returns the spec with each name replaced by the output that it stands for.
 func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
-	if !m.hasRefs {
-		return typed, nil
-	}
 	finder, outputs := referenceFinder{spec: typed}, map[string]string{}
 	for _, value := range values {
 		if value.Ref {
 			outputs[value.Path] = value.Text
 		} else {
-			finder.standIns = finder.standIns || value.StandIn
+			finder.placeholders = finder.placeholders || value.StandIn
 			finder.external = append(finder.external, value.Path)
 		}
 	}
@@ -79,11 +77,11 @@ func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
 		if err := m.normalizer().text(text, r.path); err != nil {
 			return nil, err
 		}
-		at, err := m.locate(r.path)
+		_, steps, err := m.locate(r.path)
 		if err != nil {
 			return nil, err
 		}
-		if typed, err = replace(typed, at.steps, text); err != nil {
+		if typed, err = replace(typed, steps, text); err != nil {
 			return nil, err
 		}
 	}
@@ -91,11 +89,11 @@ func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
 }
 
 type referenceFinder struct {
-	spec     any
-	external []string // the paths that valuesFrom fills
-	early    bool     // valuesFrom is not filled in yet
-	standIns bool     // or only with made-up values
-	found    []reference
+	spec         any
+	external     []string // the paths that valuesFrom fills
+	pending      bool     // valuesFrom is not filled in yet
+	placeholders bool     // or only with made-up values
+	found        []reference
 }
 
 // find walks a normalised value; holder is the nearest object above it.
@@ -103,7 +101,7 @@ func (r *referenceFinder) find(f *Field, value, holder any, path string) error {
 	switch v := value.(type) {
 	case map[string]any:
 		for _, child := range f.Fields {
-			if err := r.find(child, v[child.Name], v, joinPath(path, child.Name)); err != nil {
+			if err := r.find(child, v[child.Name], v, JoinPath(path, child.Name)); err != nil {
 				return err
 			}
 		}
@@ -122,9 +120,9 @@ func (r *referenceFinder) find(f *Field, value, holder any, path string) error {
 }
 
 func (r *referenceFinder) consider(f *Field, name string, holder any, path string) error {
-	if f.when != nil {
-		applies, err := f.when.test(&scope{render: newRender(Input{}, r.spec), name: "self", value: holder})
-		if err != nil && r.early && len(r.external) > 0 {
+	if f.WhenExpr != nil {
+		applies, err := f.WhenExpr.Test(&scope{render: newRender(Input{}, r.spec), name: "self", value: holder})
+		if err != nil && r.pending && len(r.external) > 0 {
 			return nil // it may need a value that is yet to come; Merge asks again
 		}
 		if err != nil || !applies {
@@ -134,7 +132,7 @@ func (r *referenceFinder) consider(f *Field, name string, holder any, path strin
 	isARN := strings.HasPrefix(name, "arn:")
 	isExternal := slices.ContainsFunc(r.external, func(target string) bool { return within(path, target) })
 	switch {
-	case isARN && f.Ref.AllowARN, isExternal && (r.early || r.standIns && f.Ref.AllowARN):
+	case isARN && f.Ref.AllowARN, isExternal && (r.pending || r.placeholders && f.Ref.AllowARN):
 		return nil
 	case !f.Ref.AllowARN && (isARN || isExternal):
 		return invalid(path, "must name an object of the kind %s in this namespace, typed in the spec; an ARN or valuesFrom is not accepted", f.Ref.Kind)
@@ -142,7 +140,7 @@ func (r *referenceFinder) consider(f *Field, name string, holder any, path strin
 		return invalid(path, "comes from valuesFrom, so it must be an ARN; to refer to an object of the kind %s, type its name in the spec", f.Ref.Kind)
 	}
 	r.found = append(r.found, reference{path, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: f.Ref.Output}})
-	for _, sibling := range f.parent.Fields {
+	for _, sibling := range f.Parent.Fields {
 		if sibling.From != nil && sibling.From.Field == f.Name {
 			at := strings.TrimSuffix(path, f.Name) + sibling.Name
 			r.found = append(r.found, reference{at, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: sibling.From.Output}})

@@ -1,4 +1,4 @@
-package model
+package model_test
 
 import (
 	"fmt"
@@ -9,14 +9,17 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/template"
+	"github.com/aws-operator/aws-operator/test/modeltest"
 )
 
 func TestRenderSendsEveryParameterThatTheTemplateUses(t *testing.T) {
-	r := mustRender(t, widget(t), widgetSpec(t, `tier: "", ratio: 0.25, endpoint: jobs, labels: {b: "${x}\"", a: ""}, network: {subnets: "subnet-a, subnet-b", port: 1209600}`),
-		Value{Path: "password", Text: "long enough", Secret: true},
-		Value{Path: "endpoint", Text: "arn:jobs", Ref: true}, Value{Path: "queueURL", Text: "https://jobs", Ref: true})
-	want := &Rendered{Body: r.Body, SecretParameters: []string{"Password"}, Parameters: map[string]string{
+	r := modeltest.MustRender(t, modeltest.Widget(t), modeltest.WidgetSpec(t, `tier: "", ratio: 0.25, endpoint: jobs, labels: {b: "${x}\"", a: ""}, network: {subnets: "subnet-a, subnet-b", port: 1209600}`),
+		model.Value{Path: "password", Text: "long enough", Secret: true},
+		model.Value{Path: "endpoint", Text: "arn:jobs", Ref: true}, model.Value{Path: "queueURL", Text: "https://jobs", Ref: true})
+	want := &model.Rendered{Body: r.Body, SecretParameters: []string{"Password"}, Parameters: map[string]string{
 		"WidgetName": "demo", "ClusterName": "prod", "Namespace": "shop", "Tier": "small", "Note": "", "Suffix": "", "KMSKey": "",
 		"Ratio": "0.25", "Public": "false", "Password": "long enough", "ImageId": "ami-1", "AutoScalingGroupMinSize": "1",
 		"AutoScalingGroupMaxSize": "4", "Subnets": "subnet-a,subnet-b", "NetworkPort": "1209600", "RangeName": "", "RangeNamespace": "S",
@@ -25,19 +28,19 @@ func TestRenderSendsEveryParameterThatTheTemplateUses(t *testing.T) {
 	if diff := cmp.Diff(want, r); diff != "" {
 		t.Error(diff)
 	}
-	body := tree(t, r.Body)
+	body := modeltest.Tree(t, r.Body)
 	properties := body.Get("Resources").Get("Main").Get("Properties")
-	wantTree(t, "an optional Ref", properties.Get("Key"), "!If [HasKMSKey, !Ref KMSKey, !Ref AWS::NoValue]")
-	wantTree(t, "a loop over a map", properties.Get("Labels"), `[{Key: a, Value: ""}, {Key: b, Value: "${x}\""}]`)
-	wantTree(t, "Has", body.Get("Conditions").Get("HasKMSKey"), `!Not [!Equals [!Ref KMSKey, ""]]`)
-	wantTree(t, "Is", body.Get("Conditions").Get("IsPublic"), `!Equals [!Ref Public, "true"]`)
-	wantTree(t, "an optional ID", body.Get("Parameters").Get("KMSKey"), `{Type: String, Default: ""}`)
-	wantTree(t, "a looked-up ID", body.Get("Parameters").Get("ImageId"), `{Type: "AWS::EC2::Image::Id"}`)
-	wantTree(t, "a secret", body.Get("Parameters").Get("Password"), `{Type: String, Default: "", NoEcho: true}`)
+	modeltest.WantTree(t, "an optional Ref", properties.Get("Key"), "!If [HasKMSKey, !Ref KMSKey, !Ref AWS::NoValue]")
+	modeltest.WantTree(t, "a loop over a map", properties.Get("Labels"), `[{Key: a, Value: ""}, {Key: b, Value: "${x}\""}]`)
+	modeltest.WantTree(t, "Has", body.Get("Conditions").Get("HasKMSKey"), `!Not [!Equals [!Ref KMSKey, ""]]`)
+	modeltest.WantTree(t, "Is", body.Get("Conditions").Get("IsPublic"), `!Equals [!Ref Public, "true"]`)
+	modeltest.WantTree(t, "an optional ID", body.Get("Parameters").Get("KMSKey"), `{Type: String, Default: ""}`)
+	modeltest.WantTree(t, "a looked-up ID", body.Get("Parameters").Get("ImageId"), `{Type: "AWS::EC2::Image::Id"}`)
+	modeltest.WantTree(t, "a secret", body.Get("Parameters").Get("Password"), `{Type: String, Default: "", NoEcho: true}`)
 	if properties.Get("Policy") != nil || body.Get("Resources").Get("Main").Get("DependsOn") != nil || body.Get("Conditions").Get("HasTier") != nil {
 		t.Errorf("something unset or unused is in %s", r.Body)
 	}
-	if got := widget(t).Parameter("network.port"); got != "NetworkPort" {
+	if got := modeltest.Widget(t).Parameter("network.port"); got != "NetworkPort" {
 		t.Errorf("the parameter of network.port is %q", got)
 	}
 }
@@ -50,14 +53,14 @@ func TestRenderRefuses(t *testing.T) {
 		"policy: {a: " + strings.Repeat("x", 1<<20) + "}": "limit of 1 MB",
 		"cloudFormationTemplateName: a":                   "holds no template",
 	} {
-		_, err := renderSpec(widget(t), widgetSpec(t, spec), "")
-		wantError(t, want, err, want)
+		_, err := modeltest.RenderSpec(modeltest.Widget(t), modeltest.WidgetSpec(t, spec), "")
+		modeltest.WantError(t, want, err, want)
 	}
-	v, _ := widget(t).Merge(widgetSpec(t, ""), nil)
-	_, err := widget(t).Render(Input{Name: "longer-than-twelve", Values: v})
-	wantError(t, "a long name", err, `spec.widgetName must have at most 12 characters; its default "longer-than-twelve" does not fit`)
-	_, err = renderSpec(mustLoad(t, small("l: {parameter: L, items: {type: string}}", "P: !Ref L")), object(t, "l: ['a,b']"), "")
-	wantError(t, "a comma", err, "an item of spec.l holds a comma")
+	v, _ := modeltest.Widget(t).Merge(modeltest.WidgetSpec(t, ""), nil)
+	_, err := modeltest.Widget(t).Render(model.Input{Name: "longer-than-twelve", Values: v})
+	modeltest.WantError(t, "a long name", err, `spec.widgetName must have at most 12 characters; its default "longer-than-twelve" does not fit`)
+	_, err = modeltest.RenderSpec(modeltest.MustLoad(t, modeltest.Small("l: {parameter: L, items: {type: string}}", "P: !Ref L")), modeltest.Object(t, "l: ['a,b']"), "")
+	modeltest.WantError(t, "a comma", err, "an item of spec.l holds a comma")
 }
 
 func TestMarkers(t *testing.T) {
@@ -73,16 +76,16 @@ func TestMarkers(t *testing.T) {
 		{`A: !CEL "spec.m.map(k, k).join()", B: !CEL "spec.m.transformList(k, v, v)"`, "m: {c: x, a: y, d: z, b: w, e: v}", "{A: abcde, B: [y, w, x, z, v]}"},
 		{`A: !CEL "json({'b': spec.l, 'a': spec.?s})", B: !CEL "hash('a')"`, "l: [1]", `{A: '{"b":[1]}', B: ac8d8342bbb2}`},
 	} {
-		r := mustRender(t, mustLoad(t, small(fields, c.properties)), object(t, c.spec))
-		wantTree(t, c.properties, tree(t, r.Body).Get("Resources").Get("R").Get("Properties"), c.want)
+		r := modeltest.MustRender(t, modeltest.MustLoad(t, modeltest.Small(fields, c.properties)), modeltest.Object(t, c.spec))
+		modeltest.WantTree(t, c.properties, modeltest.Tree(t, r.Body).Get("Resources").Get("R").Get("Properties"), c.want)
 	}
 }
 
 func TestQuotedTextStaysOneLiteral(t *testing.T) {
 	const text = "a'b\"c\\ $(id) `id`\n#\t\u2028é"
-	m := mustLoad(t, small("s: {type: string, required: true}", "Y: !CEL quoteYAML(spec.s), T: !CEL quoteTOML(spec.s), S: !CEL quoteShell(spec.s)"))
-	properties := tree(t, mustRender(t, m, map[string]any{"s": text}).Body).Get("Resources").Get("R").Get("Properties")
-	if got := tree(t, "k: "+properties.Get("Y").Text).Get("k").Text; got != text {
+	m := modeltest.MustLoad(t, modeltest.Small("s: {type: string, required: true}", "Y: !CEL quoteYAML(spec.s), T: !CEL quoteTOML(spec.s), S: !CEL quoteShell(spec.s)"))
+	properties := modeltest.Tree(t, modeltest.MustRender(t, m, map[string]any{"s": text}).Body).Get("Resources").Get("R").Get("Properties")
+	if got := modeltest.Tree(t, "k: "+properties.Get("Y").Text).Get("k").Text; got != text {
 		t.Errorf("YAML reads %q", got)
 	}
 	if got, want := properties.Get("T").Text, `"a'b\"c\\ $(id) `+"`id`"+`\n#\u0009\u2028é"`; got != want {
@@ -94,7 +97,7 @@ func TestQuotedTextStaysOneLiteral(t *testing.T) {
 }
 
 func TestRepeatedResourcesKeepTheirLogicalIDs(t *testing.T) {
-	m := mustLoad(t, small("l: {items: {type: string}}, note: {type: string, default: n}", "All: [{Fn::Each: x in spec.l, Ref: S}]",
+	m := modeltest.MustLoad(t, modeltest.Small("l: {items: {type: string}}, note: {type: string, default: n}", "All: [{Fn::Each: x in spec.l, Ref: S}]",
 		"        DependsOn: S",
 		"      S: {Type: T, Fn::Each: x in spec.l}",
 		`      U: {Type: T, Fn::Each: y in spec.l, DependsOn: [S], Properties: {A: !GetAtt S.Arn, B: !Sub "${S.Arn}/${Note}"}}`))
@@ -103,23 +106,23 @@ func TestRepeatedResourcesKeepTheirLogicalIDs(t *testing.T) {
 	  R: {Type: "Test::Thing::R", DependsOn: [S@a, S@b], Properties: {All: [!Ref S@a, !Ref S@b]}}, S@a: {Type: T}, S@b: {Type: T},
 	  U@a: {Type: T, DependsOn: [S@a], Properties: {A: !GetAtt S@a.Arn, B: !Sub "${S@a.Arn}/${Note}"}},
 	  U@b: {Type: T, DependsOn: [S@b], Properties: {A: !GetAtt S@b.Arn, B: !Sub "${S@b.Arn}/${Note}"}}}`)
-	wantTree(t, "two items", tree(t, mustRender(t, m, object(t, "l: [a, b]")).Body).Get("Resources"), want)
-	if got := tree(t, mustRender(t, m, object(t, "l: [b, b]")).Body).Get("Resources"); len(got.Pairs) != 3 || got.Get("Sc100f95c1913") == nil {
+	modeltest.WantTree(t, "two items", modeltest.Tree(t, modeltest.MustRender(t, m, modeltest.Object(t, "l: [a, b]")).Body).Get("Resources"), want)
+	if got := modeltest.Tree(t, modeltest.MustRender(t, m, modeltest.Object(t, "l: [b, b]")).Body).Get("Resources"); len(got.Pairs) != 3 || got.Get("Sc100f95c1913") == nil {
 		t.Errorf("with the first item gone: %s", got.JSON())
 	}
-	if r := mustRender(t, m, nil); len(r.Parameters) != 0 {
+	if r := modeltest.MustRender(t, m, nil); len(r.Parameters) != 0 {
 		t.Errorf("parameters that no copy uses are sent: %v", r.Parameters)
 	}
 	many := make([]any, 300)
 	for i := range many {
 		many[i] = fmt.Sprint(i)
 	}
-	_, err := renderSpec(m, map[string]any{"l": many}, "")
-	wantError(t, "601 resources", err, "500 resources")
+	_, err := modeltest.RenderSpec(m, map[string]any{"l": many}, "")
+	modeltest.WantError(t, "601 resources", err, "500 resources")
 
-	keyed := mustLoad(t, small("l: {items: {type: string}}", "", "      S: {Type: T, Fn::Each: x in spec.l, Fn::Key: x.lowerAscii()}"))
-	_, err = renderSpec(keyed, object(t, "l: [a, A]"), "")
-	wantError(t, "one key for two items", err, `have the key "a"`)
+	keyed := modeltest.MustLoad(t, modeltest.Small("l: {items: {type: string}}", "", "      S: {Type: T, Fn::Each: x in spec.l, Fn::Key: x.lowerAscii()}"))
+	_, err = modeltest.RenderSpec(keyed, modeltest.Object(t, "l: [a, A]"), "")
+	modeltest.WantError(t, "one key for two items", err, `have the key "a"`)
 }
 
 func TestConditionsThatImplyAValue(t *testing.T) {
@@ -127,14 +130,14 @@ func TestConditionsThatImplyAValue(t *testing.T) {
 		"!And [!Condition HasA, !Condition IsB]": true, `!Not [!Equals ["", !Ref A]]`: true, "!Equals [!Ref A, x]": true,
 		"!Or [!Condition HasA, !Condition IsB]": false, "!Not [!Condition HasA]": false, "!Not [!Condition C]": false,
 	} {
-		_, err := LoadTrusted("m.yaml", []byte(small("a: {type: string}, b: {type: boolean, unused: true}", `P: !Sub "${A}"`,
+		_, err := parse.LoadTrusted("m.yaml", []byte(modeltest.Small("a: {type: string}, b: {type: boolean, unused: true}", `P: !Sub "${A}"`,
 			"        Condition: C", "    Conditions: {C: "+condition+"}")))
 		if (err == nil) != implies {
 			t.Errorf("%s: %v", condition, err)
 		}
 	}
-	m := mustLoad(t, small("a: {type: string}", "P: !Ref A", "    Conditions: {HasA: !Equals [1, 2]}"))
-	wantTree(t, "beside the author's HasA", tree(t, mustRender(t, m, nil).Body).Get("Conditions"), `{HasA: !Equals [1, 2], HasAValue: !Not [!Equals [!Ref A, ""]]}`)
+	m := modeltest.MustLoad(t, modeltest.Small("a: {type: string}", "P: !Ref A", "    Conditions: {HasA: !Equals [1, 2]}"))
+	modeltest.WantTree(t, "beside the author's HasA", modeltest.Tree(t, modeltest.MustRender(t, m, nil).Body).Get("Conditions"), `{HasA: !Equals [1, 2], HasAValue: !Not [!Equals [!Ref A, ""]]}`)
 }
 
 func TestADynamicReferenceCannotBePutTogether(t *testing.T) {
@@ -158,18 +161,18 @@ func TestADynamicReferenceCannotBePutTogether(t *testing.T) {
 		{`!Sub "{{resolve:ssm:${A}}}"`, "", false},
 		{`!CEL "'{{resolve:ssm:' + spec.a + '}}'"`, "", false},
 	} {
-		m, err := LoadTrusted("m.yaml", []byte(small(fields, "P: "+c.value)))
+		m, err := parse.LoadTrusted("m.yaml", []byte(modeltest.Small(fields, "P: "+c.value)))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := renderSpec(m, object(t, c.spec), ""); (err != nil) != c.refused || err != nil && !strings.Contains(err.Error(), "dynamic reference") {
+		if _, err := modeltest.RenderSpec(m, modeltest.Object(t, c.spec), ""); (err != nil) != c.refused || err != nil && !strings.Contains(err.Error(), "dynamic reference") {
 			t.Errorf("%s: %v", c.value, err)
 		}
 	}
 }
 
 func TestTheTemplateWithNoSpecIsDocumented(t *testing.T) {
-	rendered, err := widget(t).Template()
+	rendered, err := modeltest.Widget(t).Template()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -182,18 +185,18 @@ func TestTheTemplateWithNoSpecIsDocumented(t *testing.T) {
 		t.Fatal(err)
 	}
 	parameters := parsed.Root.Get("Parameters")
-	wantTree(t, "an enum", parameters.Get("Tier"), "{Type: String, Default: small, AllowedValues: [small, large]}")
-	wantTree(t, "an optional pattern", parameters.Get("KMSKey"), `{Type: String, Default: ""}`)
-	wantTree(t, "a required field", parameters.Get("NetworkPort"), "{Type: Number}")
+	modeltest.WantTree(t, "an enum", parameters.Get("Tier"), "{Type: String, Default: small, AllowedValues: [small, large]}")
+	modeltest.WantTree(t, "an optional pattern", parameters.Get("KMSKey"), `{Type: String, Default: ""}`)
+	modeltest.WantTree(t, "a required field", parameters.Get("NetworkPort"), "{Type: Number}")
 }
 
 func TestRenderIsDeterministicAndConcurrent(t *testing.T) {
-	m, spec := mustLoad(t, readFile(t, "testdata/widgets.yaml")), widgetSpec(t, "labels: {a: b, c: d, e: f}, policy: {a: 1, b: 2}")
-	want := mustRender(t, widget(t), spec)
+	m, spec := modeltest.MustLoad(t, modeltest.WidgetSource), modeltest.WidgetSpec(t, "labels: {a: b, c: d, e: f}, policy: {a: 1, b: 2}")
+	want := modeltest.MustRender(t, modeltest.Widget(t), spec)
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			if got, err := renderSpec(m, spec, "", Value{Path: "tier", Text: "small"}); err != nil || !cmp.Equal(want, got) {
+			if got, err := modeltest.RenderSpec(m, spec, "", model.Value{Path: "tier", Text: "small"}); err != nil || !cmp.Equal(want, got) {
 				t.Errorf("%v: %s", err, cmp.Diff(want, got))
 			}
 		})

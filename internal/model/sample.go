@@ -6,101 +6,71 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/aws-operator/aws-operator/internal/model/regex"
+	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // maxSampleItems bounds what a careless minItems or minProperties can make a sample hold.
 const maxSampleItems = 20
 
-// LeastSpec returns a spec with only the required fields. Required secrets come from stack.valuesFrom.
-func (m *Model) LeastSpec() map[string]any {
-	if m.Passthrough {
-		return m.ExampleSpec()
-	}
-	return m.sampleSpec(func(f *Field) bool { return f.Required })
-}
-
-// ExampleSpec returns LeastSpec with every field that has an example, but for those that the driver fills.
+// ExampleSpec returns a spec with the required fields and every field that has an example, but for those that the driver fills.
 // Of examples that the model's rules forbid together, the earlier is kept.
 func (m *Model) ExampleSpec() map[string]any {
-	var examples []*Field
-	m.Spec.Walk(func(f *Field) {
-		if f.Example != nil && f.Inline() && f.Driver != DriverFills {
-			examples = append(examples, f)
-		}
-	})
+	examples := m.Spec.Find(func(f *Field) bool { return f.Example != nil && f.Inline() && f.Driver != DriverFills })
 	all := m.specWith(examples)
-	if m.keepsRules(all) {
+	if m.passesRules(all) {
 		return all
 	}
 	var kept []*Field
 	for _, f := range examples {
-		if m.keepsRules(m.specWith(append(kept, f))) {
+		if m.passesRules(m.specWith(append(kept, f))) {
 			kept = append(kept, f)
 		}
 	}
-	if spec := m.specWith(kept); m.keepsRules(spec) {
+	if spec := m.specWith(kept); m.passesRules(spec) {
 		return spec
 	}
 	return all
 }
 
 // specWith returns a sample of the required fields, of these, and of their parents.
+// Required secrets come from stack.valuesFrom.
 func (m *Model) specWith(fields []*Field) map[string]any {
-	shown := map[*Field]bool{}
+	shown := sampler{}
 	for _, f := range fields {
-		for ; f != nil; f = f.parent {
+		for ; f != nil; f = f.Parent {
 			shown[f] = true
 		}
 	}
-	return m.sampleSpec(func(f *Field) bool { return f.Required || shown[f] })
-}
-
-func (m *Model) keepsRules(spec map[string]any) bool {
-	v := &Values{model: m}
-	var err error
-	v.typed, err = v.normalizer().normalize(m.Spec, spec, "")
-	return err == nil && m.checkRules(ScopeField, "", v) == nil
-}
-
-// placeholders returns the spec of the render with no spec.
-func (m *Model) placeholders() any {
-	var spec any = sampler(func(f *Field) bool { return f.Required }).object(m.Spec)
-	for _, f := range m.lookedUp {
-		spec, _ = replace(spec, f.steps(), f.Sample()) // only an index can fail
-	}
-	return spec
-}
-
-func (m *Model) sampleSpec(include sampler) map[string]any {
-	spec := include.object(m.Spec)
+	spec := shown.object(m.Spec, 0)
 	var valuesFrom []any
 	m.Spec.Walk(func(f *Field) {
-		if f.Secret && f.Required && (f.parent.alwaysSet() || lookUp(spec, f.parent.steps()) != nil) {
+		if f.Secret && f.Required && (f.Parent.AlwaysSet() || lookUp(spec, f.Parent.steps()) != nil) {
 			valuesFrom = append(valuesFrom, map[string]any{"targetPath": f.Path, "secretKeyRef": map[string]any{"name": "example", "key": f.Name}})
 		}
 	})
 	if valuesFrom != nil {
-		spec[fieldStack] = map[string]any{"valuesFrom": valuesFrom}
+		spec[FieldStack] = map[string]any{"valuesFrom": valuesFrom}
 	}
 	return spec
 }
 
+func (m *Model) passesRules(spec map[string]any) bool {
+	typed, err := m.normalizer().normalize(m.Spec, spec, "")
+	return err == nil && m.checkRules(ScopeField, "", &Values{typed: typed}) == nil
+}
+
 // Sample returns the field's example or default, or else a value made to fit its constraints.
-func (f *Field) Sample() any {
-	return sampler(func(below *Field) bool { return below.Required }).value(f, 0)
-}
+func (f *Field) Sample() any { return sampler{}.value(f, 0) }
 
-// sampler says which fields of an object a sample includes.
-type sampler func(*Field) bool
+// sampler holds the optional fields that a sample includes.
+type sampler map[*Field]bool
 
-func (include sampler) object(f *Field) map[string]any {
-	return include.variant(f, 0)
-}
-
-func (include sampler) variant(f *Field, n int) map[string]any {
+func (include sampler) object(f *Field, n int) map[string]any {
 	result := map[string]any{}
 	for _, child := range f.Fields {
-		if child.Inline() && include(child) {
+		if child.Inline() && (child.Required || include[child]) {
 			result[child.Name] = include.value(child, n)
 		}
 	}
@@ -127,7 +97,7 @@ func (include sampler) value(f *Field, n int) any {
 	case Boolean:
 		return n%2 == 1
 	case Object:
-		return include.variant(f, n)
+		return include.object(f, n)
 	case List, StringList:
 		items := []any{}
 		for i := range sampleCount(f.MinItems, f) {
@@ -137,7 +107,7 @@ func (include sampler) value(f *Field, n int) any {
 	case Map, FreeObject:
 		entries := map[string]any{}
 		for i := range sampleCount(f.MinProperties, f) {
-			key := sampleString(&Field{Pattern: f.KeyPattern, pattern: f.keyPattern}, i)
+			key := sampleString(&Field{Pattern: f.KeyPattern, Regexp: f.KeyRegexp}, i)
 			entries[key] = include.value(cmp.Or(f.Values, &Field{Type: String}), i)
 		}
 		return entries
@@ -147,11 +117,8 @@ func (include sampler) value(f *Field, n int) any {
 }
 
 func sampleCount(least *int64, f *Field) int {
-	if least == nil || *least < 1 {
-		return 1
-	}
 	// Nested minimums multiply.
-	if strings.Count(f.Path, "[")+strings.Count(f.Path, "{") > 2 {
+	if least == nil || *least < 1 || strings.Count(f.Path, "[")+strings.Count(f.Path, "{") > 2 {
 		return 1
 	}
 	return int(min(*least, maxSampleItems))
@@ -166,7 +133,7 @@ var formatSamples = map[string]string{
 func sampleString(f *Field, n int) string {
 	word := "example"
 	if n > 0 {
-		word += textOf(n + 1)
+		word += template.TextOf(n + 1)
 	}
 	candidates := []string{cmp.Or(formatSamples[f.Format], word)}
 	if f.MinLength != nil {
@@ -176,7 +143,7 @@ func sampleString(f *Field, n int) string {
 		candidates = append(candidates, word[len(word)-int(*f.MaxLength):])
 	}
 	for _, repeats := range []int{3, 1, 8, 12, 20, 40, 100, 0} {
-		candidates = append(candidates, sampleMatch(f.Pattern, repeats+n))
+		candidates = append(candidates, regex.Sample(f.Pattern, repeats+n, maxParameterBytes))
 	}
 	for _, candidate := range candidates {
 		if candidate != "" && checkString(f, candidate) == nil {

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // Value is a resolved valuesFrom entry or, with Ref, a resolved entry of References.
@@ -23,12 +25,12 @@ type Values struct {
 	// The three stages of the spec: with valuesFrom, then with references, then with the driver's values.
 	typed, user, spec any
 
-	reserved map[string]any    // the fields that every kind has
-	secrets  map[string]string // by path
-	filled   []string          // the paths that With was given
-	standIns bool              // some value is made up
-	madeUp   bool              // and it is one that render rules could take for the user's
-	external bool              // valuesFrom changed the spec, so the API server has not seen all of it
+	reserved        map[string]any    // the fields that every kind has
+	secrets         map[string]string // by path
+	filled          []string          // the paths that With was given
+	hasPlaceholders bool              // some value is a stand-in
+	skipRenderRules bool              // they could take a stand-in for the user's value
+	external        bool              // valuesFrom changed the spec, so the API server has not seen all of it
 }
 
 // String keeps secrets out of logs.
@@ -50,7 +52,7 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 	values = slices.SortedStableFunc(slices.Values(values), func(a, b Value) int {
 		return cmp.Or(cmp.Compare(len(a.Path), len(b.Path)), strings.Compare(a.Path, b.Path))
 	})
-	v.standIns = slices.ContainsFunc(values, func(value Value) bool { return value.StandIn && !value.Ref })
+	v.hasPlaceholders = slices.ContainsFunc(values, func(value Value) bool { return value.StandIn && !value.Ref })
 	var raw any = spec
 	var err error
 	for _, value := range values {
@@ -76,7 +78,7 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 		return nil, err
 	}
 	v.spec = v.user
-	if m.Passthrough && len(v.secrets) > 0 && v.Text(fieldTemplateName) == "" {
+	if m.Passthrough && len(v.secrets) > 0 && v.Text(FieldTemplateName) == "" {
 		if _, err := m.renderPassthrough(Input{Values: v}); err != nil {
 			return nil, err
 		}
@@ -87,21 +89,20 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 func (m *Model) normalizer() normalizer { return normalizer{trusted: m.Passthrough} }
 
 func (v *Values) normalizer() normalizer {
-	return normalizer{trusted: v.model.Passthrough, unchecked: v.standIns}
+	return normalizer{trusted: v.model.Passthrough, unchecked: v.hasPlaceholders}
 }
 
 // fill puts one valuesFrom entry into the spec, or among the secrets.
 func (v *Values) fill(spec any, value Value) (any, error) {
-	at, err := v.model.locate(value.Path)
+	f, steps, err := v.model.locate(value.Path)
 	if err != nil {
 		return nil, err
 	}
-	f := at.field
 	secretParameter := v.model.Passthrough && f.Path == passthroughParameters+"{}"
 	switch {
 	case f.From != nil:
 		return nil, fmt.Errorf("the operator fills this field; set %s instead", f.From.Field)
-	case f.parent.Secret:
+	case f.Parent.Secret:
 		return nil, errors.New("a secret list is filled as a whole")
 	case f.Secret && !value.Secret:
 		return nil, errors.New("the field is a secret, so only a secretKeyRef may fill it")
@@ -113,25 +114,25 @@ func (v *Values) fill(spec any, value Value) (any, error) {
 		return nil, fmt.Errorf("the value %w", err)
 	}
 	if !value.Secret {
-		v.external = !v.standIns
-		v.madeUp = v.madeUp || value.StandIn && f.Driver != DriverFills
-		return replace(spec, at.steps, parsed)
+		v.external = !v.hasPlaceholders
+		v.skipRenderRules = v.skipRenderRules || value.StandIn && f.Driver != DriverFills
+		return replace(spec, steps, parsed)
 	}
 	if parsed, err = v.normalizer().normalize(f, parsed, value.Path); err != nil {
 		return nil, err
 	}
-	if textOf(parsed) == "" && !f.AllowEmpty {
+	if template.TextOf(parsed) == "" && !f.AllowEmpty {
 		return nil, errors.New("the Secret's key is empty; give it a value, or remove the entry")
 	}
-	v.secrets[value.Path] = textOf(parsed)
+	v.secrets[value.Path] = template.TextOf(parsed)
 	// This leaves no value in the spec, but makes the objects above the secret present.
-	return replace(spec, at.steps, nil)
+	return replace(spec, steps, nil)
 }
 
 func (v *Values) checkRequired(f *Field, value any, path string) error {
 	given, _ := value.(map[string]any)
 	for _, child := range f.Fields {
-		at, childValue := joinPath(path, child.Name), given[child.Name]
+		at, childValue := JoinPath(path, child.Name), given[child.Name]
 		if childValue == nil && !child.Required {
 			continue
 		}
@@ -139,10 +140,10 @@ func (v *Values) checkRequired(f *Field, value any, path string) error {
 			return err
 		}
 		if _, isSecret := v.secrets[at]; childValue == nil && !isSecret {
-			return errors.New(requiredMessage(child, at))
+			return errors.New(child.RequiredMessage(at))
 		}
 	}
-	if element := f.element(); element == nil || element.Type.IsScalar() {
+	if element := f.Element(); element == nil || element.Type.IsScalar() {
 		return nil
 	}
 	items, _ := value.([]any)
@@ -152,30 +153,48 @@ func (v *Values) checkRequired(f *Field, value any, path string) error {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if err := v.checkRequired(f.Values, given[key], joinPath(path, key)); err != nil {
+		if err := v.checkRequired(f.Values, given[key], JoinPath(path, key)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func requiredMessage(f *Field, path string) string {
+// RequiredMessage says how to supply the field, which is missing at path.
+func (f *Field) RequiredMessage(path string) string {
 	if f.Secret {
 		return "spec." + path + " is required; fill it with a secretKeyRef in spec.stack.valuesFrom"
 	}
 	return "spec." + path + " is required; set it, or fill it with spec.stack.valuesFrom"
 }
 
+// checkRules runs the model's rules on a spec that valuesFrom has changed.
+func (m *Model) checkRules(scope Scope, name string, v *Values) error {
+	typed, _ := v.typed.(map[string]any)
+	spec := maps.Clone(typed)
+	maps.Copy(spec, v.reserved)
+	broken, err := m.RunRules(scope, name, spec)
+	if len(broken) == 0 {
+		return err
+	}
+	var messages []string
+	for _, e := range broken {
+		messages = append(messages, strings.TrimPrefix(e.Field+": ", "<nil>: ")+e.Detail)
+	}
+	slices.Sort(messages)
+	return errors.New("with the values from valuesFrom, " + strings.Join(messages, "; "))
+}
+
 // Text returns a scalar as text and a list comma-joined. It is "" for a path that is unset, unknown or secret.
 func (v *Values) Text(path string) string {
 	if value, ok := v.reserved[path]; ok {
-		return textOf(value)
+		return template.TextOf(value)
 	}
-	at, err := v.model.locate(path)
+	_, steps, err := v.model.locate(path)
 	if err != nil {
 		return ""
 	}
-	return textOf(lookUp(v.spec, at.steps))
+	return template.TextOf(lookUp(v.spec, steps))
 }
 
 // With returns a copy with the driver's looked-up values at those paths. An empty value says that the field is
@@ -184,21 +203,21 @@ func (v *Values) With(filled map[string]string) (*Values, error) {
 	next := *v
 	next.filled = slices.Clone(v.filled)
 	for _, path := range slices.Sorted(maps.Keys(filled)) {
-		at, err := v.model.locate(path)
+		f, steps, err := v.model.locate(path)
 		if err != nil {
 			return nil, fmt.Errorf("the driver cannot fill %s: %w", path, err)
 		}
-		if !at.field.Inline() {
+		if !f.Inline() {
 			return nil, fmt.Errorf("the driver cannot fill %s: it comes from a Secret or a reference", path)
 		}
-		value, err := parseText(at.field, filled[path])
+		value, err := parseText(f, filled[path])
 		if err != nil {
 			return nil, invalid(path, "%v", err)
 		}
-		if value, err = v.model.normalizer().normalize(at.field, value, path); err != nil {
+		if value, err = v.model.normalizer().normalize(f, value, path); err != nil {
 			return nil, fmt.Errorf("the value that the driver looked up does not fit: %w", err)
 		}
-		if next.spec, err = replace(next.spec, at.steps, value); err != nil {
+		if next.spec, err = replace(next.spec, steps, value); err != nil {
 			return nil, fmt.Errorf("the driver cannot fill %s: %w", path, err)
 		}
 		next.filled = append(next.filled, path)

@@ -1,4 +1,4 @@
-package model
+package model_test
 
 import (
 	"fmt"
@@ -6,11 +6,15 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/compat"
+	"github.com/aws-operator/aws-operator/test/modeltest"
 )
 
 func TestOutsideTextTakesTheFieldsType(t *testing.T) {
-	spec := widgetSpec(t, "note: typed")
-	v, err := widget(t).Merge(spec, []Value{
+	spec := modeltest.WidgetSpec(t, "note: typed")
+	v, err := modeltest.Widget(t).Merge(spec, []model.Value{
 		{Path: "note", Text: "outside"}, {Path: "ratio", Text: "0.5\n"}, {Path: "public", Text: "True"},
 		{Path: "network.subnets[2]", Text: "subnet-c"}, {Path: "network.subnets[1]", Text: "subnet-b"},
 		{Path: "labels.example.com/a", Text: "b"}, {Path: "labels", Text: `{"c": "d"}`}, {Path: "policy.a.b", Text: "c"},
@@ -27,7 +31,7 @@ func TestOutsideTextTakesTheFieldsType(t *testing.T) {
 			t.Errorf("%s is %q, want %q", path, got, want)
 		}
 	}
-	if diff := cmp.Diff(widgetSpec(t, "note: typed"), spec); diff != "" {
+	if diff := cmp.Diff(modeltest.WidgetSpec(t, "note: typed"), spec); diff != "" {
 		t.Errorf("Merge changed its input: %s", diff)
 	}
 	if printed := fmt.Sprintf("%v %+v", v, v); strings.Contains(printed, "long enough") {
@@ -38,39 +42,39 @@ func TestOutsideTextTakesTheFieldsType(t *testing.T) {
 func TestOutsideValuesAreValidatedAndNeverQuoted(t *testing.T) {
 	const marker = "hunter2"
 	for _, c := range []struct {
-		value Value
+		value model.Value
 		want  string
 	}{
-		{Value{Path: "nte", Text: marker}, "did you mean note?"},
-		{Value{Path: "spec.note", Text: marker}, `leave out "spec."`},
-		{Value{Path: "stack.name", Text: marker}, `no field "stack"`},
-		{Value{Path: "network..port", Text: marker}, "write a path"},
-		{Value{Path: "network.subnets[5]", Text: marker}, "the next index is 1"},
-		{Value{Path: "network.port", Text: marker}, "network.port: the value must be an integer"},
-		{Value{Path: "network.port", Text: ""}, "spec.network.port is required"},
-		{Value{Path: "network.port", Text: "22"}, "port 22 is closed"},
-		{Value{Path: "network.subnets", Text: "subnet-a," + marker}, "spec.network.subnets[1] must match"},
-		{Value{Path: "ratio", Text: "NaN"}, "must be a number"},
-		{Value{Path: "ratio", Text: "2"}, "spec.ratio must be at most 1"},
-		{Value{Path: "tier", Text: marker}, "must be one of"},
-		{Value{Path: "autoScalingGroup.minSize", Text: "5"}, "minSize is above maxSize"},
-		{Value{Path: "range.namespace", Text: "a"}, "spec.range.name is required"},
-		{Value{Path: "note", Text: "{{resolve:ssm:" + marker}, "spec.note may not hold"},
-		{Value{Path: "policy", Text: `{"a": [{"Ref": "Password"}]}`}, `spec.policy.a[0] has the key "Ref"`},
-		{Value{Path: "policy", Text: `a: !Sub x`}, `has the key "Fn::Sub"`},
-		{Value{Path: "policy", Text: "{" + marker}, "must be JSON or YAML"},
-		{Value{Path: "note", Text: marker, Secret: true}, "the field is not a secret"},
-		{Value{Path: "password", Text: marker + marker}, "only a secretKeyRef"},
-		{Value{Path: "password", Text: marker, Secret: true}, "spec.password must have at least 8 characters"},
-		{Value{Path: "password", Text: "", Secret: true}, "key is empty"},
-		{Value{Path: "password", Text: "{{resolve:" + marker, Secret: true}, "dynamic reference"},
-		{Value{Path: "queueURL", Text: marker}, "set endpoint instead"},
-		{Value{Path: "endpoint", Text: marker}, "so it must be an ARN"},
-		{Value{Path: "buckets", Text: `[{"name": "arn:a"}]`}, "must name an object of the kind S3Bucket in this namespace"},
-		{Value{Path: "buckets[0].name", Text: "a"}, "valuesFrom is not accepted"},
+		{model.Value{Path: "nte", Text: marker}, "did you mean note?"},
+		{model.Value{Path: "spec.note", Text: marker}, `leave out "spec."`},
+		{model.Value{Path: "stack.name", Text: marker}, `no field "stack"`},
+		{model.Value{Path: "network..port", Text: marker}, "write a path"},
+		{model.Value{Path: "network.subnets[5]", Text: marker}, "the next index is 1"},
+		{model.Value{Path: "network.port", Text: marker}, "network.port: the value must be an integer"},
+		{model.Value{Path: "network.port", Text: ""}, "spec.network.port is required"},
+		{model.Value{Path: "network.port", Text: "22"}, "port 22 is closed"},
+		{model.Value{Path: "network.subnets", Text: "subnet-a," + marker}, "spec.network.subnets[1] must match"},
+		{model.Value{Path: "ratio", Text: "NaN"}, "must be a number"},
+		{model.Value{Path: "ratio", Text: "2"}, "spec.ratio must be at most 1"},
+		{model.Value{Path: "tier", Text: marker}, "must be one of"},
+		{model.Value{Path: "autoScalingGroup.minSize", Text: "5"}, "minSize is above maxSize"},
+		{model.Value{Path: "range.namespace", Text: "a"}, "spec.range.name is required"},
+		{model.Value{Path: "note", Text: "{{resolve:ssm:" + marker}, "spec.note may not hold"},
+		{model.Value{Path: "policy", Text: `{"a": [{"Ref": "Password"}]}`}, `spec.policy.a[0] has the key "Ref"`},
+		{model.Value{Path: "policy", Text: `a: !Sub x`}, `has the key "Fn::Sub"`},
+		{model.Value{Path: "policy", Text: "{" + marker}, "must be JSON or YAML"},
+		{model.Value{Path: "note", Text: marker, Secret: true}, "the field is not a secret"},
+		{model.Value{Path: "password", Text: marker + marker}, "only a secretKeyRef"},
+		{model.Value{Path: "password", Text: marker, Secret: true}, "spec.password must have at least 8 characters"},
+		{model.Value{Path: "password", Text: "", Secret: true}, "key is empty"},
+		{model.Value{Path: "password", Text: "{{resolve:" + marker, Secret: true}, "dynamic reference"},
+		{model.Value{Path: "queueURL", Text: marker}, "set endpoint instead"},
+		{model.Value{Path: "endpoint", Text: marker}, "so it must be an ARN"},
+		{model.Value{Path: "buckets", Text: `[{"name": "arn:a"}]`}, "must name an object of the kind S3Bucket in this namespace"},
+		{model.Value{Path: "buckets[0].name", Text: "a"}, "valuesFrom is not accepted"},
 	} {
-		_, err := widget(t).Merge(widgetSpec(t, ""), []Value{c.value})
-		wantError(t, c.value.Path, err, c.want)
+		_, err := modeltest.Widget(t).Merge(modeltest.WidgetSpec(t, ""), []model.Value{c.value})
+		modeltest.WantError(t, c.value.Path, err, c.want)
 		if err != nil && strings.Contains(err.Error(), marker) {
 			t.Errorf("%v quotes the value", err)
 		}
@@ -78,24 +82,24 @@ func TestOutsideValuesAreValidatedAndNeverQuoted(t *testing.T) {
 }
 
 func TestARuleOnTheNameAlsoHoldsAfterValuesFrom(t *testing.T) {
-	v, err := widget(t).Merge(widgetSpec(t, "tier: large"), []Value{{Path: "tier", Text: "small"}})
+	v, err := modeltest.Widget(t).Merge(modeltest.WidgetSpec(t, "tier: large"), []model.Value{{Path: "tier", Text: "small"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, err = widget(t).Render(Input{Name: "admin", Values: v})
-	wantError(t, "admin", err, "admin must be large")
+	_, err = modeltest.Widget(t).Render(model.Input{Name: "admin", Values: v})
+	modeltest.WantError(t, "admin", err, "admin must be large")
 }
 
 func TestStandInsPassConstraintsAndRules(t *testing.T) {
-	var values []Value
+	var values []model.Value
 	for path, text := range map[string]string{"tier": "<tier>", "network.port": "22", "network.subnets": "<list>", "endpoint": "<arn>"} {
-		values = append(values, Value{Path: path, Text: text, StandIn: true})
+		values = append(values, model.Value{Path: path, Text: text, StandIn: true})
 	}
-	if r := mustRender(t, widget(t), widgetSpec(t, "public: true"), values...); r.Parameters["Tier"] != "<tier>" {
+	if r := modeltest.MustRender(t, modeltest.Widget(t), modeltest.WidgetSpec(t, "public: true"), values...); r.Parameters["Tier"] != "<tier>" {
 		t.Errorf("parameters: %v", r.Parameters)
 	}
-	_, err := renderSpec(widget(t), widgetSpec(t, "public: true"), "", Value{Path: "image", Text: "<ami>", StandIn: true})
-	wantError(t, "only the driver's values are made up", err, "needs two subnets")
+	_, err := modeltest.RenderSpec(modeltest.Widget(t), modeltest.WidgetSpec(t, "public: true"), "", model.Value{Path: "image", Text: "<ami>", StandIn: true})
+	modeltest.WantError(t, "only the driver's values are made up", err, "needs two subnets")
 }
 
 func TestReferences(t *testing.T) {
@@ -107,11 +111,11 @@ func TestReferences(t *testing.T) {
 		"endpoint: a, stack: {valuesFrom: [{targetPath: endpoint}]}": "",
 		"buckets: [{name: a}, {name: b}]":                            "buckets[0].name=S3Bucket/a/bucketARN buckets[1].name=S3Bucket/b/bucketARN",
 	} {
-		entries, err := widget(t).References(widgetSpec(t, spec))
+		entries, err := modeltest.Widget(t).References(modeltest.WidgetSpec(t, spec))
 		var got []string
 		for _, e := range entries {
 			got = append(got, fmt.Sprintf("%s=%s/%s/%s", e.TargetPath, e.OutputRef.Kind, e.OutputRef.Name, e.OutputRef.Output))
-			if widget(t).OptionalReference(e.TargetPath) {
+			if modeltest.Widget(t).OptionalReference(e.TargetPath) {
 				got[len(got)-1] += "?"
 			}
 		}
@@ -119,15 +123,15 @@ func TestReferences(t *testing.T) {
 			t.Errorf("%s: got %v, %v; want %s", spec, got, err, want)
 		}
 	}
-	_, err := widget(t).References(widgetSpec(t, "buckets: [{name: 'arn:other'}]"))
-	wantError(t, "an ARN where only names are allowed", err, "spec.buckets[0].name must name an object")
-	_, err = widget(t).Merge(widgetSpec(t, "endpoint: jobs"), nil)
-	wantError(t, "an unresolved name", err, `spec.endpoint names the SQSQueue "jobs"`)
+	_, err := modeltest.Widget(t).References(modeltest.WidgetSpec(t, "buckets: [{name: 'arn:other'}]"))
+	modeltest.WantError(t, "an ARN where only names are allowed", err, "spec.buckets[0].name must name an object")
+	_, err = modeltest.Widget(t).Merge(modeltest.WidgetSpec(t, "endpoint: jobs"), nil)
+	modeltest.WantError(t, "an unresolved name", err, `spec.endpoint names the SQSQueue "jobs"`)
 }
 
-func fingerprint(t *testing.T, m *Model, spec string, values ...Value) string {
+func fingerprint(t *testing.T, m *model.Model, spec string, values ...model.Value) string {
 	t.Helper()
-	v, err := m.Merge(widgetSpec(t, spec), values)
+	v, err := m.Merge(modeltest.WidgetSpec(t, spec), values)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -139,13 +143,13 @@ func fingerprint(t *testing.T, m *Model, spec string, values ...Value) string {
 
 func TestTheFingerprintIsAStoredFormat(t *testing.T) {
 	// The first half of the SHA-256 of {"image":"ami-1","network":{"port":80,"subnets":["subnet-a"]},"ratio":0.5}.
-	if got, want := fingerprint(t, widget(t), "ratio: 0.5"), "dc2a9d13c8d2a1b300319016f320b26d"; got != want {
+	if got, want := fingerprint(t, modeltest.Widget(t), "ratio: 0.5"), "dc2a9d13c8d2a1b300319016f320b26d"; got != want {
 		t.Errorf("got %s, want %s: a change would update every stack", got, want)
 	}
 }
 
 func TestTheFingerprintCoversOnlyTheUsersChoices(t *testing.T) {
-	m := widget(t)
+	m := modeltest.Widget(t)
 	plain := fingerprint(t, m, "")
 	for spec, same := range map[string]bool{
 		"tier: small, note: '', suffix: '', labels: {}, buckets: [], autoScalingGroup: {minSize: 1}": true,
@@ -158,20 +162,20 @@ func TestTheFingerprintCoversOnlyTheUsersChoices(t *testing.T) {
 			t.Errorf("%s: same is %v", spec, got)
 		}
 	}
-	if fingerprint(t, m, "", Value{Path: "password", Text: "long enough", Secret: true}) != plain {
+	if fingerprint(t, m, "", model.Value{Path: "password", Text: "long enough", Secret: true}) != plain {
 		t.Error("a secret feeds the fingerprint")
 	}
 	const spec = "buckets: [{name: a}]"
-	one, other := Value{Path: "buckets[0].name", Text: "arn:1", Ref: true}, Value{Path: "buckets[0].name", Text: "arn:2", Ref: true}
+	one, other := model.Value{Path: "buckets[0].name", Text: "arn:1", Ref: true}, model.Value{Path: "buckets[0].name", Text: "arn:2", Ref: true}
 	if fingerprint(t, m, spec, one) == fingerprint(t, m, spec, other) {
 		t.Error("a changed output does not feed the fingerprint")
 	}
-	grown := mustLoad(t, strings.NewReplacer(
+	grown := modeltest.MustLoad(t, strings.NewReplacer(
 		"    policy:", "    extra: {unused: true, fields: {a: {type: integer, default: 1}}}\n    policy:",
 		"          write:", "          list: {type: boolean, default: true, unused: true}\n          write:",
-	).Replace(readFile(t, "testdata/widgets.yaml")))
+	).Replace(modeltest.WidgetSource))
 	if fingerprint(t, grown, spec, one) != fingerprint(t, m, spec, one) {
 		t.Error("new defaulted fields change the fingerprint")
 	}
-	wantError(t, "growth by defaulted fields", CheckGrowth(m, grown), "")
+	modeltest.WantError(t, "growth by defaulted fields", compat.Check(m, grown), "")
 }

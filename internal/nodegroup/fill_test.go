@@ -11,6 +11,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/models"
 )
 
@@ -40,7 +41,7 @@ func specOf(t *testing.T, fields string) (Spec, *model.Model) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := all[slices.IndexFunc(all, func(m *model.Model) bool { return m.Driver == model.DriverNodeGroup })]
+	m := all[slices.IndexFunc(all, func(m *model.Model) bool { return m.Driver == parse.NodeGroup.Name })]
 	var spec map[string]any
 	if err := yaml.Unmarshal([]byte("{networking: {subnets: subnet-0a1b2c3d}, "+fields+"}"), &spec); err != nil {
 		t.Fatal(err)

@@ -19,6 +19,7 @@ import (
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -109,14 +110,14 @@ func installCRDs(ctx context.Context, clients *kube.Clients, scope kube.Scope, m
 		}
 		return err
 	}
-	for _, crd := range model.SupportCRDs() {
+	for _, crd := range crd.Support() {
 		if err := install(crd); err != nil {
 			return err
 		}
 	}
 	for _, m := range models {
 		if scope.ServesKind(m.Kind) {
-			if err := install(m.CRD()); err != nil {
+			if err := install(crd.For(m)); err != nil {
 				return err
 			}
 		}

@@ -68,3 +68,6 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// OneLine turns every run of white space into one space.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -58,6 +58,9 @@ func NewCall(name string, argument *Node) *Node {
 	return &Node{Kind: Map, Pairs: []Pair{{Key: name, Value: argument}}}
 }
 
+// NoValue returns the Ref that removes a property.
+func NoValue() *Node { return NewCall("Ref", NewString("AWS::NoValue")) }
+
 // Is reports whether the node exists and is of that kind.
 func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
 
@@ -86,6 +89,14 @@ func (n *Node) Elements() []*Node {
 		return nil
 	}
 	return n.Items
+}
+
+// OneOrMany returns a List's items, or any other node alone.
+func (n *Node) OneOrMany() []*Node {
+	if n.Is(List) {
+		return n.Items
+	}
+	return []*Node{n}
 }
 
 // Get returns the value of a Map's key, or nil.

@@ -82,6 +82,20 @@ func Read(filename string, data []byte) ([]*yaml.Node, error) {
 	return docs, nil
 }
 
+// ReadOne is Read for exactly one document. If there is none, the error says that what is empty, and gives the hint.
+func ReadOne(filename string, data []byte, what, hint string) (*yaml.Node, error) {
+	docs, err := Read(filename, data)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(docs) == 0:
+		return nil, &Error{File: filename, Message: what + " is empty", Hint: hint}
+	case len(docs) > 1:
+		return nil, &Error{File: filename, Line: docs[1].Line, Message: "a second document starts here", Hint: what + " must be one document"}
+	}
+	return docs[0], nil
+}
+
 // readJSONOrYAML tries JSON first, because the YAML parser refuses some of it, such as "\/".
 func readJSONOrYAML(filename string, text []byte) ([]*yaml.Node, error) {
 	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {

@@ -37,17 +37,11 @@ func (p Parameter) IsList() bool {
 
 // Parse reads a template in YAML or JSON and checks its outline. Errors are of type *Error.
 func Parse(filename string, data []byte) (*Template, error) {
-	docs, err := Read(filename, data)
+	doc, err := ReadOne(filename, data, "the template", "it needs a Resources section")
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case len(docs) == 0:
-		return nil, &Error{File: filename, Message: "the template is empty", Hint: "it needs a Resources section"}
-	case len(docs) > 1:
-		return nil, &Error{File: filename, Line: docs[1].Line, Message: "a second document starts here", Hint: "a template is one document"}
-	}
-	root, err := Convert(filename, docs[0])
+	root, err := Convert(filename, doc)
 	if err != nil {
 		return nil, err
 	}

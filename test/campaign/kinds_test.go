@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -61,8 +62,8 @@ var editions = map[edition]map[string]*model.Model{firstEdition: firstEdition.lo
 
 func (e edition) load() map[string]*model.Model {
 	return map[string]*model.Model{
-		stateful:  must(model.LoadTrusted("databases", fmt.Appendf(nil, modelText, "databases", stateful, true, e))),
-		stateless: must(model.LoadTrusted("workers", fmt.Appendf(nil, modelText, "workers", stateless, false, e))),
+		stateful:  must(parse.LoadTrusted("databases", fmt.Appendf(nil, modelText, "databases", stateful, true, e))),
+		stateless: must(parse.LoadTrusted("workers", fmt.Appendf(nil, modelText, "workers", stateless, false, e))),
 	}
 }
 

@@ -11,12 +11,14 @@ import (
 	"testing"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/compat"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/models"
 )
 
 // breakage says how the current models fail the users of a released one.
 func breakage(path string, released []byte, current []*model.Model) error {
-	old, err := model.LoadTrusted(path, released)
+	old, err := parse.LoadTrusted(path, released)
 	if err != nil {
 		return fmt.Errorf("the compiler no longer reads a released model: %w", err)
 	}
@@ -24,7 +26,7 @@ func breakage(path string, released []byte, current []*model.Model) error {
 	if i < 0 {
 		return fmt.Errorf("the released kind %s is gone", old.Kind)
 	}
-	return model.CheckGrowth(old, current[i])
+	return compat.Check(old, current[i])
 }
 
 func builtin(t *testing.T) []*model.Model {

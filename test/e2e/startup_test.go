@@ -11,7 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/models"
 	"github.com/aws-operator/aws-operator/test/world"
 )
@@ -28,7 +28,7 @@ func TestTheBinaryInstallsItsCRDsAndServesThem(t *testing.T) {
 	if err := w.Client.List(t.Context(), &installed); err != nil {
 		t.Fatal(err)
 	}
-	if want := len(builtin) + len(model.SupportCRDs()); len(installed.Items) != want {
+	if want := len(builtin) + len(crd.Support()); len(installed.Items) != want {
 		t.Errorf("%d CRDs are installed, want %d", len(installed.Items), want)
 	}
 	for _, crd := range installed.Items {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/server"
 	"github.com/aws-operator/aws-operator/models"
 )
@@ -145,7 +146,7 @@ func TestUsersRolesCoverTheOrdinaryKindsAndNothingElse(t *testing.T) {
 		if !m.Passthrough {
 			want = append(want, m.Plural)
 		}
-		if m.CRD().Spec.Versions[0].Subresources.Scale != nil {
+		if crd.For(m).Spec.Versions[0].Subresources.Scale != nil {
 			want = append(want, m.Plural+"/scale")
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/models"
 )
 
@@ -46,9 +46,9 @@ func builtinCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	if err != nil {
 		return nil, err
 	}
-	crds := model.SupportCRDs()
+	crds := crd.Support()
 	for _, m := range builtin {
-		crds = append(crds, m.CRD())
+		crds = append(crds, crd.For(m))
 	}
 	return crds, nil
 }

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
-	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/models"
 )
 
@@ -77,10 +77,10 @@ func (c *cluster) load() (err error) {
 		return err
 	}
 	builtin, err := models.Builtin()
-	c.crds = model.SupportCRDs()
+	c.crds = crd.Support()
 	for _, m := range builtin {
 		if c.scope().ServesKind(m.Kind) {
-			c.crds = append(c.crds, m.CRD())
+			c.crds = append(c.crds, crd.For(m))
 		}
 	}
 	return err

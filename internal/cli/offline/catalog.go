@@ -13,6 +13,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/models"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -49,9 +51,9 @@ func newCatalog() (*catalog, error) {
 	}
 	c := &catalog{byName: map[string]*kind{}}
 	for _, m := range builtin {
-		c.byName[m.Kind] = newKind(m, namesOf(m.Kind, m.Plural, m.ShortNames), m.CRD)
+		c.byName[m.Kind] = newKind(m, namesOf(m.Kind, m.Plural, m.ShortNames), func() *apiextensionsv1.CustomResourceDefinition { return crd.For(m) })
 	}
-	for _, crd := range model.SupportCRDs() {
+	for _, crd := range crd.Support() {
 		names := crd.Spec.Names
 		c.byName[names.Kind] = newKind(nil, namesOf(names.Kind, names.Plural, names.ShortNames),
 			func() *apiextensionsv1.CustomResourceDefinition { return crd })
@@ -87,7 +89,7 @@ func (c *catalog) claims(doc Document) (bool, error) {
 
 // define compiles a ModelDefinition and adds its kind.
 func (c *catalog) define(doc Document) []error {
-	m, err := model.LoadDocument(doc.File, doc.Node)
+	m, err := parse.LoadDocument(doc.File, doc.Node)
 	if err == nil {
 		if clash := c.clash(m); clash != nil {
 			err = doc.Errorf("spec.kind", "choose another name", "%v", clash)
@@ -99,7 +101,7 @@ func (c *catalog) define(doc Document) []error {
 	case err != nil && !known:
 		c.byName[name] = nil
 	case err == nil && c.byName[name] == nil:
-		c.byName[name] = newKind(m, namesOf(m.Kind, m.Plural, m.ShortNames), m.CRD)
+		c.byName[name] = newKind(m, namesOf(m.Kind, m.Plural, m.ShortNames), func() *apiextensionsv1.CustomResourceDefinition { return crd.For(m) })
 	}
 	if err != nil {
 		return []error{err}
@@ -137,7 +139,7 @@ func (c *catalog) taken(m *model.Model) (name, owner string) {
 func same(a, b *model.Model) bool {
 	first, err1 := a.Template()
 	second, err2 := b.Template()
-	return errors.Join(err1, err2) == nil && reflect.DeepEqual(a.CRD(), b.CRD()) && (a.Passthrough || first.Body() == second.Body())
+	return errors.Join(err1, err2) == nil && reflect.DeepEqual(crd.For(a), crd.For(b)) && (a.Passthrough || first.Body() == second.Body())
 }
 
 func (c *catalog) hint(kindName string) string {

@@ -1,0 +1,165 @@
+package crd
+
+import (
+	"strconv"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+const (
+	// CloudFormation takes 50 tags, and the operator needs four.
+	maxTags       = 46
+	maxValuesFrom = 100
+	maxPublished  = 200
+
+	tagPattern        = `^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`
+	objectNamePattern = `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	dataKeyPattern    = `^[-._a-zA-Z0-9]{1,253}$`
+)
+
+func textSchema(maxLength int64, pattern, description string) props {
+	return props{Type: "string", MaxLength: &maxLength, Pattern: pattern, Description: description}
+}
+
+func nonEmpty(s props) props {
+	s.MinLength = new(int64(1))
+	return s
+}
+
+func flagSchema(description string) props { return props{Type: "boolean", Description: description} }
+
+func choiceSchema[T ~string](description string, byDefault T, choices ...T) props {
+	s := props{Type: "string", Description: description, Default: rawJSON(string(byDefault))}
+	for _, choice := range choices {
+		s.Enum = append(s.Enum, *rawJSON(string(choice)))
+	}
+	return s
+}
+
+// reservedSchemas returns the fields that every kind's spec has.
+func reservedSchemas(m *model.Model) map[string]props {
+	templateName := "A CloudFormationTemplate to run instead of the kind's own template."
+	if m.Passthrough {
+		templateName = "The CloudFormationTemplate to run."
+	}
+	return map[string]props{
+		model.FieldStack:             stackSchema(m),
+		model.FieldTemplateName:      textSchema(253, "^$|"+objectNamePattern, templateName),
+		model.FieldTemplateNamespace: textSchema(63, "^$|"+objectNamePattern, "The namespace of that CloudFormationTemplate: the operator's --default-namespace or the object's own. Left out, they are tried in that order."),
+		model.FieldRollbackCount:     {Type: "integer", Description: "Ignored; accepted for manifests written for aws-service-operator."},
+	}
+}
+
+func defaultApproval(m *model.Model) v1alpha1.ApprovalPolicy {
+	if m.Stateful {
+		return v1alpha1.ApprovalDestructive
+	}
+	return v1alpha1.ApprovalNever
+}
+
+func stackDefaults(m *model.Model) map[string]any {
+	return map[string]any{
+		"deletionPolicy": string(v1alpha1.DeletionDelete), "approval": string(defaultApproval(m)), "drift": string(v1alpha1.DriftIgnore),
+	}
+}
+
+// stackSchema describes v1alpha1.StackOptions.
+func stackSchema(m *model.Model) props {
+	return props{
+		Type: "object", Description: "How the operator runs the object's stack.", Default: rawJSON(stackDefaults(m)),
+		Properties: map[string]props{
+			"name":   textSchema(128, `^$|^[a-zA-Z][-a-zA-Z0-9]*$`, "The stack's name. Immutable. By default it is made from the cluster, kind, namespace and name."),
+			"region": textSchema(32, `^$|^[a-z]{2,}(-[a-z]+)+-\d+$`, "The stack's region. Immutable. The default is the namespace's, then the operator's."),
+			"tags":   tagsSchema(),
+			"deletionPolicy": choiceSchema("Delete removes the stack with the object. Retain leaves the stack and all in it.",
+				v1alpha1.DeletionDelete, v1alpha1.DeletionDelete, v1alpha1.DeletionRetain),
+			"approval": choiceSchema("Which updates wait for the approve annotation. Destructive means those that may remove or replace a resource.",
+				defaultApproval(m), v1alpha1.ApprovalNever, v1alpha1.ApprovalDestructive, v1alpha1.ApprovalAlways),
+			"drift": choiceSchema("What to do about changes made outside CloudFormation.",
+				v1alpha1.DriftIgnore, v1alpha1.DriftIgnore, v1alpha1.DriftDetect, v1alpha1.DriftRepair),
+			"suspend":          flagSchema("Stops every change to the stack, deletion included."),
+			"adopt":            flagSchema("Takes over the stack if nobody owns it, and creates it if there is none."),
+			"adoptFromCluster": textSchema(256, tagPattern, "With adopt, also takes the stack from the operator of the cluster with this name."),
+			"valuesFrom":       valuesFromSchema(),
+			"publish":          publishSchema(),
+		},
+		XValidations: []rule{{
+			Rule: "self.?adoptFromCluster.orValue('') == '' || self.?adopt.orValue(false)", FieldPath: ".adoptFromCluster",
+			Message: "adoptFromCluster needs adopt: true",
+		}},
+	}
+}
+
+func tagsSchema() props {
+	tags := mapOf(nonEmpty(textSchema(256, tagPattern, "")), "Tags for the stack, which passes them on to its resources.")
+	tags.MaxProperties = new(int64(maxTags))
+	tags.XValidations = []rule{{
+		Rule:    "self.all(k, size(k) >= 1 && size(k) <= 128 && k.matches(" + strconv.Quote(tagPattern) + "))",
+		Message: "a tag's key is 1 to 128 letters, digits, spaces and _.:/=+-@",
+	}, {
+		Rule: "self.all(k, !k.matches('^(?i)(aws:|service-operator[.]aws/)') && !(k in ['ClusterName', 'Namespace', 'ResourceName']))",
+		Message: "the tags ClusterName, Namespace and ResourceName, and those that start with aws: or " + v1alpha1.GroupName +
+			"/, are reserved",
+	}}
+	return tags
+}
+
+func valuesFromSchema() props {
+	keyRef := func(description string) props {
+		return props{Type: "object", Description: description, Required: []string{"key", "name"}, Properties: map[string]props{
+			"name": textSchema(253, objectNamePattern, "Its name."),
+			"key":  textSchema(253, dataKeyPattern, "The key that holds the value."),
+		}}
+	}
+	entry := props{
+		Type: "object", Required: []string{"targetPath"},
+		Properties: map[string]props{
+			"targetPath": nonEmpty(textSchema(512, "", "The field to fill, as a path under spec such as networking.vpcID or subnets[0].")),
+			"outputRef": {Type: "object", Description: "An output of another object.", Required: []string{"kind", "name", "output"}, Properties: map[string]props{
+				"kind":   textSchema(63, `^[A-Za-z][A-Za-z0-9]*$`, "The object's kind."),
+				"name":   textSchema(253, objectNamePattern, "The object's name."),
+				"output": nonEmpty(textSchema(255, "", "A key of its status.outputs.")),
+			}},
+			"configMapKeyRef": keyRef("A key of a ConfigMap."),
+			"secretKeyRef":    keyRef("A key of a Secret that has the label " + v1alpha1.LabelInput + `: "true". It can only fill a secret field.`),
+		},
+		XValidations: []rule{{
+			Rule:    "[has(self.outputRef), has(self.configMapKeyRef), has(self.secretKeyRef)].exists_one(given, given)",
+			Message: "give exactly one of outputRef, configMapKeyRef and secretKeyRef",
+		}},
+	}
+	list := listOf(entry, "Fills fields from other objects in the same namespace. A value from here replaces one in the spec.")
+	list.MaxItems, list.XListType, list.XListMapKeys = new(int64(maxValuesFrom)), new("map"), []string{"targetPath"}
+	return list
+}
+
+func publishSchema() props {
+	const defaultName = "The default is the object's name, with dots turned into hyphens."
+	disabled := flagSchema("Leaves out this entry alone.")
+	keyed := func(values props, description string) props {
+		s := mapOf(values, description)
+		s.MaxProperties = new(int64(maxPublished))
+		s.XValidations = []rule{{Rule: "self.all(k, k.matches(" + strconv.Quote(dataKeyPattern) + "))", Message: "a key is letters, digits, -, _ and ."}}
+		return s
+	}
+	data := func(description string) props {
+		return props{Type: "object", Description: description, Properties: map[string]props{
+			"disabled": disabled,
+			"name":     textSchema(253, "^$|"+objectNamePattern, "Its name. "+defaultName),
+			"keys":     keyed(nonEmpty(textSchema(255, "", "")), "The output that fills each key; region and serviceName work too. With no keys, every output is published."),
+			"literals": keyed(textSchema(4096, "", ""), "Keys with fixed values."),
+		}}
+	}
+	return props{Type: "object", Description: "Where the outputs go. Each entry replaces the kind's own of that type.", Properties: map[string]props{
+		"disabled":  flagSchema("Publishes nothing."),
+		"configMap": data("A ConfigMap of outputs."),
+		"secret":    data("A Secret of outputs."),
+		"service": {Type: "object", Description: "An ExternalName Service.", Properties: map[string]props{
+			"disabled": disabled,
+			"name":     textSchema(63, `^$|^[a-z]([-a-z0-9]*[a-z0-9])?$`, "Its name. "+defaultName),
+			"host":     textSchema(255, "", "The output that holds the external name. The default is the kind's."),
+			"port":     textSchema(255, "", "The output that holds the port, or a number in quotes. The default is the kind's."),
+		}},
+	}}
+}

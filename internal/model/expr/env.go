@@ -1,0 +1,193 @@
+// Package expr compiles and runs the CEL of a model.
+package expr
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/ast"
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// maxExpressions keeps loading a model quick.
+const maxExpressions = 2000
+
+// Env type-checks a model's expressions.
+type Env struct {
+	// Used holds the fields that the expressions read.
+	Used map[*model.Field]bool
+
+	checker  *cel.Env
+	planner  *cel.Env // the checker without loop variables, which programs need not keep alive
+	types    *structures
+	cache    map[string]*Expression
+	compiled *int // how many expressions the model has so far
+}
+
+// NewEnv returns the environment of a model's template and fields.
+func NewEnv(spec *model.Field) (*Env, error) {
+	s := &structures{byName: map[string]*structure{}}
+	s.addFields(model.ViewSpec, spec)
+	s.addFields(model.ViewProperties, spec)
+	identity := s.add("the object", map[string]*types.Type{"name": types.StringType, "namespace": types.StringType, "clusterName": types.StringType})
+	return newEnv(s, cel.Variable("object", identity),
+		cel.Variable(string(model.ViewSpec), typeOf(model.ViewSpec, spec)), cel.Variable(string(model.ViewProperties), typeOf(model.ViewProperties, spec)))
+}
+
+// NewOutputsEnv returns the environment of publish.values.
+func NewOutputsEnv() (*Env, error) {
+	return newEnv(&structures{}, cel.Variable("outputs", cel.MapType(cel.StringType, cel.StringType)), cel.Variable("region", cel.StringType))
+}
+
+func newEnv(s *structures, variables ...cel.EnvOption) (*Env, error) {
+	env, err := library()
+	if err == nil {
+		s.Provider = env.CELTypeProvider()
+		env, err = env.Extend(append(variables, cel.CustomTypeProvider(s))...)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("setting up CEL: %w", err)
+	}
+	return &Env{Used: map[*model.Field]bool{}, checker: env, planner: env, types: s, cache: map[string]*Expression{}, compiled: new(int)}, nil
+}
+
+// Untracked returns the environment for expressions whose reads do not count in Used.
+func (e *Env) Untracked() *Env {
+	inner := *e
+	inner.Used, inner.cache = map[*model.Field]bool{}, map[string]*Expression{}
+	return &inner
+}
+
+// UsesProperties reports whether some expression has named the variable properties.
+func (e *Env) UsesProperties() bool { return e.types.usesProperties }
+
+// With returns the environment with one more variable. After an error it returns e.
+func (e *Env) With(name string, t Type) (*Env, error) {
+	checker, err := e.checker.Extend(cel.Variable(name, t.cel))
+	if err != nil {
+		return e, &template.Error{Message: fmt.Sprintf("cannot declare the variable %s: %v", name, err), Hint: "choose another name"}
+	}
+	inner := *e
+	inner.checker, inner.cache = checker, map[string]*Expression{}
+	return &inner, nil
+}
+
+// Compile checks that source gives a scalar of that type, or with Any anything. An error is a *template.Error.
+func (e *Env) Compile(source string, want model.Type) (x *Expression, err error) {
+	if x = e.cache[source]; x == nil {
+		if x, err = e.check(source); err != nil {
+			return nil, err
+		}
+		e.cache[source] = x
+	}
+	if t := typeOf(model.ViewSpec, &model.Field{Type: want}); x.result.Kind() != types.DynKind && !t.IsAssignableType(x.result) {
+		return nil, &template.Error{Message: fmt.Sprintf("the CEL %s gives %s where %s is needed", model.QuoteCEL(source), x.result, t)}
+	}
+	return x, nil
+}
+
+func (e *Env) check(source string) (*Expression, error) {
+	if *e.compiled++; *e.compiled > maxExpressions {
+		return nil, &template.Error{Message: fmt.Sprintf("the model has more than the limit of %d CEL expressions", maxExpressions), Hint: "pass whole structures with properties"}
+	}
+	tree, issues := e.checker.Parse(source)
+	if issues.Err() == nil {
+		orderComprehensions(tree.NativeRep())
+		tree, issues = e.checker.Check(tree)
+	}
+	if issues.Err() != nil {
+		message := strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")
+		return nil, &template.Error{Message: fmt.Sprintf("the CEL %s is invalid: %s", model.QuoteCEL(source), message), Hint: e.hint(message)}
+	}
+	e.noteReads(tree.NativeRep())
+	planner := e.planner
+	return &Expression{source: source, result: tree.OutputType(), program: sync.OnceValues(func() (cel.Program, error) {
+		return planner.Program(tree, cel.CostLimit(maxCost))
+	})}, nil
+}
+
+// UseResult marks as used every field that is part of the expression's value.
+func (e *Env) UseResult(x *Expression) { e.noteWhole(x.result) }
+
+var undefinedField = regexp.MustCompile(`^undefined field '(.*)'`)
+
+func (e *Env) hint(message string) string {
+	if strings.HasPrefix(message, "undeclared reference") {
+		return "templates see spec, properties, object and the variables of Fn::Each"
+	}
+	match := undefinedField.FindStringSubmatch(message)
+	if match == nil || e.types.byName == nil {
+		return ""
+	}
+	var known []string
+	for _, name := range slices.Sorted(maps.Keys(e.types.byName)) {
+		s := e.types.byName[name]
+		if s.field != nil && s.field.Child(match[1]) != nil && s.field.Child(match[1]).Secret {
+			return "CEL cannot see a secret, so use !Ref " + s.field.Child(match[1]).Parameter
+		}
+		known = append(known, slices.Sorted(maps.Keys(s.members))...)
+	}
+	slices.Reverse(known) // spec before properties
+	return template.Suggest(match[1], slices.DeleteFunc(known, func(name string) bool { return name == match[1] }))
+}
+
+// noteReads marks the fields that an expression selects, and all below a structure that it hands on whole.
+func (e *Env) noteReads(tree *ast.AST) {
+	selected := func(operand ast.Expr, key string) {
+		if s := e.structureIn(tree.GetType(operand.ID())); s != nil {
+			e.Used[s.fields[key]] = true
+		}
+	}
+	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(x ast.Expr) {
+		var whole []ast.Expr
+		switch call := x.AsCall(); {
+		case x.Kind() == ast.IdentKind && x.AsIdent() == string(model.ViewProperties):
+			e.types.usesProperties = true
+		case x.Kind() == ast.SelectKind:
+			selected(x.AsSelect().Operand(), x.AsSelect().FieldName())
+		case call.FunctionName() == operators.OptSelect:
+			selected(call.Args()[0], template.TextOf(call.Args()[1].AsLiteral().Value()))
+		case slices.Contains([]string{"json", "hash", "dyn", "json.encode"}, call.FunctionName()):
+			whole = call.Args()
+		case x.Kind() == ast.ListKind && e.structureIn(tree.GetType(x.ID())) == nil:
+			whole = x.AsList().Elements()
+		case x.Kind() == ast.MapKind:
+			for _, entry := range x.AsMap().Entries() {
+				whole = append(whole, entry.AsMapEntry().Value())
+			}
+		}
+		for _, part := range whole {
+			e.noteWhole(tree.GetType(part.ID()))
+		}
+	}))
+}
+
+func (e *Env) noteWhole(t *types.Type) {
+	s := e.structureIn(t)
+	if s == nil {
+		return
+	}
+	for key, m := range s.members {
+		if f := s.fields[key]; f != nil && f.Driver != model.DriverOnly {
+			e.Used[f] = true
+		}
+		e.noteWhole(m.Type)
+	}
+}
+
+// structureIn returns the struct type that t is, or is a list, map or optional of.
+func (e *Env) structureIn(t *types.Type) *structure {
+	for len(t.Parameters()) > 0 {
+		t = t.Parameters()[len(t.Parameters())-1]
+	}
+	return e.types.byName[t.TypeName()]
+}
