@@ -2,7 +2,6 @@ package model
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -18,10 +17,6 @@ type normalizer struct {
 	trusted bool
 	// unchecked scalars and lists need only have the right type.
 	unchecked bool
-}
-
-func invalid(path, format string, args ...any) error {
-	return fmt.Errorf("%s %s", JoinPath("spec", path), fmt.Sprintf(format, args...))
 }
 
 // normalize returns nil for a value that is unset.

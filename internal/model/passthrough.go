@@ -41,12 +41,14 @@ func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
 	var err error
 	switch text := v.Text(passthroughTemplate); {
 	case len(slices.DeleteFunc([]string{text, r.URL, in.Override}, func(s string) bool { return s == "" })) != 1:
-		return nil, errors.New("give exactly one of spec.template, spec.templateURL and spec.cloudFormationTemplateName")
+		return nil, &FieldError{Path: passthroughTemplate, Err: errors.New("give exactly one of spec.template, spec.templateURL and spec.cloudFormationTemplateName")}
 	case r.URL != "":
 		// Only AWS can read this template, so the caller must ask it whether SecretParameters are NoEcho.
 		return r, nil
 	case text != "":
-		t, err = parseRaw("spec.template", text)
+		if t, err = parseRaw("spec.template", text); err != nil {
+			err = &FieldError{Path: passthroughTemplate, Err: err}
+		}
 	default:
 		t, err = parseOverride(in)
 	}
@@ -84,7 +86,7 @@ func (r *Rendered) checkDeclared(declared []template.Parameter) error {
 		}
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("the template has no default for %s; set a value in spec.parameters", strings.Join(missing, ", "))
+		return &FieldError{Path: passthroughParameters, Err: fmt.Errorf("the template has no default for %s; set a value in spec.parameters", strings.Join(missing, ", "))}
 	}
 	return nil
 }

@@ -25,13 +25,14 @@ type Rendered struct {
 	Capabilities     []string
 }
 
-// Render returns the template and parameters for one object. An error means that the input must change.
+// Render returns the template and parameters for one object. An error means that the input must change;
+// one about a field holds a *FieldError.
 func (m *Model) Render(in Input) (*Rendered, error) {
 	if in.Values == nil || in.Values.model != m {
 		return nil, errors.New("the values to render must come from this model's Merge")
 	}
 	if name := in.Values.Text(FieldTemplateName); name != "" && in.Override == "" {
-		return nil, fmt.Errorf("the CloudFormationTemplate %q holds no template; put one in its data.template", name)
+		return nil, &FieldError{Path: FieldTemplateName, Err: fmt.Errorf("the CloudFormationTemplate %q holds no template; put one in its data.template", name)}
 	}
 	if m.Passthrough {
 		return m.renderPassthrough(in)

@@ -106,17 +106,18 @@ func (p *Parameter) value(s *scope) (text string, isSet bool, err error) {
 	}
 	items, _ := value.([]any)
 	if slices.ContainsFunc(items, func(item any) bool { return strings.Contains(template.TextOf(item), ",") }) {
-		return "", false, fmt.Errorf("an item of %s holds a comma, where CloudFormation would split it; give separate items", p.subject())
+		return "", false, p.invalid("an item of %s holds a comma, where CloudFormation would split it; give separate items")
 	}
 	if text = template.TextOf(value); len(text) > maxParameterBytes {
-		return "", false, fmt.Errorf("%s is longer than the %d bytes that a CloudFormation parameter takes; shorten it", p.subject(), maxParameterBytes)
+		return "", false, p.invalid("%s is longer than the " + strconv.Itoa(maxParameterBytes) + " bytes that a CloudFormation parameter takes; shorten it")
 	}
 	return text, value != nil, nil
 }
 
-func (p *Parameter) subject() string {
+// invalid puts the parameter's field, or else its name, into a message.
+func (p *Parameter) invalid(format string) error {
 	if p.Field != nil {
-		return "spec." + p.Field.Path
+		return &FieldError{Path: p.Field.Path, Err: fmt.Errorf(format, "spec."+p.Field.Path)}
 	}
-	return "the parameter " + p.Name
+	return fmt.Errorf(format, "the parameter "+p.Name)
 }

@@ -37,7 +37,7 @@ type Values struct {
 func (v *Values) String() string { return "values of a " + v.model.Kind }
 
 // Merge fills a spec, which may be nil, with its defaults and with values, and validates the result like typed
-// input. Each entry of References needs its Value. An error names the path and never holds a secret.
+// input. Each entry of References needs its Value. An error about a field is a *FieldError, and none holds a secret.
 func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 	v := &Values{model: m, reserved: map[string]any{}, secrets: map[string]string{}}
 	for _, name := range ReservedFields {
@@ -60,7 +60,7 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 			continue
 		}
 		if raw, err = v.fill(raw, value); err != nil {
-			return nil, fmt.Errorf("valuesFrom for %s: %w", value.Path, err)
+			return nil, &FieldError{Path: value.Path, InValuesFrom: true, Err: fmt.Errorf("valuesFrom for %s: %w", value.Path, err)}
 		}
 	}
 	if v.typed, err = v.normalizer().normalize(m.Spec, raw, ""); err != nil {
@@ -140,7 +140,7 @@ func (v *Values) checkRequired(f *Field, value any, path string) error {
 			return err
 		}
 		if _, isSecret := v.secrets[at]; childValue == nil && !isSecret {
-			return errors.New(child.RequiredMessage(at))
+			return &FieldError{Path: at, Err: errors.New(child.RequiredMessage(at))}
 		}
 	}
 	if element := f.Element(); element == nil || element.Type.IsScalar() {
@@ -177,12 +177,7 @@ func (m *Model) checkRules(scope Scope, name string, v *Values) error {
 	if len(broken) == 0 {
 		return err
 	}
-	var messages []string
-	for _, e := range broken {
-		messages = append(messages, strings.TrimPrefix(e.Field+": ", "<nil>: ")+e.Detail)
-	}
-	slices.Sort(messages)
-	return errors.New("with the values from valuesFrom, " + strings.Join(messages, "; "))
+	return brokenRules(broken)
 }
 
 // Text returns a scalar as text and a list comma-joined. It is "" for a path that is unset, unknown or secret.

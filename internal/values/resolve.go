@@ -4,6 +4,7 @@ package values
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -95,7 +96,7 @@ func (r *Resolver) Resolve(ctx context.Context, obj *object.Object, m *model.Mod
 		problem := Invalid(err)
 		// The spec does not show such a value, so its owner must be told where to look.
 		for _, in := range inputs {
-			if strings.Contains(err.Error(), in.path) {
+			if mistake, ok := errors.AsType[*model.FieldError](err); ok && mistake.Concerns(in.path) {
 				problem.Message += fmt.Sprintf(" %s comes from %s of %s/%s.", in.path, in.key, in.source.Kind, in.source.Name)
 			}
 		}

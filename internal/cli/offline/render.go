@@ -1,12 +1,9 @@
 package offline
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -43,7 +40,7 @@ func (r *run) render(doc Document, m *model.Model, object *unstructured.Unstruct
 	r.checkOutputs(doc, valuesFrom)
 	placeholders, err := placeholdersOf(m, spec, valuesFrom)
 	if err != nil {
-		return blame(doc, valuesFrom, err)
+		return placeError(doc, valuesFrom, err)
 	}
 	if i := slices.IndexFunc(valuesFrom, func(from v1alpha1.ValueFrom) bool { return from.TargetPath == "template" }); m.Passthrough && i >= 0 {
 		r.cannotRender(doc, fmt.Sprintf("spec.stack.valuesFrom[%d]", i), "put it in spec.template or a CloudFormationTemplate", "its template comes from valuesFrom")
@@ -51,7 +48,7 @@ func (r *run) render(doc Document, m *model.Model, object *unstructured.Unstruct
 	}
 	values, err := m.Merge(spec, valuesOf(placeholders))
 	if err != nil {
-		return blame(doc, valuesFrom, err)
+		return placeError(doc, valuesFrom, err)
 	}
 	in := model.Input{Name: object.GetName(), Namespace: object.GetNamespace(), ClusterName: r.ClusterName, Values: values}
 	if common.TemplateName != "" {
@@ -61,7 +58,7 @@ func (r *run) render(doc Document, m *model.Model, object *unstructured.Unstruct
 	}
 	rendered, err := m.Render(in)
 	if err != nil {
-		return blame(doc, valuesFrom, err)
+		return placeError(doc, valuesFrom, err)
 	}
 	for _, p := range placeholders {
 		if name := m.Parameter(p.Path); rendered.Parameters[name] != "" {
@@ -97,17 +94,18 @@ func (r *run) cannotRender(doc Document, path, hint, why string) {
 	r.unrendered = append(r.unrendered, doc.Errorf(path, hint, "%s is not rendered: %s", doc.subject(), why))
 }
 
-var specPath = regexp.MustCompile(`\bspec(\.[\w-]+|\[\d+\])+`)
-
-// blame places an error of the operator's at the field that it names.
-func blame(doc Document, valuesFrom []v1alpha1.ValueFrom, err error) error {
-	if located, ok := errors.AsType[*template.Error](err); ok && located.File == "spec.template" {
-		return doc.inside(located.File, err)
+// placeError puts an error of the operator's at the field that it concerns.
+func placeError(doc Document, valuesFrom []v1alpha1.ValueFrom, err error) error {
+	mistake, ok := errors.AsType[*model.FieldError](err)
+	if !ok {
+		return doc.Errorf("spec", "", "%v", err)
 	}
-	for i, from := range valuesFrom {
-		if strings.HasPrefix(err.Error(), "valuesFrom for "+from.TargetPath+":") {
-			return doc.Errorf(fmt.Sprintf("spec.stack.valuesFrom[%d].targetPath", i), "", "%v", err)
-		}
+	path := model.JoinPath("spec", mistake.Path)
+	if _, ok := errors.AsType[*template.Error](err); ok {
+		return doc.inside(path, err)
 	}
-	return doc.Errorf(cmp.Or(specPath.FindString(err.Error()), "spec"), "", "%v", err)
+	if i := slices.IndexFunc(valuesFrom, func(from v1alpha1.ValueFrom) bool { return from.TargetPath == mistake.Path }); mistake.InValuesFrom && i >= 0 {
+		path = fmt.Sprintf("spec.stack.valuesFrom[%d].targetPath", i)
+	}
+	return doc.Errorf(path, "", "%v", err)
 }

@@ -109,7 +109,7 @@ func member(key, path string, t *types.Type) *types.FieldType {
 			case t.Kind() == types.MapKind || t.Kind() == types.StructKind:
 				return map[string]any{}, nil
 			}
-			return nil, fmt.Errorf("spec.%s is unset (the model can read it as .?%s)", path, key)
+			return nil, &model.FieldError{Path: path, Err: fmt.Errorf("spec.%s is unset (the model can read it as .?%s)", path, key)}
 		},
 	}
 }
