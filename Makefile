@@ -41,6 +41,15 @@ build: ## Build aws-operator and aws-sandbox into bin/
 test: build $(CLUSTER_TOOLS) ## Run the unit and end-to-end tests
 	AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" go test -count=1 -timeout 15m $(TESTFLAGS) $(PACKAGES)
 
+RELEASED := $(addprefix .tools/released/,$(shell grep '^[0-9a-f]' test/upgrade/releases.txt))
+
+.PHONY: test-upgrade
+test-upgrade: build $(CLUSTER_TOOLS) $(TOOLS)/helm $(TOOLS)/apidiff $(RELEASED) ## Upgrade from each release, built from git history
+	AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" go test -count=1 -timeout 15m -tags upgrade $(TESTFLAGS) ./test/upgrade
+
+.tools/released/%:
+	@hack/build-released.sh $*
+
 # SEED repeats a soak; by default each plays other histories.
 HISTORIES ?= 10000
 SEED ?= $(shell date +%s)

@@ -13,6 +13,7 @@ readonly oldest_helm=3014
 readonly oldest_linter=2009 # the first release that reads Go 1.26
 readonly helm_module=helm.sh/helm/v4/cmd/helm@v4.2.0
 readonly actionlint_module=github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+readonly apidiff_module=golang.org/x/exp/cmd/apidiff@v0.0.0-20260410095643-746e56fc9e2f
 readonly linter_module=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.12.2
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -143,9 +144,10 @@ prepare() {
 	kubectl) from_assets "$1" || from_path "$1" || from_conda "$1" "kubernetes-client=$(dotted "$(version kube-apiserver "$bin/kube-apiserver")")" || build_kubernetes "$1" ;;
 	helm) from_path "$1" || from_conda "$1" "kubernetes-helm>=$(dotted $oldest_helm)" || go_install "$1" "$helm_module" ;;
 	actionlint) from_path "$1" || from_conda "$1" actionlint || go_install "$1" "$actionlint_module" ;;
+	apidiff) go_install "$1" "$apidiff_module" ;; # It has no version to ask for, so one on PATH cannot be judged.
 	golangci-lint) from_path "$1" || from_conda "$1" "golangci-lint>=$(dotted $oldest_linter)" || go_install "$1" "$linter_module" ;;
 	*)
-		say "unknown tool \"$1\"; choose from etcd, kube-apiserver, kubectl, helm, actionlint and golangci-lint"
+		say "unknown tool \"$1\"; choose from etcd, kube-apiserver, kubectl, helm, actionlint, apidiff and golangci-lint"
 		exit 2
 		;;
 	esac

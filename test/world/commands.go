@@ -36,7 +36,7 @@ func (w *World) CLI(args ...string) Result {
 	return w.CLIWith("", Args(args...))
 }
 
-// CLIWith is CLI with standard input and the options Args, Env and Kubeconfig.
+// CLIWith is CLI with standard input and the options Args, Env, Kubeconfig and Program.
 func (w *World) CLIWith(stdin string, options ...Option) Result {
 	w.t.Helper()
 	s := settings{}.with(options)

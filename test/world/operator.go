@@ -42,7 +42,7 @@ func (w *World) LaunchOperator(options ...Option) *Operator {
 }
 
 func (w *World) serverOptions(s settings, args []string) ServerOptions {
-	return ServerOptions{Home: w.home, Kubeconfig: cmp.Or(s.kubeconfig, w.Kubeconfig), AWS: w.AWS, Args: args, Env: s.env}
+	return ServerOptions{Program: s.binary, Home: w.home, Kubeconfig: cmp.Or(s.kubeconfig, w.Kubeconfig), AWS: w.AWS, Args: args, Env: s.env}
 }
 
 func (o *Operator) launch() {

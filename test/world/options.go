@@ -25,6 +25,7 @@ type settings struct {
 	noOperator     bool
 
 	args, env     []string
+	binary        string
 	kubeconfig    string
 	allNamespaces bool
 }
@@ -51,6 +52,9 @@ func TimerScale(factor float64) Option {
 
 // Kubeconfig makes the operator use that file instead of the administrator's; see Cluster.KubeconfigOf.
 func Kubeconfig(path string) Option { return func(s *settings) { s.kubeconfig = path } }
+
+// Program runs that build of aws-operator, such as a release's, instead of the checkout's.
+func Program(path string) Option { return func(s *settings) { s.binary = path } }
 
 // NoOperator leaves starting the operator to the test, which can then prepare AWS or the cluster first.
 func NoOperator() Option { return func(s *settings) { s.noOperator = true } }

@@ -38,8 +38,8 @@ func Tool(name string) (string, error) {
 	path := filepath.Join(dir, ".tools", "bin", name)
 	if _, err := os.Stat(path); err != nil {
 		target := "tools"
-		if name == "helm" {
-			target = ".tools/bin/helm"
+		if name == "helm" || name == "apidiff" {
+			target = ".tools/bin/" + name
 		}
 		return "", fmt.Errorf("%s is missing: run `make %s` in %s", name, target, dir)
 	}

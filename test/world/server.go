@@ -13,6 +13,8 @@ import (
 
 // ServerOptions says how to run `aws-operator server`.
 type ServerOptions struct {
+	// Program is the path of aws-operator. The default is Binary.
+	Program string
 	// Home is the process's home and working directory.
 	Home       string
 	Kubeconfig string
@@ -60,11 +62,13 @@ func (s *Server) AwaitReady(ctx context.Context) error {
 }
 
 func (o ServerOptions) command(ctx context.Context, args ...string) (*exec.Cmd, error) {
-	path, err := Binary()
-	if err != nil {
-		return nil, err
+	if o.Program == "" {
+		var err error
+		if o.Program, err = Binary(); err != nil {
+			return nil, err
+		}
 	}
-	cmd := exec.CommandContext(ctx, path, slices.Concat(args, o.Args)...)
+	cmd := exec.CommandContext(ctx, o.Program, slices.Concat(args, o.Args)...)
 	cmd.Dir = o.Home
 	cmd.Env = append(o.AWS.Env(), "HOME="+o.Home, "KUBECONFIG="+o.Kubeconfig, "PATH="+os.Getenv("PATH"))
 	for _, setting := range o.Env {

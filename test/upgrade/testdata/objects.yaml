@@ -1,0 +1,53 @@
+# What a release's examples lack: each way in for a value, each way out for an output, and an adopted stack.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: credentials
+  labels: {service-operator.aws/input: "true"}
+stringData: {password: not-a-secret}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data: {delay: "7"}
+---
+kind: Stack
+metadata: {name: fed}
+spec:
+  template: |
+    Parameters:
+      Password: {Type: String, NoEcho: true}
+      Delay: {Type: Number}
+      Topic: {Type: String}
+    Resources:
+      Queue:
+        Type: AWS::SQS::Queue
+        Properties:
+          DelaySeconds: !Ref Delay
+          Tags: [{Key: topic, Value: !Ref Topic}]
+      Secret:
+        Type: AWS::SecretsManager::Secret
+        Properties: {SecretString: !Ref Password}
+    Outputs:
+      QueueURL: {Value: !Ref Queue}
+      Host: {Value: queue.example.com}
+  stack:
+    tags: {owner: payments}
+    valuesFrom:
+      - {targetPath: parameters.Password, secretKeyRef: {name: credentials, key: password}}
+      - {targetPath: parameters.Delay, configMapKeyRef: {name: settings, key: delay}}
+      - {targetPath: parameters.Topic, outputRef: {kind: SNSTopic, name: far-away, output: topicARN}}
+    publish:
+      configMap: {keys: {QUEUE_URL: queueURL}, literals: {MODE: live}}
+      secret: {name: fed-outputs}
+      service: {host: host, port: "443"}
+---
+kind: SNSTopic
+metadata: {name: far-away}
+spec:
+  stack: {region: eu-north-1}
+---
+kind: SQSQueue
+metadata: {name: adopted}
+spec:
+  stack: {name: handmade, adopt: true}
