@@ -16,7 +16,7 @@ import (
 	"github.com/aws-operator/aws-operator/test/world"
 )
 
-// findings is a report's checks, each as "status: message Fix: fix", by scope and name.
+// findings is a report's checks, each as "status: message Fix: fix" and a line for each detail, by scope and name.
 type findings map[string]string
 
 func examine(t *testing.T, w *world.World, code int, options ...world.Option) findings {
@@ -29,7 +29,8 @@ func examine(t *testing.T, w *world.World, code int, options ...world.Option) fi
 	}
 	found := findings{}
 	for _, c := range report.Checks {
-		found[strings.TrimSpace(c.Scope+" "+c.Name)] = fmt.Sprintf("%s: %s Fix: %s", c.Status, c.Message, c.Fix)
+		found[strings.TrimSpace(c.Scope+" "+c.Name)] = strings.Join(
+			append([]string{fmt.Sprintf("%s: %s Fix: %s", c.Status, c.Message, c.Fix)}, c.Details...), "\n")
 		if c.Fix == "" && (c.Status == doctor.Failed || c.Status == doctor.Warning) {
 			t.Errorf("%s has no fix: %s", c.Name, c.Message)
 		}
@@ -152,6 +153,7 @@ func testCRDsAndRoles(t *testing.T, w *world.World) {
 	found := examine(t, w, 1)
 	for name, pattern := range map[string]string{
 		"crds":                             "^failed: Missing: snstopics. Not those of this version: sqsqueues. Fix: Start",
+		"kinds":                            "^failed: Out of service: SNSTopic.*\nSNSTopic: CRD snstopics.service-operator.aws is missing",
 		"namespaces":                       "^failed: Namespace d, " + key,
 		"stack-permissions":                "^ok: ",
 		"namespace a, b role":              "^ok: .*account 222222222222",

@@ -50,7 +50,9 @@ type Check struct {
 	Scope   string `json:"scope,omitempty"`
 	Status  Status `json:"status"`
 	Message string `json:"message"`
-	Fix     string `json:"fix,omitempty"`
+	// Details has a line for each kind or stack that the message is about.
+	Details []string `json:"details,omitempty"`
+	Fix     string   `json:"fix,omitempty"`
 }
 
 // Report is the results of all checks.
@@ -67,6 +69,20 @@ func (c Check) fix(format string, args ...any) Check {
 	c.Fix = fmt.Sprintf(format, args...)
 	return c
 }
+
+// mostDetails bounds a list in a check's result.
+const mostDetails = 20
+
+// atMost keeps the first n items, and counts the rest.
+func atMost(n int, items []string) []string {
+	if len(items) <= n {
+		return items
+	}
+	return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
+}
+
+// clip bounds a text that someone else wrote.
+func clip(text string) string { return stack.Clip(text, 600) }
 
 func skipAll(why string, names ...string) []Check {
 	var checks []Check
@@ -124,6 +140,9 @@ func (r Report) lines() []screen.Line {
 			lines = append(lines, nil, screen.Text(screen.Bold, "%s", scope))
 		}
 		lines = append(lines, screen.Text(styles[c.Status], "%-8s", c.Status).Then(screen.Plain, fmt.Sprintf("%-24s%s", c.Name, c.Message)))
+		for _, detail := range c.Details {
+			lines = append(lines, screen.Text(screen.Plain, "%8s- %s", "", detail))
+		}
 		if c.Fix != "" {
 			lines = append(lines, screen.Text(screen.Bold, "%8sFix: ", "").Then(screen.Plain, c.Fix))
 		}

@@ -9,7 +9,6 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -35,17 +34,19 @@ type cluster struct {
 	// ownNamespace is the namespace that the operator runs in.
 	ownNamespace string
 	// crds are the built-in ones that this instance needs.
-	crds []*apiextensionsv1.CustomResourceDefinition
+	crds      []*apiextensionsv1.CustomResourceDefinition
+	inventory inventory
 }
 
 func checkKubernetes(ctx context.Context, o *Options) ([]Check, []tenant) {
 	c := &cluster{Options: o}
 	connection := c.checkConnection(ctx)
 	if connection.Status == Failed {
-		return append([]Check{connection}, skipAll("The cluster is out of reach", checkCRDs, checkRBAC, checkNamespaces)...), nil
+		return append([]Check{connection}, skipAll("The cluster is out of reach", checkCRDs, checkKinds, checkRBAC, checkNamespaces)...), nil
 	}
+	c.inventory = c.readInventory(ctx)
 	namespaces, tenants := c.checkNamespaces(ctx)
-	return []Check{connection, c.checkCRDs(ctx), c.checkRBAC(ctx), namespaces}, tenants
+	return []Check{connection, c.checkCRDs(ctx), c.checkKinds(ctx), c.checkRBAC(ctx), namespaces}, tenants
 }
 
 func (o *Options) scope() kube.Scope { return kube.Scope{Kinds: o.Server.Kinds()} }
@@ -147,20 +148,4 @@ func canonical(versions []apiextensionsv1.CustomResourceDefinitionVersion) strin
 		err = json.Unmarshal(data, &tree)
 	}
 	return fmt.Sprint(tree, err)
-}
-
-// definedPlurals returns the kinds that ModelDefinitions add. If they cannot be listed, the check of that right says so.
-func (c *cluster) definedPlurals(ctx context.Context) []string {
-	list, err := c.clients.Dynamic.Resource(kube.Resource(kube.PluralDefinitions)).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil
-	}
-	var plurals []string
-	for _, item := range list.Items {
-		status, _ := item.Object["status"].(map[string]any)
-		if kind, _ := status["kind"].(string); kind != "" && c.scope().ServesKind(kind) {
-			plurals = append(plurals, item.GetName())
-		}
-	}
-	return plurals
 }

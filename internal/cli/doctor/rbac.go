@@ -20,7 +20,7 @@ import (
 type permission = authorizationv1.ResourceAttributes
 
 // permissions lists what a server with these flags asks of the API server.
-func (c *cluster) permissions(ctx context.Context) []permission {
+func (c *cluster) permissions() []permission {
 	var all []permission
 	add := func(verbs string, on permission) {
 		for on.Verb = range strings.FieldsSeq(verbs) {
@@ -36,7 +36,12 @@ func (c *cluster) permissions(ctx context.Context) []permission {
 	}
 	add("create", permission{Resource: "events", Namespace: o.Namespace})
 
-	plurals := c.definedPlurals(ctx)
+	var plurals []string
+	for _, k := range c.inventory.kinds {
+		if d := k.definition; d != nil && d.Status.Kind != "" && c.scope().ServesKind(d.Status.Kind) {
+			plurals = append(plurals, k.plural)
+		}
+	}
 	for _, crd := range c.crds {
 		if o.InstallCRDs {
 			add("create patch", permission{Group: extensions, Resource: "customresourcedefinitions", Name: crd.Name})
@@ -71,30 +76,35 @@ func (c *cluster) permissions(ctx context.Context) []permission {
 	return all
 }
 
-func (c *cluster) checkRBAC(ctx context.Context) Check {
-	reviewFailed := func(err error) Check {
-		return newCheck(checkRBAC, Failed, "Cannot ask what is allowed: %v", err).fix("Check that `kubectl auth can-i get pods` gets an answer as the same user.")
-	}
+// denied returns those of the permissions that the user lacks.
+func (c *cluster) denied(ctx context.Context, permissions []permission) (missing []permission, err error) {
 	api, err := authorizationclient.NewForConfig(c.config)
 	if err != nil {
-		return reviewFailed(err)
+		return nil, err
 	}
 	type answer struct {
 		allowed bool
 		err     error
 	}
-	permissions := c.permissions(ctx)
-	var missing []permission
-	for i, a := range inParallel(permissions, func(r permission) answer {
+	for i, a := range inParallel(permissions, func(p permission) answer {
 		review, err := api.SelfSubjectAccessReviews().Create(ctx,
-			&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &r}}, metav1.CreateOptions{})
+			&authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &p}}, metav1.CreateOptions{})
 		return answer{err == nil && review.Status.Allowed, err}
 	}) {
 		if a.err != nil {
-			return reviewFailed(a.err)
+			return nil, a.err
 		} else if !a.allowed {
 			missing = append(missing, permissions[i])
 		}
+	}
+	return missing, nil
+}
+
+func (c *cluster) checkRBAC(ctx context.Context) Check {
+	permissions := c.permissions()
+	missing, err := c.denied(ctx, permissions)
+	if err != nil {
+		return newCheck(checkRBAC, Failed, "Cannot ask what is allowed: %v", err).fix("Check that `kubectl auth can-i get pods` gets an answer as the same user.")
 	}
 	user := c.user(ctx)
 	if len(missing) > 0 {

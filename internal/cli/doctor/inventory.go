@@ -1,0 +1,99 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// inventory is every kind of the operator's group that is built in, defined, or left over as a CRD.
+type inventory struct {
+	kinds []*kind
+	// Either error means that kinds may be missing.
+	crdsErr, definitionsErr error
+}
+
+// kind is what the cluster holds under one plural.
+type kind struct {
+	name, plural string
+	builtin      bool
+	definition   *definition
+	// crd is nil if there is none, or if crdErr says why it cannot be read.
+	crd    *apiextensionsv1.CustomResourceDefinition
+	crdErr error
+}
+
+// definition is the part of a ModelDefinition that tells whether it is in service.
+type definition struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Status            v1alpha1.ModelDefinitionStatus `json:"status"`
+}
+
+func (k *kind) established() bool {
+	return k.crd != nil && apihelpers.IsCRDConditionTrue(k.crd, apiextensionsv1.Established)
+}
+
+func (c *cluster) readInventory(ctx context.Context) (inv inventory) {
+	byPlural := map[string]*kind{}
+	add := func(plural, name string) *kind {
+		k := cmp.Or(byPlural[plural], &kind{plural: plural})
+		k.name, byPlural[plural] = cmp.Or(k.name, name), k
+		return k
+	}
+	for _, crd := range c.crds {
+		add(crd.Spec.Names.Plural, crd.Spec.Names.Kind).builtin = true
+	}
+	inv.definitionsErr = c.eachObject(ctx, kube.PluralDefinitions, "", func(u *unstructured.Unstructured) error {
+		name, _, _ := unstructured.NestedString(u.Object, "spec", "kind")
+		d := &definition{}
+		err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, d)
+		add(u.GetName(), cmp.Or(d.Status.Kind, name)).definition = d
+		return err
+	})
+	// Only names are listed, as the CRDs of other groups can take many megabytes.
+	crds, err := c.clients.Metadata.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")).List(ctx, metav1.ListOptions{})
+	if inv.crdsErr = err; err == nil {
+		for _, crd := range crds.Items {
+			if plural, ours := kube.CRDPlural(crd.Name); ours {
+				add(plural, "")
+			}
+		}
+	}
+	inv.kinds = inParallel(slices.Sorted(maps.Keys(byPlural)), func(plural string) *kind {
+		k := byPlural[plural]
+		if k.crd, k.crdErr = c.clients.CRD(ctx, plural); k.crd != nil {
+			k.name = cmp.Or(k.crd.Status.AcceptedNames.Kind, k.crd.Spec.Names.Kind)
+		}
+		k.name = cmp.Or(k.name, plural)
+		return k
+	})
+	return inv
+}
+
+// eachObject visits the objects of a kind, a page at a time.
+func (c *cluster) eachObject(ctx context.Context, plural, namespace string, visit func(*unstructured.Unstructured) error) error {
+	for options := (metav1.ListOptions{Limit: 200}); ; {
+		page, err := c.clients.Dynamic.Resource(kube.Resource(plural)).Namespace(namespace).List(ctx, options)
+		if err != nil {
+			return err
+		}
+		for i := range page.Items {
+			if err := visit(&page.Items[i]); err != nil {
+				return err
+			}
+		}
+		if options.Continue = page.GetContinue(); options.Continue == "" {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,34 @@
+package doctor
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func TestACRDFailsOnlyIfItIsNotServedAndNotNew(t *testing.T) {
+	type conditions = []apiextensionsv1.CustomResourceDefinitionCondition
+	now := time.Now()
+	for name, c := range map[string]struct {
+		age        time.Duration
+		conditions conditions
+		status     Status
+		cause      string
+	}{
+		"new":               {age: time.Second, status: Warning, cause: "is not established"},
+		"never established": {age: time.Hour, status: Failed, cause: "is not established: stuck", conditions: conditions{{Type: "Established", Status: "False", Message: "stuck"}}},
+		"renamed in vain": {age: time.Hour, status: Warning, cause: "old names", conditions: conditions{
+			{Type: "Established", Status: "True"}, {Type: "NamesAccepted", Status: "False"},
+		}},
+	} {
+		crd := &apiextensionsv1.CustomResourceDefinition{}
+		crd.CreationTimestamp, crd.Status.Conditions = metav1.NewTime(now.Add(-c.age)), c.conditions
+		got := crdFaults(&kind{plural: "widgets", crd: crd}, now)
+		if len(got) != 1 || got[0].status != c.status || !strings.Contains(got[0].cause, c.cause) {
+			t.Errorf("%s: got %+v", name, got)
+		}
+	}
+}
