@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -106,6 +107,23 @@ func (c *Client) ProbeBucket(ctx context.Context, bucket string) error {
 	}
 	if _, err := c.NoEchoParameters(ctx, url); err != nil {
 		return fmt.Errorf("CloudFormation cannot read %s: %w", url, err)
+	}
+	return nil
+}
+
+// TopLevelStacks visits every stack that is neither deleted nor nested, with its tags. A nested stack inherits
+// its parent's tags, so they say nothing about it.
+func (c *Client) TopLevelStacks(ctx context.Context, visit func(*stack.Stack)) error {
+	for paginator := cloudformation.NewDescribeStacksPaginator(c.cloudFormation(), nil); paginator.HasMorePages(); {
+		page, err := paginator.NextPage(ctx)
+		if err != nil {
+			return classify("DescribeStacks", err)
+		}
+		for _, s := range page.Stacks {
+			if aws.ToString(s.ParentId) == "" && stack.Status(s.StackStatus) != stack.DeleteComplete {
+				visit(convertStack(s))
+			}
+		}
 	}
 	return nil
 }

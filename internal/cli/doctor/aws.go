@@ -28,6 +28,8 @@ type account struct {
 	*Options
 	provider *cloud.Provider
 	caller   string
+	// at is the default account and region.
+	at stack.Location
 }
 
 // awsScope is one identity in one account and region.
@@ -56,6 +58,7 @@ func checkAWS(ctx context.Context, o *Options) ([]Check, *account) {
 			fix("%s", commonAdvice(err, "Give doctor the region and credentials that the server has; `aws sts get-caller-identity` must work with them."))
 		return append([]Check{failure}, skipAll(noCredentials, checkStacks, checkDrift, checkNodeGroups, checkBucket, checkMessages, checkChannel)...), nil
 	}
+	a.at = client.At
 	found := newCheck(checkCredentials, OK, "Acting as %s in account %s, region %s", a.caller, client.At.Account, client.At.Region)
 	own := awsScope{Options: o, client: client, identity: a.caller, serviceRole: o.Server.StackRoleARN, isDefault: true}
 	return append([]Check{found}, own.check(ctx)...), a

@@ -70,15 +70,13 @@ func (c Check) fix(format string, args ...any) Check {
 	return c
 }
 
-// mostDetails bounds a list in a check's result.
-const mostDetails = 20
-
-// atMost keeps the first n items, and counts the rest.
-func atMost(n int, items []string) []string {
-	if len(items) <= n {
+// bounded keeps the first items of a list, and counts the rest.
+func bounded(items []string) []string {
+	const most = 20
+	if len(items) <= most {
 		return items
 	}
-	return append(items[:n:n], fmt.Sprintf("and %d more", len(items)-n))
+	return append(items[:most:most], fmt.Sprintf("and %d more", len(items)-most))
 }
 
 // clip bounds a text that someone else wrote.
@@ -101,13 +99,13 @@ func Run(ctx context.Context, out *screen.Screen, o *Options) error {
 		return errors.New("--timeout must be above 0")
 	}
 	var kubernetes, own []Check
-	var tenants []tenant
+	var cluster *cluster
 	var account *account
 	var both sync.WaitGroup
-	both.Go(func() { kubernetes, tenants = checkKubernetes(ctx, o) })
+	both.Go(func() { kubernetes, cluster = checkKubernetes(ctx, o) })
 	both.Go(func() { own, account = checkAWS(ctx, o) })
 	both.Wait()
-	report := Report{Checks: slices.Concat(kubernetes, own, checkTenants(ctx, account, tenants))}
+	report := Report{Checks: slices.Concat(kubernetes, own, []Check{findOrphans(ctx, cluster, account)}, checkTenants(ctx, cluster, account))}
 	if ctx.Err() != nil {
 		return errors.New("interrupted")
 	}

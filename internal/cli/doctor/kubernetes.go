@@ -26,6 +26,8 @@ const (
 	checkNamespaces = "namespaces"
 )
 
+const noCluster = "The cluster is out of reach"
+
 // cluster is an API server that answers.
 type cluster struct {
 	*Options
@@ -36,17 +38,19 @@ type cluster struct {
 	// crds are the built-in ones that this instance needs.
 	crds      []*apiextensionsv1.CustomResourceDefinition
 	inventory inventory
+	// tenants is empty if namespacesErr says why they cannot be read.
+	tenants       []tenant
+	namespacesErr error
 }
 
-func checkKubernetes(ctx context.Context, o *Options) ([]Check, []tenant) {
+func checkKubernetes(ctx context.Context, o *Options) ([]Check, *cluster) {
 	c := &cluster{Options: o}
 	connection := c.checkConnection(ctx)
 	if connection.Status == Failed {
-		return append([]Check{connection}, skipAll("The cluster is out of reach", checkCRDs, checkKinds, checkRBAC, checkNamespaces)...), nil
+		return append([]Check{connection}, skipAll(noCluster, checkCRDs, checkKinds, checkRBAC, checkNamespaces)...), nil
 	}
 	c.inventory = c.readInventory(ctx)
-	namespaces, tenants := c.checkNamespaces(ctx)
-	return []Check{connection, c.checkCRDs(ctx), c.checkKinds(ctx), c.checkRBAC(ctx), namespaces}, tenants
+	return []Check{connection, c.checkCRDs(ctx), c.checkKinds(ctx), c.checkRBAC(ctx), c.checkNamespaces(ctx)}, c
 }
 
 func (o *Options) scope() kube.Scope { return kube.Scope{Kinds: o.Server.Kinds()} }

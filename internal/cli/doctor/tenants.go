@@ -37,19 +37,19 @@ func (r namespaceSettings) validate() error {
 	return nil
 }
 
-func (c *cluster) checkNamespaces(ctx context.Context) (Check, []tenant) {
+// checkNamespaces also finds the tenants.
+func (c *cluster) checkNamespaces(ctx context.Context) Check {
 	var options metav1.ListOptions
 	if c.Server.Namespace != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", c.Server.Namespace).String()
 	}
 	list, err := c.clients.Core.Namespaces().List(ctx, options)
-	if err != nil {
-		return newCheck(checkNamespaces, Failed, "Cannot read their roles: %v", err).fix("Allow get, list and watch on namespaces."), nil
+	if c.namespacesErr = err; err != nil {
+		return newCheck(checkNamespaces, Failed, "Cannot read their roles: %v", err).fix("Allow get, list and watch on namespaces.")
 	}
 	if len(list.Items) == 0 {
-		return newCheck(checkNamespaces, Failed, "There is no namespace %q", c.Server.Namespace).fix("Create it, or correct --k8s-namespace."), nil
+		return newCheck(checkNamespaces, Failed, "There is no namespace %q", c.Server.Namespace).fix("Create it, or correct --k8s-namespace.")
 	}
-	var tenants []tenant
 	var faults []string
 	annotated := 0
 	for _, ns := range list.Items {
@@ -60,22 +60,25 @@ func (c *cluster) checkNamespaces(ctx context.Context) (Check, []tenant) {
 		annotated++
 		if err := r.validate(); err != nil {
 			faults = append(faults, fmt.Sprintf("Namespace %s, %v", ns.Name, err))
-		} else if i := slices.IndexFunc(tenants, func(t tenant) bool { return t.namespaceSettings == r }); i >= 0 {
-			tenants[i].namespaces = append(tenants[i].namespaces, ns.Name)
+		} else if i := slices.IndexFunc(c.tenants, func(t tenant) bool { return t.namespaceSettings == r }); i >= 0 {
+			c.tenants[i].namespaces = append(c.tenants[i].namespaces, ns.Name)
 		} else {
-			tenants = append(tenants, tenant{r, []string{ns.Name}})
+			c.tenants = append(c.tenants, tenant{r, []string{ns.Name}})
 		}
 	}
 	if len(faults) > 0 {
 		return newCheck(checkNamespaces, Failed, "%s", strings.Join(faults, ". ")).
-			fix("Correct each with: kubectl annotate --overwrite namespace NAME KEY=VALUE"), tenants
+			fix("Correct each with: kubectl annotate --overwrite namespace NAME KEY=VALUE")
 	}
-	return newCheck(checkNamespaces, OK, "%d of %d choose a role or region of their own", annotated, len(list.Items)), tenants
+	return newCheck(checkNamespaces, OK, "%d of %d choose a role or region of their own", annotated, len(list.Items))
 }
 
-// checkTenants repeats the checks of AWS as each namespace's objects would meet them. a is nil if AWS cannot be used.
-func checkTenants(ctx context.Context, a *account, tenants []tenant) []Check {
-	return slices.Concat(inParallel(tenants, func(t tenant) []Check {
+// checkTenants repeats the checks of AWS as each namespace's objects would meet them. c or a is nil if it cannot be used.
+func checkTenants(ctx context.Context, c *cluster, a *account) []Check {
+	if c == nil {
+		return nil
+	}
+	return slices.Concat(inParallel(c.tenants, func(t tenant) []Check {
 		checks := skipAll(noCredentials, checkRole)
 		if a != nil {
 			checks = a.checkTenant(ctx, t)
