@@ -11,7 +11,7 @@ import (
 
 // Builtin returns the files of this repository that are generated from the built-in models.
 func Builtin() (Files, error) {
-	const docs, sharedPage = "docs/reference", "common.md"
+	const crds, docs, sharedPage = "charts/aws-operator/crds", "docs/reference", "common.md"
 	all, err := models.Builtin()
 	if err != nil {
 		return nil, err
@@ -19,7 +19,7 @@ func Builtin() (Files, error) {
 	files := Files{}
 	for _, m := range all {
 		// Built-in kinds have examples of their own, in examples/.
-		if err := addKind(files, m, "configs/", docs, "", sharedPage); err != nil {
+		if err := addKind(files, m, crds, "configs/templates", docs, "", sharedPage); err != nil {
 			return nil, err
 		}
 		if m.Driver != "" {
@@ -29,7 +29,7 @@ func Builtin() (Files, error) {
 	}
 	for _, crd := range crd.Support() {
 		name := strings.ToLower(crd.Spec.Names.Kind)
-		if files["configs/crds/"+name+".yaml"], err = emit.CRD(crd); err != nil {
+		if files[crds+"/"+name+".yaml"], err = emit.CRD(crd); err != nil {
 			return nil, err
 		}
 		files[docs+"/"+name+".md"] = emit.SupportReference(crd)

@@ -46,7 +46,7 @@ func (r Request) Run(ctx context.Context) error {
 		return err
 	}
 	for _, m := range models {
-		if err := addKind(files, m, "", "docs", "examples", ""); err != nil {
+		if err := addKind(files, m, "crds", "templates", "docs", "examples", ""); err != nil {
 			return err
 		}
 		if clash := offline.BuiltinClash(m); clash != nil {
@@ -147,17 +147,17 @@ func (r Request) fromType(ctx context.Context) (*derive.Draft, error) {
 	return derive.FromType(r.TypeName, "the schema of "+r.TypeName, data, names)
 }
 
-// addKind adds a model's files. The CRD and the template go under configs, and without a folder there is no example.
-func addKind(files Files, m *model.Model, configs, docs, examples, sharedPage string) error {
+// addKind adds a model's files, each in the folder given for it. Without a folder there is no example.
+func addKind(files Files, m *model.Model, crds, templates, docs, examples, sharedPage string) error {
 	name := strings.ToLower(m.Kind)
 	crd, err1 := emit.CRD(crd.For(m))
 	template, err2 := emit.Template(m)
 	page, err3 := emit.Reference(m, sharedPage)
 	example, err4 := emit.Example(m)
-	files[configs+"crds/"+name+".yaml"] = crd
+	files[crds+"/"+name+".yaml"] = crd
 	files[docs+"/"+name+".md"] = page
 	if template != nil {
-		files[configs+"templates/"+name+".yaml"] = template
+		files[templates+"/"+name+".yaml"] = template
 	}
 	if examples != "" {
 		files[examples+"/"+name+".yaml"] = example
