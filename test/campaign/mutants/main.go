@@ -8,6 +8,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -41,20 +42,22 @@ var trials = []trial{
 }
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
+	buildOnly := flag.Bool("build-only", false, "only check that every removal still fits the code and compiles")
+	flag.Parse()
+	if err := run(flag.Args(), *buildOnly); err != nil {
 		fmt.Fprintln(os.Stderr, "mutants:", err)
 		os.Exit(1)
 	}
 }
 
-func run(only []string) error {
+func run(only []string, buildOnly bool) error {
 	dir, err := os.MkdirTemp("", "mutants")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	binary, err := build(dir)
-	if err != nil {
+	if err != nil || buildOnly {
 		return err
 	}
 	if caught, err := try(binary, ""); err != nil || caught != "" {
@@ -81,7 +84,7 @@ func run(only []string) error {
 }
 
 // patched returns the text of each file that the overlay replaces or adds.
-func patched(root string) (map[string]string, error) {
+func patched(root string, removals []removal) (map[string]string, error) {
 	files := map[string]string{}
 	for _, r := range removals {
 		for _, p := range r.patches {
@@ -98,14 +101,14 @@ func patched(root string) (map[string]string, error) {
 			}
 			text := strings.NewReplacer("GONE", fmt.Sprintf("removed(%q)", r.id), "$0", p.old).Replace(p.new)
 			files[path] = strings.Replace(files[path], p.old, text, 1)
-			files[filepath.Join(filepath.Dir(path), "removed.go")] = fmt.Sprintf(switchFile, filepath.Dir(p.file))
+			files[filepath.Join(filepath.Dir(path), "removed.go")] = fmt.Sprintf(switchFile, filepath.Base(filepath.Dir(path)))
 		}
 	}
 	return files, nil
 }
 
 func build(dir string) (binary string, err error) {
-	files, err := patched(".")
+	files, err := patched(".", removals)
 	if err != nil {
 		return "", err
 	}
