@@ -28,7 +28,7 @@ func answering(t *testing.T, handle http.HandlerFunc) (*Client, *atomic.Int32) {
 	} {
 		t.Setenv(name, value)
 	}
-	provider, err := NewProvider(context.Background(), Options{Region: "eu-west-1", Pace: 0.001})
+	provider, err := NewProvider(context.Background(), Options{Region: "eu-west-1", TimeScale: 0.001})
 	if err != nil {
 		t.Fatal(err)
 	}

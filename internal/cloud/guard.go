@@ -31,7 +31,7 @@ func (p *Provider) guarded(region string, credentials source, limit *limiter) aw
 	cfg := p.config.Copy()
 	cfg.Region, cfg.Credentials = region, credentials
 	cfg.RetryMaxAttempts, cfg.RetryMode = 0, ""
-	cfg.Retryer = func() aws.Retryer { return newRetryer(p.options.Pace) }
+	cfg.Retryer = func() aws.Retryer { return newRetryer(p.options.TimeScale) }
 	g := guard{credentials, limit}
 	cfg.APIOptions = []func(*middleware.Stack) error{func(s *middleware.Stack) error {
 		if err := s.Initialize.Add(middleware.InitializeMiddlewareFunc("CallDeadline", withDeadline), middleware.Before); err != nil {
@@ -91,7 +91,7 @@ func (g guard) request(ctx context.Context, in middleware.FinalizeInput, next mi
 	return out, meta, err
 }
 
-func newRetryer(pace stack.Pace) aws.Retryer {
+func newRetryer(scale stack.TimeScale) aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = maxRequests
 		// The SDK's retry quota would turn a spell of throttling into errors that hide their cause.
@@ -100,7 +100,7 @@ func newRetryer(pace stack.Pace) aws.Retryer {
 			return aws.BoolTernary(throttledByAWS(err) || AsError(classify("", err)).Class == Unknown)
 		})}
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
-			return pace.Of(rand.N(100 * time.Millisecond << attempt)), nil
+			return scale.Of(rand.N(100 * time.Millisecond << attempt)), nil
 		})
 	})
 }

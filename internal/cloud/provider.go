@@ -30,8 +30,8 @@ type Options struct {
 	// Rate is the most calls a second in one account and region; zero means no limit.
 	Rate float64
 	// Session names the operator in the CloudTrail of the roles that it assumes.
-	Session string
-	Pace    stack.Pace
+	Session   string
+	TimeScale stack.TimeScale
 	// Transport replaces the network, for a simulator in the same process.
 	Transport http.RoundTripper
 }
@@ -72,7 +72,7 @@ func NewProvider(ctx context.Context, options Options) (*Provider, error) {
 	return &Provider{
 		options:  options,
 		config:   cfg,
-		own:      &ownCredentials{source: cfg.Credentials, load: load, pause: options.Pace.Of(credentialsPause)},
+		own:      &ownCredentials{source: cfg.Credentials, load: load, pause: options.TimeScale.Of(credentialsPause)},
 		roles:    map[string]*roleCredentials{},
 		limiters: map[stack.Location]*limiter{},
 		clients:  map[clientKey]*Client{},
@@ -148,7 +148,7 @@ func (p *Provider) credentials(role string) source {
 		return p.own
 	}
 	if p.roles[role] == nil {
-		p.roles[role] = newRoleCredentials(p.sts(), role, p.options.Session, p.options.Pace.Of(credentialsPause))
+		p.roles[role] = newRoleCredentials(p.sts(), role, p.options.Session, p.options.TimeScale.Of(credentialsPause))
 	}
 	return p.roles[role]
 }

@@ -13,20 +13,20 @@ import (
 // act carries out the decision.
 func (p *pass) act(ctx context.Context) error {
 	switch p.decision.Action {
-	case stack.Report:
+	case stack.None:
 		p.rest()
 		return nil
-	case stack.Hold:
+	case stack.AwaitApproval:
 		p.handleRetry()
 		return p.showPlan(ctx)
-	case stack.Release, stack.ReleaseGone:
+	case stack.RemoveFinalizer, stack.ConfirmGone:
 		return p.release(ctx)
 	}
 	if err := p.mutate(ctx); err != nil {
 		return err
 	}
 	// The conditions describe where the call has left the object. Another mutation waits for another pass.
-	if p.decide(); p.decision.Action == stack.Report {
+	if p.decide(); p.decision.Action == stack.None {
 		p.rest()
 	} else if p.again == 0 {
 		p.again = atOnce

@@ -53,7 +53,7 @@ func (d *definitions) reconcile(ctx context.Context, key object.Key) (Result, er
 	case u.GetDeletionTimestamp() != nil && !held:
 		return Result{}, nil
 	case u.GetDeletionTimestamp() != nil:
-		if decision, err = d.remove(ctx, u, status); err == nil && decision.Action == stack.Release {
+		if decision, err = d.remove(ctx, u, status); err == nil && decision.Action == stack.RemoveFinalizer {
 			return afterWrite(kube.PatchFinalizer(ctx, d.clients, kube.PluralDefinitions, u, false), 0)
 		}
 	case !held:
@@ -76,11 +76,11 @@ func (d *definitions) reconcile(ctx context.Context, key object.Key) (Result, er
 // remove lets a definition go once its kind has no objects. The CRD stays: the operator deletes none.
 func (d *definitions) remove(ctx context.Context, u *unstructured.Unstructured, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
 	if status.Served == "" {
-		return stack.Decision{Action: stack.Release}, nil
+		return stack.Decision{Action: stack.RemoveFinalizer}, nil
 	}
 	left, err := d.clients.AnyObject(ctx, u.GetName())
 	if err != nil || left == "" {
-		return stack.Decision{Action: stack.Release}, err
+		return stack.Decision{Action: stack.RemoveFinalizer}, err
 	}
 	return stack.Decision{Reason: v1alpha1.ReasonInUse, Wait: removalPoll, Message: fmt.Sprintf(
 		"The kind %s is served until its last object is deleted; %s is one of them. List them with: kubectl get -A %s",

@@ -52,7 +52,7 @@ func (p *pass) checkDrift(ctx context.Context) {
 	if drift.CheckedAt == nil && meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionDrifted) == nil {
 		p.setDrifted(metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, "The stack has not been checked yet.")
 	}
-	quiet := attempt == nil || attempt.State == v1alpha1.AttemptFailed || p.decision.Action == stack.Hold
+	quiet := attempt == nil || attempt.State == v1alpha1.AttemptFailed || p.decision.Action == stack.AwaitApproval
 	if !quiet || !p.live.Status.Usable() {
 		return
 	}
@@ -63,14 +63,14 @@ func (p *pass) checkDrift(ctx context.Context) {
 			p.reportDrift("")
 		}
 	case !p.client.Idle():
-		p.background = p.Pace.Of(driftYield)
+		p.background = p.TimeScale.Of(driftYield)
 	default:
 		if err := p.detect(ctx); err != nil {
 			if !passing(err) {
 				drift.DetectionID, drift.StartedAt = "", nil
 			}
 			p.setDrifted(metav1.ConditionUnknown, v1alpha1.ReasonDriftUnknown, stack.Sentence(p.safe(err.Error())))
-			p.background = min(p.DriftInterval, p.Pace.Of(driftRetry))
+			p.background = min(p.DriftInterval, p.TimeScale.Of(driftRetry))
 		}
 	}
 }
@@ -103,7 +103,7 @@ func (p *pass) detect(ctx context.Context) (err error) {
 		return err
 	}
 	if !found.Done {
-		p.background = p.Pace.Of(4 * stack.PollWait(drift.StartedAt.Time, now))
+		p.background = p.TimeScale.Of(4 * stack.PollWait(drift.StartedAt.Time, now))
 		return nil
 	}
 	resources := found.Drifted[:min(len(found.Drifted), maxDriftedResources)]

@@ -25,7 +25,7 @@ func (p *pass) claim(ctx context.Context, live *stack.Stack) error {
 			return err
 		}
 		if len(events) > 0 && events[0].Token == attempt.Token {
-			p.ledger().Accept()
+			p.recorder().Accept()
 			return nil
 		}
 	}
@@ -35,7 +35,7 @@ func (p *pass) claim(ctx context.Context, live *stack.Stack) error {
 
 // attribute makes sure that the operation which has ended is ours, and not one that somebody began after it.
 func (p *pass) attribute(ctx context.Context, live *stack.Stack) error {
-	if !p.ledger().Ended(live) {
+	if !p.recorder().Ended(live) {
 		return nil
 	}
 	token := p.status.Attempt.Token
@@ -48,7 +48,7 @@ func (p *pass) attribute(ctx context.Context, live *stack.Stack) error {
 		return err
 	}
 	if len(events) > 0 && !slices.ContainsFunc(events, func(e stack.Event) bool { return e.Token == token }) {
-		p.ledger().Overtaken()
+		p.recorder().MarkUnknown()
 	}
 	return nil
 }

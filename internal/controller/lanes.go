@@ -49,7 +49,7 @@ func (l *lanes) add(key object.Key, priority int) {
 	}
 	q := l.queues[name]
 	if q == nil {
-		q = newQueue(name, l.workers, l.reconciler.Pace, l.reconciler.Reconcile)
+		q = newQueue(name, l.workers, l.reconciler.TimeScale, l.reconciler.Reconcile)
 		l.queues[name] = q
 		l.running.Go(func() {
 			if err := q.run(l.ctx); err != nil {

@@ -23,8 +23,8 @@ func (p *pass) mutate(ctx context.Context) error {
 	}
 	p.vouch()
 	action, unsent := p.decision.Action, p.status.DeepCopy()
-	p.ledger().Begin(p.decision, p.want, p.live, call.Token)
-	if action != stack.Discard {
+	p.recorder().Begin(p.decision, p.want, p.live, call.Token)
+	if action != stack.DeletePlan {
 		p.handleRetry()
 	}
 	if _, ok := p.nodeGroup(); ok && action == stack.Create {
@@ -46,7 +46,7 @@ func (p *pass) mutate(ctx context.Context) error {
 	case failure.Class == cloud.Stale, failure.Class == cloud.NotFound:
 		p.lookAgain()
 		return errLookAgain
-	case failure.Class == cloud.Blocked, action == stack.Discard:
+	case failure.Class == cloud.Blocked, action == stack.DeletePlan:
 		p.status = unsent
 		return err
 	case failure.Class == cloud.BadTopic && p.Notifier.TopicRefused(ctx, p.client, call.Topics, err):
@@ -120,9 +120,9 @@ func (p *pass) send(ctx context.Context, call cloud.Call) (err error) {
 		err = p.client.UpdateStack(ctx, call, p.content)
 	case stack.Plan:
 		err = p.client.CreateChangeSet(ctx, call, attempt.ChangeSet, p.content, attempt.Purpose == v1alpha1.PurposeRepair)
-	case stack.Execute:
+	case stack.ExecutePlan:
 		err = p.client.ExecuteChangeSet(ctx, call, attempt.ChangeSet)
-	case stack.Discard:
+	case stack.DeletePlan:
 		err = p.client.DeleteChangeSet(ctx, call.Stack, attempt.ChangeSet)
 		// One that has run cannot be deleted, and needs no deleting.
 		if set := p.live.ChangeSet; cloud.Is(err, cloud.Stale) && (set == nil || set.State == stack.ChangeSetObsolete) {
@@ -139,18 +139,18 @@ func (p *pass) send(ctx context.Context, call cloud.Call) (err error) {
 // accepted updates status, and the picture of the stack, with what the call has set off.
 func (p *pass) accepted() {
 	switch p.decision.Action {
-	case stack.Discard:
-		p.ledger().Discarded(p.live)
+	case stack.DeletePlan:
+		p.recorder().Discarded(p.live)
 		p.live.ChangeSet = nil
 	case stack.Plan:
-		p.ledger().Accept()
+		p.recorder().Accept()
 		p.live.ChangeSet = &stack.ChangeSet{State: stack.ChangeSetPending}
 	case stack.Create:
-		p.ledger().Accept()
+		p.recorder().Accept()
 		p.status.NotOwned, p.status.Target.ClusterName = false, p.Cluster
 		p.live = stack.Recorded(p.status)
 	default:
-		p.ledger().Accept()
+		p.recorder().Accept()
 		p.live.Status = stack.Status(p.status.ResourceStatus)
 	}
 	p.observed = true
@@ -158,19 +158,19 @@ func (p *pass) accepted() {
 
 // refused records a call that AWS answered with a definite no.
 func (p *pass) refused(failure *cloud.Error) {
-	ledger, cause := p.ledger(), p.safe(failure.Message)
+	recorder, cause := p.recorder(), p.safe(failure.Message)
 	switch action := p.decision.Action; {
 	case failure.Class == cloud.Unchanged:
-		ledger.Promote(p.live.Version)
+		recorder.MarkApplied(p.live.Version)
 	case action == stack.Delete, action == stack.Clear:
-		ledger.Fail(v1alpha1.ReasonDeleteFailed, cause)
+		recorder.Fail(v1alpha1.ReasonDeleteFailed, cause)
 	case failure.Class == cloud.Later, failure.Class == cloud.BadTopic:
-		ledger.Postpone(failure.Reason, cause)
+		recorder.Postpone(failure.Reason, cause)
 	case action == stack.ContinueRollback:
-		ledger.Reject(v1alpha1.ReasonRollbackFailed, cause)
+		recorder.Reject(v1alpha1.ReasonRollbackFailed, cause)
 	case p.model != nil && p.model.Passthrough && strings.Contains(cause, "InsufficientCapabilities"):
-		ledger.Reject(v1alpha1.ReasonInputRejected, stack.Sentence(cause)+" Add that to spec.capabilities.")
+		recorder.Reject(v1alpha1.ReasonInputRejected, stack.Sentence(cause)+" Add that to spec.capabilities.")
 	default:
-		ledger.Reject(v1alpha1.ReasonInputRejected, cause)
+		recorder.Reject(v1alpha1.ReasonInputRejected, cause)
 	}
 }

@@ -63,7 +63,7 @@ func (p *pass) stillPlanning(set *stack.ChangeSet) bool {
 	recorded := *p.live
 	recorded.ChangeSet = set
 	d := stack.Decide(p.want, &recorded, p.status, p.Now())
-	return d.Action == stack.Report && d.Reason == v1alpha1.ReasonPlanning
+	return d.Action == stack.None && d.Reason == v1alpha1.ReasonPlanning
 }
 
 func (p *pass) readChangeSet(ctx context.Context) (*stack.ChangeSet, error) {
@@ -91,7 +91,7 @@ func (p *pass) settle(ctx context.Context, live *stack.Stack) error {
 		return err
 	}
 	attempt := p.status.Attempt.DeepCopy()
-	switch p.outcome = p.ledger().Settle(live); p.outcome {
+	switch p.outcome = p.recorder().Settle(live); p.outcome {
 	case stack.Open:
 		// The message says that our operation is over, and DescribeStacks is behind.
 		if attempt != nil && p.mark.token == attempt.Token && live != nil && live.Status.InProgress() && p.mark.repeats < maxRepeats {

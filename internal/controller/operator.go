@@ -68,10 +68,10 @@ func New(s Setup) *Operator {
 	for _, m := range s.Models {
 		o.catalog.set(m.Plural, catalogEntry{model: m})
 	}
-	o.definitions = newQueue(kube.PluralDefinitions, 1, s.Policy.Pace, (&definitions{s.Clients, o.catalog}).reconcile)
+	o.definitions = newQueue(kube.PluralDefinitions, 1, s.Policy.TimeScale, (&definitions{s.Clients, o.catalog}).reconcile)
 
 	overrides := watch(kube.PluralTemplates, s.Scope.Namespace)
-	o.templates = newQueue(kube.PluralTemplates, 1, s.Policy.Pace, (&templates{s.Clients, overrides, s.Scope, s.Cloud, s.Policy.Bucket}).reconcile)
+	o.templates = newQueue(kube.PluralTemplates, 1, s.Policy.TimeScale, (&templates{s.Clients, overrides, s.Scope, s.Cloud, s.Policy.Bucket}).reconcile)
 	kube.OnChange(overrides, o.templateChanged)
 	if s.Scope.Namespace != "" && s.Scope.Namespace != s.DefaultNamespace {
 		o.shared = append(o.shared, watch(kube.PluralTemplates, s.DefaultNamespace))
@@ -159,7 +159,7 @@ func (o *Operator) Lead(ctx context.Context) error {
 	for _, work := range []func(){
 		o.hub.Wait, o.lanes.wait, func() { o.watchHome(ctx) },
 		func() {
-			o.reconciler.Sizes.Run(ctx, min(o.setup.Policy.Pace.Of(time.Minute), o.setup.Notify.SyncPeriod))
+			o.reconciler.Sizes.Run(ctx, min(o.setup.Policy.TimeScale.Of(time.Minute), o.setup.Notify.SyncPeriod))
 		},
 	} {
 		group.Go(func() error { work(); return nil })
@@ -179,7 +179,7 @@ func (o *Operator) writesDefinitions() bool {
 // watchHome sets up the default account and region before any object needs them.
 func (o *Operator) watchHome(ctx context.Context) {
 	// It ends with an error only when ctx does. Objects report the failure of the credentials themselves.
-	_ = wait.PollUntilContextCancel(ctx, o.setup.Policy.Pace.Of(lastBackoff), true, func(ctx context.Context) (bool, error) {
+	_ = wait.PollUntilContextCancel(ctx, o.setup.Policy.TimeScale.Of(lastBackoff), true, func(ctx context.Context) (bool, error) {
 		client, err := o.setup.Cloud.Own(ctx)
 		if err == nil {
 			o.hub.Use(client)

@@ -61,7 +61,7 @@ func (p *pass) run(ctx context.Context) error {
 		return err
 	}
 	// Letting go of a stack, or leaving it be, must work without credentials or inputs.
-	if p.decide(); p.decision.Action == stack.Release || p.want.Suspend && p.status.Target == nil {
+	if p.decide(); p.decision.Action == stack.RemoveFinalizer || p.want.Suspend && p.status.Target == nil {
 		return p.act(ctx)
 	}
 	if err := p.locate(ctx); err != nil {
@@ -118,7 +118,7 @@ func (p *pass) decide() {
 	}
 	p.want.Repair, p.want.RepairDue = p.repairWanted()
 	p.decision = stack.Decide(p.want, p.live, p.status, p.Now())
-	if p.decision.Outdated && p.decision.Action == stack.Report && p.decision.Health == stack.Ready && p.admitRollout() {
+	if p.decision.Outdated && p.decision.Action == stack.None && p.decision.Health == stack.Ready && p.admitRollout() {
 		p.want.RollOut = true
 		p.decision = stack.Decide(p.want, p.live, p.status, p.Now())
 	}
@@ -145,8 +145,8 @@ func (p *pass) mustObserve() bool {
 	return p.decision.Action.NeedsLiveStack()
 }
 
-func (p *pass) ledger() stack.Ledger {
-	return stack.Ledger{Status: p.status, Now: p.Now(), Pace: p.Pace}
+func (p *pass) recorder() stack.AttemptRecorder {
+	return stack.AttemptRecorder{Status: p.status, Now: p.Now(), TimeScale: p.TimeScale}
 }
 
 // soonest returns the shorter of two waits, where zero means never.
@@ -165,5 +165,5 @@ func (p *pass) lookAgain() {
 	next := p.mark
 	next.dirty, next.repeats = true, next.repeats+1
 	p.memory.mark(p.obj.Key(), next)
-	p.again = soonest(p.again, p.Pace.Of(min(250*time.Millisecond<<min(2*p.mark.repeats, 8), 30*time.Second)))
+	p.again = soonest(p.again, p.TimeScale.Of(min(250*time.Millisecond<<min(2*p.mark.repeats, 8), 30*time.Second)))
 }

@@ -39,9 +39,9 @@ type queue struct {
 	pass    func(context.Context, object.Key) (Result, error)
 }
 
-func newQueue(name string, workers int, pace stack.Pace, pass func(context.Context, object.Key) (Result, error)) *queue {
+func newQueue(name string, workers int, scale stack.TimeScale, pass func(context.Context, object.Key) (Result, error)) *queue {
 	return &queue{name: name, workers: workers, pass: pass, keys: priorityqueue.New(name, func(o *priorityqueue.Opts[object.Key]) {
-		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](pace.Of(firstBackoff), pace.Of(lastBackoff))
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[object.Key](scale.Of(firstBackoff), scale.Of(lastBackoff))
 	})}
 }
 

@@ -65,7 +65,7 @@ type Policy struct {
 	DriftInterval time.Duration
 	// RolloutOutdated is how many outdated stacks are updated at a time.
 	RolloutOutdated int
-	Pace            stack.Pace
+	TimeScale       stack.TimeScale
 }
 
 // Reconciler brings one object's stack in line with its spec, one step a pass.

@@ -83,7 +83,7 @@ func overtaken(err error) bool { return apierrors.IsConflict(err) || apierrors.I
 func (p *pass) explain(err error) *stack.Problem {
 	if problem, ok := errors.AsType[*stack.Problem](err); ok {
 		scrubbed := *problem
-		scrubbed.Message, scrubbed.Recheck = p.safe(problem.Message), p.Pace.Of(problem.Recheck)
+		scrubbed.Message, scrubbed.Recheck = p.safe(problem.Message), p.TimeScale.Of(problem.Recheck)
 		return &scrubbed
 	}
 	if failure := cloud.AsError(err); failure != nil {

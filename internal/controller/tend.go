@@ -46,7 +46,7 @@ func (p *pass) aside(err error) error {
 	if !ok {
 		return err
 	}
-	p.again = soonest(p.again, p.Pace.Of(problem.Recheck))
+	p.again = soonest(p.again, p.TimeScale.Of(problem.Recheck))
 	if p.decision.Health == stack.Ready {
 		outdated := p.decision.Outdated
 		p.decision = problem.Decision()

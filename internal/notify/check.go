@@ -36,11 +36,11 @@ func (w *watcher) check(ctx context.Context) {
 			nextSweep = time.Now().Add(w.hub.SyncPeriod)
 		} else if ctx.Err() == nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "Cannot list stacks, so changes made outside may go unnoticed for now")
-			nextSweep = time.Now().Add(min(w.hub.SyncPeriod, w.hub.Pace.Of(sweepRetry)))
+			nextSweep = time.Now().Add(min(w.hub.SyncPeriod, w.hub.TimeScale.Of(sweepRetry)))
 		}
 		return listable
 	}
-	for ok := true; ok; ok = sleep(ctx, max(w.hub.Pace.Of(checkTick), 10*time.Millisecond)) {
+	for ok := true; ok; ok = sleep(ctx, max(w.hub.TimeScale.Of(checkTick), 10*time.Millisecond)) {
 		if time.Now().After(nextSweep) {
 			list()
 		}
@@ -49,7 +49,7 @@ func (w *watcher) check(ctx context.Context) {
 			continue
 		}
 		if time.Now().After(nextRenewal) && w.doubtIfDeaf() {
-			nextRenewal = time.Now().Add(w.hub.Pace.Of(deafAfter))
+			nextRenewal = time.Now().Add(w.hub.TimeScale.Of(deafAfter))
 		}
 		if listable && len(all) > max(1, unlisted+w.ownPages()) {
 			began := time.Now()
@@ -69,9 +69,9 @@ func (w *watcher) ownPages() int { return (len(w.hub.Fleet.At(w.at)) + pageSize 
 
 // silent returns the stacks in flight that are due a check, and all that are not waiting for a read anyway.
 func (w *watcher) silent() (due, all []object.Key) {
-	limit := w.hub.Pace.Of(checkPolling)
+	limit := w.hub.TimeScale.Of(checkPolling)
 	if w.listening() {
-		limit = w.hub.Pace.Of(checkListening)
+		limit = w.hub.TimeScale.Of(checkListening)
 	}
 	flying := w.hub.Fleet.InFlight(w.at)
 	metrics.StacksInFlight.WithLabelValues(w.at.Account, w.at.Region).Set(float64(len(flying)))
@@ -111,7 +111,7 @@ func (w *watcher) checked(keys []object.Key, at time.Time) {
 func (w *watcher) doubtIfDeaf() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	deaf := w.up && time.Since(w.lastMessage) > w.hub.Pace.Of(deafAfter)
+	deaf := w.up && time.Since(w.lastMessage) > w.hub.TimeScale.Of(deafAfter)
 	w.doubted = w.doubted || deaf
 	return deaf
 }

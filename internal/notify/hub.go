@@ -39,7 +39,7 @@ type Options struct {
 	// Given, if set, is used in its own location, and no topic or queue is created anywhere.
 	Given      cloud.Channel
 	SyncPeriod time.Duration
-	Pace       stack.Pace
+	TimeScale  stack.TimeScale
 }
 
 // Hub watches each account and region from its first use on.

@@ -53,7 +53,7 @@ func (w *watcher) listen(ctx context.Context) {
 				log.Error(err, "Stack events are unavailable, so stacks are polled until they are back")
 			}
 		}
-		if !sleep(ctx, w.hub.Pace.Of(wait)) {
+		if !sleep(ctx, w.hub.TimeScale.Of(wait)) {
 			return
 		}
 	}

@@ -103,7 +103,7 @@ func (w *watcher) refuse(ctx context.Context, client *cloud.Client, sent []strin
 		logr.FromContextOrDiscard(ctx).Error(cause, "CloudFormation cannot use the topic, so stacks are polled for now. Allow sns:Publish on it",
 			"topic", w.channel.TopicARN, "role", client.Role)
 		// The topic may have been deleted.
-		w.refused[client], w.doubted = time.Now().Add(w.hub.Pace.Of(refusalPause)), true
+		w.refused[client], w.doubted = time.Now().Add(w.hub.TimeScale.Of(refusalPause)), true
 	}
 	return true
 }
@@ -113,7 +113,7 @@ func (w *watcher) listening() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, until := range w.refused {
-		if time.Since(until) < w.hub.Pace.Of(refusalPause) {
+		if time.Since(until) < w.hub.TimeScale.Of(refusalPause) {
 			return false
 		}
 	}

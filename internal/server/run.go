@@ -84,15 +84,15 @@ func Run(ctx context.Context, o *Options, version string) error {
 
 // prepare makes the checks that each end in one line, the cheapest first, and installs the CRDs.
 func prepare(ctx context.Context, o *Options) (s controller.Setup, config *rest.Config, namespace string, err error) {
-	pace := stack.Pace(o.TimerScale)
+	scale := stack.TimeScale(o.TimerScale)
 	s = controller.Setup{
 		Scope: kube.Scope{Cluster: o.ClusterName, Namespace: o.Namespace, Shard: o.Shard, Kinds: o.Kinds()},
 		Policy: controller.Policy{
 			Cluster: o.ClusterName, DefaultTags: o.DefaultTags, Bucket: o.Bucket, AllowAdoption: o.AllowAdoption,
-			StackRole: o.StackRoleARN, DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, Pace: pace,
+			StackRole: o.StackRoleARN, DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, TimeScale: scale,
 		},
 		Notify: notify.Options{
-			Cluster: o.ClusterName, Instance: o.Instance(), Events: o.Events, SyncPeriod: o.SyncPeriod, Pace: pace,
+			Cluster: o.ClusterName, Instance: o.Instance(), Events: o.Events, SyncPeriod: o.SyncPeriod, TimeScale: scale,
 			Given: cloud.Channel{TopicARN: o.TopicARN, QueueURL: o.QueueURL},
 		},
 		DefaultNamespace: o.DefaultNamespace,

@@ -30,7 +30,7 @@ const startupDeadline = 15 * time.Second
 // Provider returns the way to AWS that the options describe.
 func (o *Options) Provider(ctx context.Context) (*cloud.Provider, error) {
 	provider, err := cloud.NewProvider(ctx, cloud.Options{
-		Region: o.Region, Account: o.AccountID, Rate: o.AWSRate, Pace: stack.Pace(o.TimerScale),
+		Region: o.Region, Account: o.AccountID, Rate: o.AWSRate, TimeScale: stack.TimeScale(o.TimerScale),
 		Session: stack.Name(64, []string{"aws-operator", o.ClusterName}, o.ClusterName),
 	})
 	if err != nil {

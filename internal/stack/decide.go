@@ -16,20 +16,20 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 	}
 	switch {
 	case want.Deleting && want.KindTerminating:
-		return act(Release, v1alpha1.ReasonDeleting, "The kind's CRD is being deleted, so the stack is left in place.")
+		return act(RemoveFinalizer, v1alpha1.ReasonDeleting, "The kind's CRD is being deleted, so the stack is left in place.")
 	case want.Suspend:
 		return s.suspended()
 	case want.Deleting && want.Retain:
-		return act(Release, v1alpha1.ReasonDeleting, "The stack is left in place, as spec.stack.deletionPolicy is Retain.")
+		return act(RemoveFinalizer, v1alpha1.ReasonDeleting, "The stack is left in place, as spec.stack.deletionPolicy is Retain.")
 	case live != nil && live.Owner == Renamed:
 		return s.renamed()
 	case want.Deleting && live == nil:
-		return act(ReleaseGone, v1alpha1.ReasonDeleting, "The stack is gone.")
+		return act(ConfirmGone, v1alpha1.ReasonDeleting, "The stack is gone.")
 	case want.Deleting && s.busy() && !live.Status.InProgress():
 		// The read is behind our own call, which may have put the owner tags on.
 		return s.wait()
 	case want.Deleting && live.Owner != Ours:
-		return act(ReleaseGone, v1alpha1.ReasonDeleting, "The stack is left in place, as it is not this object's.")
+		return act(ConfirmGone, v1alpha1.ReasonDeleting, "The stack is left in place, as it is not this object's.")
 	case want.Adopt && !want.AdoptionAllowed && (live == nil && status.Applied == nil || live != nil && live.Owner != Ours):
 		return s.adoptionNotAllowed()
 	case live != nil && (live.Owner == Foreign || live.Owner == Unowned && !want.Adopt):
@@ -41,8 +41,8 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 	case want.Problem != nil:
 		return want.Problem.Decision()
 	case live != nil && s.attempt.ChangeSet != "" && !s.planning():
-		return act(Discard, v1alpha1.ReasonPlanning, "Deleting a plan that no longer applies.")
-	case s.tried() && s.resting() && !s.lost():
+		return act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that no longer applies.")
+	case s.attemptIsCurrent() && s.inBackoff() && !s.lost():
 		return s.failure()
 	case live == nil:
 		return s.create()
@@ -67,7 +67,7 @@ func act(action Action, reason, message string) Decision {
 }
 
 func stalled(reason, format string, args ...any) Decision {
-	return Decision{Action: Report, Health: Stalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return Decision{Action: None, Health: Stalled, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // busy includes an accepted call that DescribeStacks does not show yet.
@@ -76,22 +76,22 @@ func (s situation) busy() bool {
 	return s.live != nil && (s.live.Status.InProgress() || accepted)
 }
 
-// tried reports whether the attempt is about what the object wants now.
-func (s situation) tried() bool {
+// attemptIsCurrent reports whether the attempt is about what the object wants now.
+func (s situation) attemptIsCurrent() bool {
 	return s.attempt.Digest != "" && s.attempt.Digest == s.want.Digest &&
 		(s.attempt.Purpose != v1alpha1.PurposeRepair || s.want.Repair)
 }
 
-// resting reports whether the attempt failed and nothing asks for the next try yet.
-func (s situation) resting() bool {
-	if s.attempt.State != v1alpha1.AttemptFailed || s.want.Retry || s.freshlyNamed() {
+// inBackoff reports whether the attempt failed and nothing asks for the next try yet.
+func (s situation) inBackoff() bool {
+	if s.attempt.State != v1alpha1.AttemptFailed || s.want.Retry || s.hasNewSkipList() {
 		return false
 	}
 	return s.attempt.RetryAt == nil || s.now.Before(s.attempt.RetryAt.Time)
 }
 
-// named returns the resources that the user allows a stuck stack to pass over.
-func (s situation) named() string {
+// skipList returns the resources that the user allows a stuck stack to pass over.
+func (s situation) skipList() string {
 	switch {
 	case s.live != nil && s.live.Status == DeleteFailed:
 		return s.want.Keep
@@ -101,8 +101,8 @@ func (s situation) named() string {
 	return ""
 }
 
-func (s situation) freshlyNamed() bool {
-	return s.named() != "" && s.named() != s.status.HandledResources
+func (s situation) hasNewSkipList() bool {
+	return s.skipList() != "" && s.skipList() != s.status.HandledResources
 }
 
 // trusted reports whether status.applied describes the live stack.
@@ -114,7 +114,7 @@ func (s situation) trusted() bool {
 func (s situation) lost() bool { return s.live == nil && s.status.Applied != nil && s.want.Stateful }
 
 func (s situation) suspended() Decision {
-	d := Decision{Action: Report, Health: Paused, Reason: v1alpha1.ReasonSuspended}
+	d := Decision{Action: None, Health: Paused, Reason: v1alpha1.ReasonSuspended}
 	switch {
 	case s.want.Deleting:
 		d.Message = "Deletion waits. Set spec.stack.suspend to false to go on."
@@ -158,11 +158,11 @@ func (s situation) notOwned() Decision {
 }
 
 func (s situation) delete() Decision {
-	if s.attempt.Operation == v1alpha1.OperationDelete && s.resting() {
+	if s.attempt.Operation == v1alpha1.OperationDelete && s.inBackoff() {
 		return s.failure()
 	}
 	d := act(Delete, v1alpha1.ReasonDeleting, "Deleting stack "+s.live.Name+".")
-	d.Resources = s.named()
+	d.Resources = s.skipList()
 	return d
 }
 
@@ -174,17 +174,17 @@ func (s situation) wait() Decision {
 	}
 	switch {
 	case s.want.Deleting && status != DeleteInProgress:
-		return act(Report, v1alpha1.ReasonDeleting, doing+" It is deleted as soon as it is at rest.")
+		return act(None, v1alpha1.ReasonDeleting, doing+" It is deleted as soon as it is at rest.")
 	case s.want.Deleting:
-		return act(Report, v1alpha1.ReasonDeleting, doing+s.lastCause())
+		return act(None, v1alpha1.ReasonDeleting, doing+s.lastCause())
 	case s.attempt.Digest != "" && s.want.Digest != "" && s.attempt.Digest != s.want.Digest:
-		return act(Report, v1alpha1.ReasonUpdatePending, doing+" An update is pending: the edited spec is applied as soon as the stack is at rest.")
+		return act(None, v1alpha1.ReasonUpdatePending, doing+" An update is pending: the edited spec is applied as soon as the stack is at rest.")
 	case status.Rollback():
-		return act(Report, v1alpha1.ReasonRollingBack, doing+s.lastCause())
+		return act(None, v1alpha1.ReasonRollingBack, doing+s.lastCause())
 	case status == CreateInProgress || operation == v1alpha1.OperationClear:
-		return act(Report, v1alpha1.ReasonCreating, doing+s.lastCause())
+		return act(None, v1alpha1.ReasonCreating, doing+s.lastCause())
 	}
-	return act(Report, v1alpha1.ReasonUpdating, doing+s.lastCause())
+	return act(None, v1alpha1.ReasonUpdating, doing+s.lastCause())
 }
 
 // lastCause keeps the reason for a retry in view while the retry runs.
@@ -197,7 +197,7 @@ func (s situation) lastCause() string {
 
 func (s situation) failure() Decision {
 	a := s.attempt
-	d := Decision{Action: Report, Reason: a.Reason, Message: Sentence(a.Cause)}
+	d := Decision{Action: None, Reason: a.Reason, Message: Sentence(a.Cause)}
 	if a.RetryAt == nil || a.Reason == v1alpha1.ReasonDeleteFailed {
 		d.Health = Stalled
 	}
@@ -234,20 +234,20 @@ func (s situation) recover() Decision {
 	status := s.live.Status
 	empty := status == RollbackComplete || status == ReviewInProgress
 	// Any other stack in DELETE_FAILED once worked, so what is left in it may hold data.
-	stillborn := status == RollbackFailed || status == DeleteFailed && s.attempt.Operation == v1alpha1.OperationClear
+	neverCreated := status == RollbackFailed || status == DeleteFailed && s.attempt.Operation == v1alpha1.OperationClear
 	switch {
-	case empty, stillborn && s.live.Owner == Ours:
+	case empty, neverCreated && s.live.Owner == Ours:
 		d := act(Clear, v1alpha1.ReasonCreating, fmt.Sprintf("Deleting the stack, which is %s, to create it again.", status))
-		d.Resources = s.named()
+		d.Resources = s.skipList()
 		return d
 	case status == UpdateRollbackFailed:
 		d := act(ContinueRollback, v1alpha1.ReasonRollingBack, "Continuing the failed rollback.")
-		if s.tried() {
+		if s.attemptIsCurrent() {
 			d.Purpose = s.attempt.Purpose
 		}
 		// A list left over from an earlier accident must not skip resources unasked.
-		if s.freshlyNamed() || s.want.Retry {
-			d.Resources = s.named()
+		if s.hasNewSkipList() || s.want.Retry {
+			d.Resources = s.skipList()
 		}
 		return d
 	}
@@ -261,7 +261,7 @@ func (s situation) converge() Decision {
 	current := s.trusted() && s.status.Applied.Digest == s.want.Digest
 	outdated := s.trusted() && !current && SameChoices(s.status.Applied.Inputs, s.want.Inputs)
 	resumed := s.attempt.Purpose
-	if !s.tried() {
+	if !s.attemptIsCurrent() {
 		resumed = ""
 	}
 	switch {
@@ -269,7 +269,7 @@ func (s situation) converge() Decision {
 		return s.update(v1alpha1.PurposeRepair)
 	case current:
 		return s.ready()
-	case outdated && !s.want.Retry && !s.want.RollOut && !s.tried():
+	case outdated && !s.want.Retry && !s.want.RollOut && !s.attemptIsCurrent():
 		d := s.ready()
 		d.Outdated = true
 		return d
@@ -284,7 +284,7 @@ func (s situation) ready() Decision {
 	if s.live.Status == UpdateComplete && strings.Contains(s.live.Reason, "could not be deleted") {
 		message += " CloudFormation left replaced or removed resources behind; its events name them."
 	}
-	return Decision{Action: Report, Health: Ready, Reason: v1alpha1.ReasonApplied, Message: message}
+	return Decision{Action: None, Health: Ready, Reason: v1alpha1.ReasonApplied, Message: message}
 }
 
 func (s situation) update(purpose v1alpha1.Purpose) Decision {

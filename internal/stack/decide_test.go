@@ -58,14 +58,14 @@ func (w *world) plan(changes ...v1alpha1.PlanChange) {
 func TestDecideForEveryStackStatus(t *testing.T) {
 	type row struct{ unchanged, edited, deleting Action }
 	var (
-		busy   = row{Report, Report, Report}
-		usable = row{Report, Update, Delete}
-		broken = row{Report, Report, Delete}
+		busy   = row{None, None, None}
+		usable = row{None, Update, Delete}
+		broken = row{None, None, Delete}
 		dead   = row{Clear, Clear, Delete}
 	)
 	rows := map[Status]row{
 		"REVIEW_IN_PROGRESS":                           dead,
-		"CREATE_IN_PROGRESS":                           {Report, Report, Delete},
+		"CREATE_IN_PROGRESS":                           {None, None, Delete},
 		"CREATE_COMPLETE":                              usable,
 		"CREATE_FAILED":                                broken,
 		"ROLLBACK_IN_PROGRESS":                         busy,
@@ -81,7 +81,7 @@ func TestDecideForEveryStackStatus(t *testing.T) {
 		"UPDATE_ROLLBACK_FAILED":                       {ContinueRollback, ContinueRollback, Delete},
 		"DELETE_IN_PROGRESS":                           busy,
 		"DELETE_FAILED":                                broken,
-		"DELETE_COMPLETE":                              {Create, Create, ReleaseGone},
+		"DELETE_COMPLETE":                              {Create, Create, ConfirmGone},
 		"IMPORT_IN_PROGRESS":                           busy,
 		"IMPORT_COMPLETE":                              usable,
 		"IMPORT_ROLLBACK_IN_PROGRESS":                  busy,
@@ -124,20 +124,20 @@ func TestDecide(t *testing.T) {
 		health Health
 		says   string
 	}{
-		{"a terminating CRD leaves even a suspended stack", func(w *world) { w.want.Deleting, w.want.KindTerminating, w.want.Suspend = true, true, true }, Release, Progressing, "CRD"},
-		{"suspension holds a delete", func(w *world) { w.want.Deleting, w.want.Suspend, w.want.Retain = true, true, true }, Report, Paused, "Deletion waits"},
-		{"a suspended object that matches stays ready", func(w *world) { w.want.Suspend = true }, Report, Ready, "suspend"},
-		{"a suspended edit is not ready", func(w *world) { w.edit(); w.want.Suspend = true }, Report, Paused, "not applied"},
-		{"Retain leaves the stack", func(w *world) { w.want.Deleting, w.want.Retain = true, true }, Release, Progressing, "Retain"},
-		{"deleting before the owner tags have landed leaves the stack", func(w *world) { w.want.Deleting, w.want.Adopt, w.live.Owner = true, true, Unowned }, ReleaseGone, Progressing, "left in place"},
+		{"a terminating CRD leaves even a suspended stack", func(w *world) { w.want.Deleting, w.want.KindTerminating, w.want.Suspend = true, true, true }, RemoveFinalizer, Progressing, "CRD"},
+		{"suspension holds a delete", func(w *world) { w.want.Deleting, w.want.Suspend, w.want.Retain = true, true, true }, None, Paused, "Deletion waits"},
+		{"a suspended object that matches stays ready", func(w *world) { w.want.Suspend = true }, None, Ready, "suspend"},
+		{"a suspended edit is not ready", func(w *world) { w.edit(); w.want.Suspend = true }, None, Paused, "not applied"},
+		{"Retain leaves the stack", func(w *world) { w.want.Deleting, w.want.Retain = true, true }, RemoveFinalizer, Progressing, "Retain"},
+		{"deleting before the owner tags have landed leaves the stack", func(w *world) { w.want.Deleting, w.want.Adopt, w.live.Owner = true, true, Unowned }, ConfirmGone, Progressing, "left in place"},
 		{"deleting waits for an accepted adoption to show", func(w *world) {
 			w.want.Deleting, w.live.Owner = true, Unowned
 			w.status.Attempt = &v1alpha1.Attempt{Operation: v1alpha1.OperationUpdate, State: v1alpha1.AttemptAccepted}
-		}, Report, Progressing, "about to change"},
-		{"a renamed cluster neither deletes nor orphans", func(w *world) { w.want.Deleting, w.live.Owner = true, Renamed }, Report, Stalled, "--cluster-name"},
-		{"adopt does not take another owner's stack", func(w *world) { w.want.Adopt, w.want.AdoptionAllowed, w.live.Owner = true, true, Foreign }, Report, Stalled, "belongs to"},
-		{"an unowned stack needs adopt", func(w *world) { w.live.Owner, w.live.Tags = Unowned, nil }, Report, Stalled, "spec.stack.adopt"},
-		{"adopt needs permission", func(w *world) { w.want.Adopt, w.live, w.status.Applied = true, nil, nil }, Report, Stalled, "allow-adoption"},
+		}, None, Progressing, "about to change"},
+		{"a renamed cluster neither deletes nor orphans", func(w *world) { w.want.Deleting, w.live.Owner = true, Renamed }, None, Stalled, "--cluster-name"},
+		{"adopt does not take another owner's stack", func(w *world) { w.want.Adopt, w.want.AdoptionAllowed, w.live.Owner = true, true, Foreign }, None, Stalled, "belongs to"},
+		{"an unowned stack needs adopt", func(w *world) { w.live.Owner, w.live.Tags = Unowned, nil }, None, Stalled, "spec.stack.adopt"},
+		{"adopt needs permission", func(w *world) { w.want.Adopt, w.live, w.status.Applied = true, nil, nil }, None, Stalled, "allow-adoption"},
 		{"an adoption is planned even under Never", func(w *world) {
 			w.want.Adopt, w.want.AdoptionAllowed, w.want.Approval, w.live.Owner, w.status.Applied = true, true, v1alpha1.ApprovalNever, Unowned, nil
 		}, Plan, Progressing, ""},
@@ -145,36 +145,36 @@ func TestDecide(t *testing.T) {
 		{"an edit during an operation is pending", func(w *world) {
 			w.status.Attempt, w.live.Status = &v1alpha1.Attempt{Digest: "A", State: v1alpha1.AttemptAccepted}, CreateInProgress
 			w.edit()
-		}, Report, Progressing, "update is pending"},
+		}, None, Progressing, "update is pending"},
 		{"an accepted update is awaited before it shows", func(w *world) {
 			w.status.Attempt = &v1alpha1.Attempt{Digest: "B", Operation: v1alpha1.OperationUpdate, State: v1alpha1.AttemptAccepted}
-		}, Report, Progressing, "about to change"},
-		{"missing inputs leave the stack alone", func(w *world) { w.want.Digest, w.want.Problem = "", &Problem{Message: "Waiting for X"} }, Report, Progressing, "Waiting for X"},
-		{"a failure waits for its retry", func(w *world) { w.edit(); w.fail(time.Minute) }, Report, Progressing, "Queue failed. Trying again at 2026-01-01T12:01:00Z"},
+		}, None, Progressing, "about to change"},
+		{"missing inputs leave the stack alone", func(w *world) { w.want.Digest, w.want.Problem = "", &Problem{Message: "Waiting for X"} }, None, Progressing, "Waiting for X"},
+		{"a failure waits for its retry", func(w *world) { w.edit(); w.fail(time.Minute) }, None, Progressing, "Queue failed. Trying again at 2026-01-01T12:01:00Z"},
 		{"a due retry runs", func(w *world) { w.edit(); w.fail(-time.Second) }, Update, Progressing, ""},
-		{"the last failure stalls", func(w *world) { w.edit(); w.fail(0) }, Report, Stalled, "kubectl annotate --overwrite -n shop sqsqueue.service-operator.aws/orders"},
+		{"the last failure stalls", func(w *world) { w.edit(); w.fail(0) }, None, Stalled, "kubectl annotate --overwrite -n shop sqsqueue.service-operator.aws/orders"},
 		{"retry ends a stall", func(w *world) { w.edit(); w.fail(0); w.want.Retry = true }, Update, Progressing, ""},
 		{"a new digest ends a stall", func(w *world) { w.edit(); w.fail(0); w.want.Digest = "C" }, Update, Progressing, ""},
-		{"a revert ends a stall without a call", func(w *world) { w.edit(); w.fail(0); w.want.Digest = "A" }, Report, Ready, ""},
-		{"a lost stateful stack is not made again unasked", func(w *world) { w.live, w.want.Stateful = nil, true }, Report, Stalled, "deleted outside"},
+		{"a revert ends a stall without a call", func(w *world) { w.edit(); w.fail(0); w.want.Digest = "A" }, None, Ready, ""},
+		{"a lost stateful stack is not made again unasked", func(w *world) { w.live, w.want.Stateful = nil, true }, None, Stalled, "deleted outside"},
 		{"a lost stateful stack is made again on retry", func(w *world) { w.live, w.want.Stateful, w.want.Retry = nil, true, true }, Create, Progressing, ""},
 		{"a stack that never completed is deleted again", func(w *world) {
 			w.live.Status, w.status.Attempt = DeleteFailed, &v1alpha1.Attempt{Operation: v1alpha1.OperationClear, State: v1alpha1.AttemptIdle}
 		}, Clear, Progressing, ""},
 		{"a stack changed outside is updated", func(w *world) { w.live.Version = "v2" }, Update, Progressing, ""},
-		{"an upgrade updates nothing", func(w *world) { w.upgrade() }, Report, Ready, ""},
+		{"an upgrade updates nothing", func(w *world) { w.upgrade() }, None, Ready, ""},
 		{"a rollout is planned even under Never", func(w *world) { w.upgrade(); w.want.RollOut = true }, Plan, Progressing, ""},
 		{"a repair is always planned", func(w *world) { w.want.Repair, w.want.RepairDue = true, true }, Plan, Progressing, ""},
-		{"a safe plan runs at once", func(w *world) { w.plan(modify) }, Execute, Progressing, ""},
-		{"an outputs-only plan runs", func(w *world) { w.plan() }, Execute, Progressing, ""},
-		{"Always holds a safe plan", func(w *world) { w.plan(modify); w.want.Approval = v1alpha1.ApprovalAlways }, Hold, Progressing, "approve=p1"},
-		{"a possible replacement is held", func(w *world) { w.plan(modify, replace) }, Hold, Progressing, "may replace Table (T) because of KeySchema"},
-		{"a removal is held", func(w *world) { w.plan(v1alpha1.PlanChange{LogicalID: "DLQ", Action: "Remove"}) }, Hold, Progressing, "removes DLQ"},
-		{"another plan's approval does not count", func(w *world) { w.plan(replace); w.want.Approved = "p0" }, Hold, Progressing, ""},
-		{"an approved plan runs", func(w *world) { w.plan(replace); w.want.Approved = "p1" }, Execute, Progressing, ""},
-		{"a later edit voids an approval", func(w *world) { w.plan(replace); w.want.Approved, w.want.Digest = "p1", "C" }, Discard, Progressing, ""},
-		{"a change of the stack voids an approval", func(w *world) { w.plan(replace); w.want.Approved, w.live.Version = "p1", "v2" }, Discard, Progressing, ""},
-		{"a revert deletes the plan", func(w *world) { w.plan(replace); w.want.Digest = "A" }, Discard, Progressing, ""},
+		{"a safe plan runs at once", func(w *world) { w.plan(modify) }, ExecutePlan, Progressing, ""},
+		{"an outputs-only plan runs", func(w *world) { w.plan() }, ExecutePlan, Progressing, ""},
+		{"Always holds a safe plan", func(w *world) { w.plan(modify); w.want.Approval = v1alpha1.ApprovalAlways }, AwaitApproval, Progressing, "approve=p1"},
+		{"a possible replacement is held", func(w *world) { w.plan(modify, replace) }, AwaitApproval, Progressing, "may replace Table (T) because of KeySchema"},
+		{"a removal is held", func(w *world) { w.plan(v1alpha1.PlanChange{LogicalID: "DLQ", Action: "Remove"}) }, AwaitApproval, Progressing, "removes DLQ"},
+		{"another plan's approval does not count", func(w *world) { w.plan(replace); w.want.Approved = "p0" }, AwaitApproval, Progressing, ""},
+		{"an approved plan runs", func(w *world) { w.plan(replace); w.want.Approved = "p1" }, ExecutePlan, Progressing, ""},
+		{"a later edit voids an approval", func(w *world) { w.plan(replace); w.want.Approved, w.want.Digest = "p1", "C" }, DeletePlan, Progressing, ""},
+		{"a change of the stack voids an approval", func(w *world) { w.plan(replace); w.want.Approved, w.live.Version = "p1", "v2" }, DeletePlan, Progressing, ""},
+		{"a revert deletes the plan", func(w *world) { w.plan(replace); w.want.Digest = "A" }, DeletePlan, Progressing, ""},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			w := atRest()

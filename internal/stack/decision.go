@@ -52,12 +52,12 @@ type Action string
 
 // The actions.
 const (
-	// Report changes nothing.
-	Report Action = "Report"
-	// Release drops the finalizer, whatever the stack is doing.
-	Release Action = "Release"
-	// ReleaseGone drops the finalizer because no stack of ours is left.
-	ReleaseGone Action = "ReleaseGone"
+	// None changes nothing.
+	None Action = "None"
+	// RemoveFinalizer drops the finalizer, whatever the stack is doing.
+	RemoveFinalizer Action = "RemoveFinalizer"
+	// ConfirmGone drops the finalizer because no stack of ours is left.
+	ConfirmGone Action = "ConfirmGone"
 	Create      Action = "Create"
 	Update      Action = "Update"
 	Delete      Action = "Delete"
@@ -66,16 +66,16 @@ const (
 	ContinueRollback Action = "ContinueRollback"
 	// Plan creates a change set.
 	Plan Action = "Plan"
-	// Hold shows a change set in status and waits for approval.
-	Hold Action = "Hold"
-	// Execute runs a change set.
-	Execute Action = "Execute"
-	// Discard deletes a change set that is superseded, empty or failed.
-	Discard Action = "Discard"
+	// AwaitApproval shows a change set in status and waits for approval.
+	AwaitApproval Action = "AwaitApproval"
+	// ExecutePlan runs a change set.
+	ExecutePlan Action = "ExecutePlan"
+	// DeletePlan deletes a change set that is superseded, empty or failed.
+	DeletePlan Action = "DeletePlan"
 )
 
 // NeedsLiveStack reports whether the action may only follow a fresh read of the stack.
-func (a Action) NeedsLiveStack() bool { return a != Report && a != Release && a != Hold }
+func (a Action) NeedsLiveStack() bool { return a != None && a != RemoveFinalizer && a != AwaitApproval }
 
 // Health is how an object stands, in kstatus's terms.
 type Health int
@@ -106,7 +106,7 @@ type Decision struct {
 
 // Decision reports the problem.
 func (p *Problem) Decision() Decision {
-	d := Decision{Action: Report, Reason: p.Reason, Message: p.Message, Wait: p.Recheck}
+	d := Decision{Action: None, Reason: p.Reason, Message: p.Message, Wait: p.Recheck}
 	if p.Stalled {
 		d.Health = Stalled
 	}

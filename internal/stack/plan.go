@@ -16,7 +16,7 @@ func PlanID(changeSet string) string { return strings.TrimPrefix(changeSet, chan
 
 // planning reports whether the attempt's change set was made for this spec and this version of the stack.
 func (s situation) planning() bool {
-	return s.attempt.ChangeSet != "" && s.attempt.Operation == v1alpha1.OperationPlan && s.tried() &&
+	return s.attempt.ChangeSet != "" && s.attempt.Operation == v1alpha1.OperationPlan && s.attemptIsCurrent() &&
 		s.attempt.State != v1alpha1.AttemptFailed && s.attempt.StackVersion == s.live.Version && s.live.Status.Usable()
 }
 
@@ -45,22 +45,22 @@ func (s situation) judgePlan() Decision {
 	var d Decision
 	switch {
 	case set != nil && set.State == ChangeSetPending:
-		d = act(Report, v1alpha1.ReasonPlanning, "Asking CloudFormation what the change would do.")
+		d = act(None, v1alpha1.ReasonPlanning, "Asking CloudFormation what the change would do.")
 		d.Wait = PollWait(s.attempt.StartedAt.Time, s.now)
 	case set == nil || set.State != ChangeSetReady:
-		d = act(Discard, v1alpha1.ReasonPlanning, "Deleting a plan that cannot run.")
+		d = act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that cannot run.")
 	case s.needsApproval(set.Changes) && s.want.Approved != id:
-		d = act(Hold, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. %s, or approve it with: %s",
-			id, describe(set.Changes), s.wayOut(), ApproveCommand(s.want.Identity, id)))
+		d = act(AwaitApproval, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. %s, or approve it with: %s",
+			id, describe(set.Changes), s.alternative(), ApproveCommand(s.want.Identity, id)))
 	default:
-		d = act(Execute, v1alpha1.ReasonUpdating, "Running plan "+id+".")
+		d = act(ExecutePlan, v1alpha1.ReasonUpdating, "Running plan "+id+".")
 	}
 	d.Purpose, d.Outdated = s.attempt.Purpose, s.attempt.Purpose == v1alpha1.PurposeRollout
 	return d
 }
 
-// wayOut says why a plan that no edit explains was made, and how to do without it.
-func (s situation) wayOut() string {
+// alternative says why a plan that no edit explains was made, and how to do without it.
+func (s situation) alternative() string {
 	switch {
 	case s.attempt.Purpose == v1alpha1.PurposeRepair:
 		return "It repairs drift. Set spec.stack.drift to Detect"
@@ -91,7 +91,7 @@ func describe(changes []v1alpha1.PlanChange) string {
 	var harms []string
 	for _, c := range changes {
 		if c.Destructive() {
-			harms = append(harms, describeHarm(c))
+			harms = append(harms, describeDestructive(c))
 		}
 	}
 	switch {
@@ -103,7 +103,7 @@ func describe(changes []v1alpha1.PlanChange) string {
 	return strings.Join(harms, ", and ")
 }
 
-func describeHarm(c v1alpha1.PlanChange) string {
+func describeDestructive(c v1alpha1.PlanChange) string {
 	verb := "may replace"
 	switch {
 	case c.Action == "Remove":

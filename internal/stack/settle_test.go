@@ -10,12 +10,12 @@ import (
 
 const token = "aws-operator-0123456789abcdef"
 
-func (w *world) ledger() Ledger { return Ledger{Status: w.status, Now: noon} }
+func (w *world) recorder() AttemptRecorder { return AttemptRecorder{Status: w.status, Now: noon} }
 
 // send records the call that Decide asks for, and that AWS took it.
 func (w *world) send() {
-	w.ledger().Begin(w.decide(), w.want, w.live, token)
-	w.ledger().Accept()
+	w.recorder().Begin(w.decide(), w.want, w.live, token)
+	w.recorder().Accept()
 }
 
 func TestSettleAnUpdate(t *testing.T) {
@@ -46,7 +46,7 @@ func TestSettleAnUpdate(t *testing.T) {
 			w.edit()
 			w.send()
 			tt.then(w)
-			if got := w.ledger().Settle(w.live); got != tt.outcome || *w.status.Applied != tt.applied {
+			if got := w.recorder().Settle(w.live); got != tt.outcome || *w.status.Applied != tt.applied {
 				t.Errorf("got outcome %d and %+v, want %d and %+v", got, *w.status.Applied, tt.outcome, tt.applied)
 			}
 		})
@@ -59,16 +59,16 @@ func TestAFailingCreateIsTriedFourTimes(t *testing.T) {
 	for i, wait := range []time.Duration{30 * time.Second, 5 * time.Minute, 25 * time.Minute, 0} {
 		w.send()
 		w.live = &Stack{Status: RollbackComplete, Owner: Ours}
-		w.ledger().Settle(w.live)
+		w.recorder().Settle(w.live)
 		d := w.decide()
-		if d.Action != Report || d.Wait != wait || (d.Health == Stalled) != (wait == 0) || w.status.RollbackCount != int32(i+1) {
+		if d.Action != None || d.Wait != wait || (d.Health == Stalled) != (wait == 0) || w.status.RollbackCount != int32(i+1) {
 			t.Fatalf("after failure %d and %d rollbacks: %+v, want a wait of %s", i+1, w.status.RollbackCount, d, wait)
 		}
 		if wait > 0 {
 			w.status.Attempt.RetryAt.Time = noon
 			w.send()
 			w.live = nil
-			w.ledger().Settle(nil)
+			w.recorder().Settle(nil)
 		}
 	}
 }

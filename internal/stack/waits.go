@@ -6,24 +6,24 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Pace multiplies the operator's own waits, so that a run against the sandbox need not take hours. Zero means 1.
-type Pace float64
+// TimeScale multiplies the operator's own waits, so that a run against the sandbox need not take hours. Zero means 1.
+type TimeScale float64
 
 // Of scales a wait.
-func (p Pace) Of(d time.Duration) time.Duration {
-	if p == 0 {
+func (s TimeScale) Of(d time.Duration) time.Duration {
+	if s == 0 {
 		return d
 	}
-	return time.Duration(float64(d) * float64(p))
+	return time.Duration(float64(d) * float64(s))
 }
 
 // After returns the time at which a wait ends, rounded up, since status keeps whole seconds.
-func (p Pace) After(now time.Time, d time.Duration) *metav1.Time {
-	return &metav1.Time{Time: now.Add(p.Of(d) + time.Second - 1).Truncate(time.Second)}
+func (s TimeScale) After(now time.Time, d time.Duration) *metav1.Time {
+	return &metav1.Time{Time: now.Add(s.Of(d) + time.Second - 1).Truncate(time.Second)}
 }
 
-// retryLadder holds the waits before the tries that follow a rollback. After the last, a person is needed.
-var retryLadder = []time.Duration{30 * time.Second, 5 * time.Minute, 25 * time.Minute}
+// retryWaits holds the waits before the tries that follow a rollback. After the last, a person is needed.
+var retryWaits = []time.Duration{30 * time.Second, 5 * time.Minute, 25 * time.Minute}
 
 const (
 	// slowRetry is the wait after a refusal that time alone may cure, such as a quota.

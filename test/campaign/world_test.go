@@ -79,8 +79,8 @@ type subject struct {
 }
 
 func newProvider(transport http.RoundTripper) *cloud.Provider {
-	// At this pace the SDK's retries do not sleep.
-	return must(cloud.NewProvider(context.Background(), cloud.Options{Region: regions[0], Transport: transport, Pace: 1e-12}))
+	// At this scale the SDK's retries do not sleep.
+	return must(cloud.NewProvider(context.Background(), cloud.Options{Region: regions[0], Transport: transport, TimeScale: 1e-12}))
 }
 
 func newWorld(h history) *world {
