@@ -23,6 +23,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - exhaustive
     - gocheckcompilerdirectives
     - gocritic
     - misspell
@@ -41,9 +42,13 @@ linters:
       require-explanation: true
       require-specific: true
 
-    # Imports run one way:
-    #   cmd → server → controller → {notify, values, publish, nodegroup} → cloud → {model, stack} → {template, apis}
-    # Tests may import what they need.
+    exhaustive:
+      # Only where a comment asks for it, as on the table of operations.
+      check: [switch, map]
+      explicit-exhaustive-switch: true
+      explicit-exhaustive-map: true
+
+    # Imports run one way, down the table of packages in docs/architecture.md. Tests may import what they need.
     depguard:
       rules:
         controller:
@@ -51,32 +56,56 @@ linters:
           files: ["**/internal/controller/**", "!$test"]
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/server, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/cli, desc: "imports run one way"}
         parts:
           list-mode: lax
-          files: ["**/internal/notify/**", "**/internal/values/**", "**/internal/publish/**", "**/internal/nodegroup/**", "!$test"]
+          files: ["**/internal/notify/**", "**/internal/publish/**", "**/internal/registry/**", "**/internal/kube/**", "!$test"]
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/server, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/cli, desc: "imports run one way"}
             - {pkg: github.com/aws-operator/aws-operator/internal/controller, desc: "imports run one way"}
             - {pkg: github.com/aws-operator/aws-operator/internal/notify, desc: "imports run one way"}
-            - {pkg: github.com/aws-operator/aws-operator/internal/values, desc: "imports run one way"}
             - {pkg: github.com/aws-operator/aws-operator/internal/publish, desc: "imports run one way"}
-            - {pkg: github.com/aws-operator/aws-operator/internal/nodegroup, desc: "imports run one way"}
-        cloud:
+        driver:
           list-mode: lax
-          files: ["**/internal/cloud/**", "!$test"]
+          files: ["**/internal/driver/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/driver
+            - github.com/aws-operator/aws-operator/internal/cloud
+            - github.com/aws-operator/aws-operator/internal/render
+            - github.com/aws-operator/aws-operator/internal/schedule
+            - github.com/aws-operator/aws-operator/internal/object
+            - github.com/aws-operator/aws-operator/internal/stack
+            - github.com/aws-operator/aws-operator/internal/model$
           deny:
-            - {pkg: github.com/aws-operator/aws-operator/internal/server, desc: "imports run one way"}
-            - {pkg: github.com/aws-operator/aws-operator/internal/controller, desc: "imports run one way"}
-            - {pkg: github.com/aws-operator/aws-operator/internal/notify, desc: "imports run one way"}
-            - {pkg: github.com/aws-operator/aws-operator/internal/values, desc: "imports run one way"}
-            - {pkg: github.com/aws-operator/aws-operator/internal/publish, desc: "imports run one way"}
-            - {pkg: github.com/aws-operator/aws-operator/internal/nodegroup, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
+        pure:
+          list-mode: lax
+          files: ["**/internal/policy/**", "**/internal/render/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/object
+            - github.com/aws-operator/aws-operator/internal/stack
+            - github.com/aws-operator/aws-operator/internal/digest
+            - github.com/aws-operator/aws-operator/internal/model$
+            - github.com/aws-operator/aws-operator/internal/template
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
+        base:
+          list-mode: lax
+          files: ["**/internal/cloud/**", "**/internal/schedule/**", "**/internal/object/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/stack
+            - github.com/aws-operator/aws-operator/internal/redact
+            - github.com/aws-operator/aws-operator/internal/metrics
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
         model:
           list-mode: lax
           files: ["**/internal/model/**", "!$test"]
           allow:
             - github.com/aws-operator/aws-operator/internal/template
             - github.com/aws-operator/aws-operator/internal/model
+            - github.com/aws-operator/aws-operator/internal/driver/drivers
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
         # Within it: parse → {expr, crd} → model → regex, and compat → model.
@@ -88,6 +117,7 @@ linters:
             - {pkg: github.com/aws-operator/aws-operator/internal/model/expr, desc: "imports run one way"}
             - {pkg: github.com/aws-operator/aws-operator/internal/model/crd, desc: "imports run one way"}
             - {pkg: github.com/aws-operator/aws-operator/internal/model/compat, desc: "imports run one way"}
+            - {pkg: github.com/aws-operator/aws-operator/internal/driver, desc: "only parse looks drivers up"}
             - {pkg: github.com/google/cel-go, desc: "expr runs CEL"}
         model-parts:
           list-mode: lax
@@ -98,10 +128,10 @@ linters:
             - {pkg: github.com/aws-operator/aws-operator/internal/model/compat, desc: "imports run one way"}
         stack:
           list-mode: lax
-          files: ["**/internal/stack/**", "!$test"]
+          files: ["**/internal/stack/**", "**/internal/redact/**", "**/internal/digest/**", "!$test"]
           allow:
-            - github.com/aws-operator/aws-operator/internal/template
-            - github.com/aws-operator/aws-operator/internal/stack/
+            - github.com/aws-operator/aws-operator/internal/digest
+            - github.com/aws-operator/aws-operator/internal/redact
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
         template:

@@ -62,6 +62,10 @@ soak: ## Play 10,000 random histories of edits and faults against the reconciler
 mutants: ## Remove each rule of the protocol in turn, and show what the fault campaign catches (minutes)
 	@go run ./test/campaign/mutants $(REMOVALS)
 
+.PHONY: check-mutants
+check-mutants: ## Fail if a removal no longer fits the code
+	go run ./test/campaign/mutants -build-only
+
 .PHONY: conformance
 conformance: build $(CLUSTER_TOOLS) ## Check the templates, the operator and the sandbox against cfn-lint, moto and the AWS CLI
 	tools=$$(hack/conformance-tools.sh) && eval "$$tools" && AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" \

@@ -3,8 +3,11 @@ package models
 
 import (
 	"embed"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/aws-operator/aws-operator/internal/model"
@@ -21,17 +24,13 @@ func Builtin() ([]*model.Model, error) {
 }
 
 var compiled = sync.OnceValues(func() ([]*model.Model, error) {
-	entries, err := files.ReadDir(".")
+	sources, err := Sources()
 	if err != nil {
-		return nil, fmt.Errorf("listing the built-in models: %w", err)
+		return nil, fmt.Errorf("read the built-in models: %w", err)
 	}
-	all := make([]*model.Model, 0, len(entries))
-	for _, entry := range entries {
-		data, err := files.ReadFile(entry.Name())
-		if err != nil {
-			return nil, fmt.Errorf("reading a built-in model: %w", err)
-		}
-		m, err := parse.LoadTrusted("models/"+entry.Name(), data)
+	var all []*model.Model
+	for _, plural := range slices.Sorted(maps.Keys(sources)) {
+		m, err := parse.LoadTrusted("models/"+plural+".yaml", []byte(sources[plural]))
 		if err != nil {
 			return nil, err
 		}
@@ -39,6 +38,17 @@ var compiled = sync.OnceValues(func() ([]*model.Model, error) {
 	}
 	return all, nil
 })
+
+// Sources returns the file of each built-in model by its plural.
+func Sources() (map[string]string, error) {
+	entries, err := files.ReadDir(".")
+	sources := map[string]string{}
+	for _, entry := range entries {
+		data, readErr := files.ReadFile(entry.Name())
+		sources[strings.TrimSuffix(entry.Name(), ".yaml")], err = string(data), errors.Join(err, readErr)
+	}
+	return sources, err
+}
 
 // Source returns the file of the built-in model with that plural.
 func Source(plural string) ([]byte, error) {

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 
+	"github.com/aws-operator/aws-operator/internal/driver/nodegroup"
 	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/sandbox/cfn"
 	"github.com/aws-operator/aws-operator/models"
 )
@@ -135,7 +135,7 @@ func (m manifest) render(t *testing.T, override string) (*model.Rendered, error)
 	if err != nil {
 		return nil, err
 	}
-	if kind.Driver == parse.NodeGroup.Name {
+	if kind.Driver == nodegroup.Definition.Name {
 		filled := maps.Clone(lookups)
 		maps.DeleteFunc(filled, func(path, _ string) bool { return values.Text(path) != "" })
 		if values, err = values.With(filled); err != nil {

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -81,7 +82,7 @@ func (s *subject) nextSteps(obj *object.Object, v *View) []Step {
 func (v *View) resourcesIn(status string) string {
 	var ids []string
 	for _, r := range v.Resources {
-		if r.Status == status && !stack.StockReason(r.Reason) {
+		if r.Status == status && !redact.IsStock(r.Reason) {
 			ids = append(ids, r.LogicalID)
 		}
 	}

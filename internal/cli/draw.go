@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/aws-operator/aws-operator/internal/cli/screen"
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
@@ -143,7 +144,7 @@ func mostRelevant(resources []Resource, most int) []Resource {
 		return resources
 	}
 	rank := func(r Resource) int {
-		if stack.StockReason(r.Reason) {
+		if redact.IsStock(r.Reason) {
 			return 1
 		}
 		return 0

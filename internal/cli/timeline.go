@@ -8,17 +8,25 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// stackEvent turns an Event back into what the operator wrote it from; ok is false for any other Event.
-func stackEvent(event *corev1.Event) (e stack.Event, ok bool) {
+// stackEvent has the reason as the operator has redacted it.
+type stackEvent struct {
+	stack.Event
+	Reason string
+}
+
+// parseEvent turns an Event back into what the operator wrote it from; ok is false for any other Event.
+func parseEvent(event *corev1.Event) (e stackEvent, ok bool) {
 	a := event.Annotations
-	e = stack.Event{
+	e.Reason = a[v1alpha1.AnnotationStatusReason]
+	e.Event = stack.Event{
 		ID: event.Name, StackID: a[v1alpha1.AnnotationStackID], Status: stack.Status(a[v1alpha1.AnnotationResourceStatus]),
 		LogicalID: a[v1alpha1.AnnotationLogicalID], Type: a[v1alpha1.AnnotationResourceType], OfStack: a[v1alpha1.AnnotationLogicalID] == "",
-		Reason: a[v1alpha1.AnnotationStatusReason], Detail: a[v1alpha1.AnnotationDetailedStatus],
+		Detail: a[v1alpha1.AnnotationDetailedStatus],
 	}
 	if _, annotated := a[v1alpha1.AnnotationStatusReason]; !annotated {
 		// The first release wrote neither annotation. Its format is fixed: CloudFormation's reason follows the status.
@@ -32,12 +40,12 @@ func stackEvent(event *corev1.Event) (e stack.Event, ok bool) {
 }
 
 // timeline is events of one stack, oldest first.
-type timeline []stack.Event
+type timeline []stackEvent
 
 // historyOf picks a stack's events. With no ID, as between a failed create and the next, it takes the latest stack's.
-func historyOf(events []stack.Event, stackID string) timeline {
+func historyOf(events []stackEvent, stackID string) timeline {
 	// Events can share a millisecond. Then a start comes first, a failure before its undoing, and an end last.
-	rank := func(e stack.Event) int {
+	rank := func(e stackEvent) int {
 		switch {
 		case e.StartsOperation():
 			return 0
@@ -52,13 +60,13 @@ func historyOf(events []stack.Event, stackID string) timeline {
 		}
 		return 2
 	}
-	sorted := slices.SortedFunc(slices.Values(events), func(a, b stack.Event) int {
+	sorted := slices.SortedFunc(slices.Values(events), func(a, b stackEvent) int {
 		return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.ID, b.ID))
 	})
 	if stackID == "" && len(sorted) > 0 {
 		stackID = sorted[len(sorted)-1].StackID
 	}
-	return slices.DeleteFunc(sorted, func(e stack.Event) bool { return e.StackID != stackID })
+	return slices.DeleteFunc(sorted, func(e stackEvent) bool { return e.StackID != stackID })
 }
 
 // current returns the events of the operation that status describes, or of a later one.
@@ -121,7 +129,7 @@ func (t timeline) resources() []Resource {
 			continue
 		}
 		switch {
-		case e.Status.Failed(), stack.StockReason(r.Reason):
+		case e.Status.Failed(), redact.IsStock(r.Reason):
 			r.Reason = e.Reason
 		case stack.Status(r.Status).Failed():
 			// The reason for a failure stays in view through the rollback.
@@ -136,7 +144,7 @@ func (t timeline) resources() []Resource {
 func (t timeline) existingResources() []Resource {
 	var existing []Resource
 	for rest := t; len(rest) > 0; {
-		n := 1 + slices.IndexFunc(rest[1:], stack.Event.StartsOperation)
+		n := 1 + slices.IndexFunc(rest[1:], stackEvent.StartsOperation)
 		if n == 0 {
 			n = len(rest)
 		}

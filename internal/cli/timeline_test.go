@@ -16,26 +16,26 @@ import (
 
 func TestOnlyTheCurrentOperationIsShown(t *testing.T) {
 	at := func(second int) time.Time { return time.Date(2030, 1, 1, 0, 0, second, 0, time.UTC) }
-	event := func(second int, id string, status stack.Status) stack.Event {
-		return stack.Event{StackID: "new", Time: at(second), LogicalID: id, OfStack: id == "", Status: status}
+	event := func(second int, id string, status stack.Status) stackEvent {
+		return stackEvent{Event: stack.Event{StackID: "new", Time: at(second), LogicalID: id, OfStack: id == "", Status: status}}
 	}
-	created := []stack.Event{event(2, "", stack.CreateComplete), event(1, "A", stack.CreateComplete), event(0, "", stack.CreateInProgress)}
+	created := []stackEvent{event(2, "", stack.CreateComplete), event(1, "A", stack.CreateComplete), event(0, "", stack.CreateInProgress)}
 	consistent, earlier := event(2, "", stack.CreateInProgress), event(9, "Old", "CREATE_FAILED")
 	consistent.Detail, earlier.StackID = "CONFIGURATION_COMPLETE", "old"
 	updating := v1alpha1.ObjectStatus{ResourceStatus: "UPDATE_IN_PROGRESS", Attempt: &v1alpha1.Attempt{StartedAt: &metav1.Time{Time: at(5)}}}
 	for name, c := range map[string]struct {
-		events []stack.Event
+		events []stackEvent
 		status v1alpha1.ObjectStatus
 		want   string
 	}{
 		"events are put in order":            {events: created, want: "A"},
-		"another stack's are left out":       {events: append([]stack.Event{earlier}, created...), want: "A"},
-		"a consistency check starts nothing": {events: append([]stack.Event{consistent}, created[1:]...), want: "A"},
+		"another stack's are left out":       {events: append([]stackEvent{earlier}, created...), want: "A"},
+		"a consistency check starts nothing": {events: append([]stackEvent{consistent}, created[1:]...), want: "A"},
 		"the first Event has expired":        {events: created[:2], want: "A"},
 		"an update has no Event yet":         {events: created, status: updating},
 		"an update's Events never came":      {events: created, status: v1alpha1.ObjectStatus{StackVersion: at(5).Format(time.RFC3339Nano)}},
 		"an update hides the create": {
-			events: append([]stack.Event{event(5, "B", stack.UpdateComplete), event(5, "", stack.UpdateInProgress)}, created...), status: updating, want: "B",
+			events: append([]stackEvent{event(5, "B", stack.UpdateComplete), event(5, "", stack.UpdateInProgress)}, created...), status: updating, want: "B",
 		},
 	} {
 		var ids []string
@@ -50,11 +50,11 @@ func TestOnlyTheCurrentOperationIsShown(t *testing.T) {
 
 func TestEventsOfOneInstantFollowTheOrderOfAnOperation(t *testing.T) {
 	now := time.Now()
-	history := historyOf([]stack.Event{
-		{ID: "1", Time: now, OfStack: true, Status: stack.RollbackComplete},
-		{ID: "2", Time: now, OfStack: true, Status: "ROLLBACK_IN_PROGRESS"},
-		{ID: "3", Time: now, LogicalID: "A", Status: stack.DeleteComplete},
-		{ID: "4", Time: now, LogicalID: "A", Status: "CREATE_FAILED", Reason: "no room"},
+	history := historyOf([]stackEvent{
+		{Event: stack.Event{ID: "1", Time: now, OfStack: true, Status: stack.RollbackComplete}},
+		{Event: stack.Event{ID: "2", Time: now, OfStack: true, Status: "ROLLBACK_IN_PROGRESS"}},
+		{Event: stack.Event{ID: "3", Time: now, LogicalID: "A", Status: stack.DeleteComplete}},
+		{Event: stack.Event{ID: "4", Time: now, LogicalID: "A", Status: "CREATE_FAILED"}, Reason: "no room"},
 	}, "")
 	if a := history.resources()[0]; a.Status != "DELETE_COMPLETE" || a.Reason != "after CREATE_FAILED: no room" || history.end().IsZero() {
 		t.Errorf("the resource is %+v, and the end is %v", a, history.end())
@@ -104,7 +104,7 @@ func TestAnEventIsReadFromItsAnnotations(t *testing.T) {
 			v1alpha1.AnnotationStackID: "id", v1alpha1.AnnotationResourceStatus: "CREATE_IN_PROGRESS", v1alpha1.AnnotationTimestamp: "2030-01-01T00:00:00Z",
 		}}}
 		maps.Copy(event.Annotations, c.annotations)
-		if e, ok := stackEvent(event); !ok || !e.OfStack || e.Reason != c.reason || e.Detail != c.detail {
+		if e, ok := parseEvent(event); !ok || !e.OfStack || e.Reason != c.reason || e.Detail != c.detail {
 			t.Errorf("%s: got %+v, %v", name, e, ok)
 		}
 	}

@@ -92,7 +92,7 @@ type snapshot struct {
 	obj  *object.Object
 	gone bool
 	// events are by the Event's name; eventsErr is why they could not be read.
-	events    map[string]stack.Event
+	events    map[string]stackEvent
 	eventsErr error
 	expected  []Resource
 }
@@ -135,7 +135,7 @@ func (v *View) addStack(f *snapshot, history timeline) {
 	if f.gone && busy {
 		// The operator lets the object go without a last status.
 		v.Stack.Status, busy = "", false
-		if slices.ContainsFunc(operation, func(e stack.Event) bool { return e.OfStack && e.Status == stack.DeleteComplete }) {
+		if slices.ContainsFunc(operation, func(e stackEvent) bool { return e.OfStack && e.Status == stack.DeleteComplete }) {
 			v.Stack.Status = string(stack.DeleteComplete)
 		}
 	}

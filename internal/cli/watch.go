@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/watch"
 
 	"github.com/aws-operator/aws-operator/internal/object"
-	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
 // objectWatcher keeps the snapshot of one object current.
@@ -28,7 +27,7 @@ func (s *subject) newObjectWatcher(ctx context.Context) (*objectWatcher, error) 
 	if err != nil {
 		return nil, err
 	}
-	f := &objectWatcher{subject: s, snapshot: snapshot{events: map[string]stack.Event{}}}
+	f := &objectWatcher{subject: s, snapshot: snapshot{events: map[string]stackEvent{}}}
 	f.setObject(ctx, obj)
 	f.listEvents(ctx)
 	return f, nil
@@ -60,7 +59,7 @@ func (f *objectWatcher) listEvents(ctx context.Context) (version string) {
 }
 
 func (f *objectWatcher) addEvent(event *corev1.Event) {
-	if e, ok := stackEvent(event); ok {
+	if e, ok := parseEvent(event); ok {
 		f.events[e.ID] = e
 	}
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // CreateChangeSet asks what an update would do. With revertDrift it compares with the live resources too.
-func (c *Client) CreateChangeSet(ctx context.Context, call Call, name string, content stack.Content, revertDrift bool) error {
+func (c *Client) CreateChangeSet(ctx context.Context, call stack.Call, name string, content stack.Content, revertDrift bool) error {
 	in := &cloudformation.CreateChangeSetInput{
 		StackName: &call.Stack, ChangeSetName: &name, ChangeSetType: types.ChangeSetTypeUpdate,
 		ClientToken: &call.Token, RoleARN: optional(call.ServiceRole), NotificationARNs: call.Topics,
@@ -43,10 +44,10 @@ func (c *Client) DescribeChangeSet(ctx context.Context, stackID, name string, wi
 		} else if err != nil {
 			return nil, err
 		}
-		set.State, set.Reason = changeSetState(out), aws.ToString(out.StatusReason)
+		set.State, set.Reason = changeSetState(out), redact.Seal(aws.ToString(out.StatusReason))
 		for _, change := range out.Changes {
 			if change.ResourceChange != nil {
-				set.Changes = append(set.Changes, convertChange(change.ResourceChange))
+				addChange(set, change.ResourceChange)
 			}
 		}
 		if in.NextToken = optional(aws.ToString(out.NextToken)); in.NextToken == nil {
@@ -72,7 +73,7 @@ func changeSetState(out *cloudformation.DescribeChangeSetOutput) stack.ChangeSet
 	return stack.ChangeSetFailed
 }
 
-func convertChange(r *types.ResourceChange) v1alpha1.PlanChange {
+func addChange(set *stack.ChangeSet, r *types.ResourceChange) {
 	change := v1alpha1.PlanChange{
 		LogicalID: aws.ToString(r.LogicalResourceId), Type: aws.ToString(r.ResourceType),
 		Action: string(r.Action), Replacement: string(r.Replacement), PolicyAction: string(r.PolicyAction),
@@ -82,10 +83,7 @@ func convertChange(r *types.ResourceChange) v1alpha1.PlanChange {
 		if t == nil {
 			continue
 		}
-		p := v1alpha1.PlanProperty{
-			Name: aws.ToString(t.Name), RequiresRecreation: string(t.RequiresRecreation),
-			Before: aws.ToString(t.BeforeValue), After: aws.ToString(t.AfterValue),
-		}
+		p := v1alpha1.PlanProperty{Name: aws.ToString(t.Name), RequiresRecreation: string(t.RequiresRecreation)}
 		if path := strings.TrimPrefix(aws.ToString(t.Path), "/Properties/"); path != "" {
 			p.Name = strings.TrimPrefix(path, "/")
 		} else if p.Name == "" {
@@ -96,6 +94,9 @@ func convertChange(r *types.ResourceChange) v1alpha1.PlanChange {
 		switch {
 		case i < 0:
 			change.Properties = append(change.Properties, p)
+			set.Values = append(set.Values, stack.PropertyValue{
+				LogicalID: change.LogicalID, Property: p, Before: redact.Seal(aws.ToString(t.BeforeValue)), After: redact.Seal(aws.ToString(t.AfterValue)),
+			})
 		case t.RequiresRecreation == types.RequiresRecreationAlways:
 			change.Properties[i].RequiresRecreation = p.RequiresRecreation
 		}
@@ -105,13 +106,13 @@ func convertChange(r *types.ResourceChange) v1alpha1.PlanChange {
 		slices.ContainsFunc(change.Properties, reachesNestedStack) {
 		change.Replacement = string(types.ReplacementConditional)
 	}
-	return change
+	set.Changes = append(set.Changes, change)
 }
 
 func reachesNestedStack(p v1alpha1.PlanProperty) bool { return !strings.HasPrefix(p.Name, "Tags") }
 
 // ExecuteChangeSet starts the update that a change set describes.
-func (c *Client) ExecuteChangeSet(ctx context.Context, call Call, name string) error {
+func (c *Client) ExecuteChangeSet(ctx context.Context, call stack.Call, name string) error {
 	_, err := c.cloudFormation().ExecuteChangeSet(ctx, &cloudformation.ExecuteChangeSetInput{
 		StackName: &call.Stack, ChangeSetName: &name, ClientRequestToken: &call.Token,
 		// The API reference and practice disagree on this flag's default.
@@ -120,10 +121,10 @@ func (c *Client) ExecuteChangeSet(ctx context.Context, call Call, name string) e
 	return classify("ExecuteChangeSet", err)
 }
 
-// DeleteChangeSet deletes a change set, if it exists.
-func (c *Client) DeleteChangeSet(ctx context.Context, stackID, name string) error {
+// DeleteChangeSet deletes a change set, if it exists. One that has run cannot be deleted, and needs no deleting.
+func (c *Client) DeleteChangeSet(ctx context.Context, stackID, name string, mayHaveRun bool) error {
 	_, err := c.cloudFormation().DeleteChangeSet(ctx, &cloudformation.DeleteChangeSetInput{StackName: &stackID, ChangeSetName: &name})
-	if err = classify("DeleteChangeSet", err); Is(err, NotFound) {
+	if err = classify("DeleteChangeSet", err); Is(err, NotFound) || mayHaveRun && Is(err, Stale) {
 		return nil
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"k8s.io/utils/clock"
 
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -27,6 +28,7 @@ type source interface {
 type ownCredentials struct {
 	load  func(context.Context) (aws.Config, error)
 	pause time.Duration
+	clock clock.PassiveClock
 
 	mu       sync.Mutex
 	source   aws.CredentialsProvider
@@ -52,10 +54,10 @@ func (c *ownCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) 
 func (c *ownCredentials) refused(ctx context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if time.Since(c.loadedAt) < c.pause {
+	if c.clock.Since(c.loadedAt) < c.pause {
 		return
 	}
-	c.loadedAt = time.Now()
+	c.loadedAt = c.clock.Now()
 	// A file caught in mid-write fails to load; the next refusal tries again.
 	if cfg, err := c.load(ctx); err == nil {
 		// The new keys may be another account's.
@@ -87,6 +89,7 @@ type roleCredentials struct {
 	role  string
 	cache *aws.CredentialsCache
 	pause time.Duration
+	clock clock.PassiveClock
 
 	mu            sync.Mutex
 	failure       error
@@ -94,17 +97,17 @@ type roleCredentials struct {
 	invalidatedAt time.Time
 }
 
-func newRoleCredentials(client *sts.Client, role, session string, pause time.Duration) *roleCredentials {
+func newRoleCredentials(client *sts.Client, role string, options Options) *roleCredentials {
 	assume := stscreds.NewAssumeRoleProvider(client, role, func(o *stscreds.AssumeRoleOptions) {
 		// An hour is the most that a role assumed by another role may last.
-		o.RoleSessionName, o.Duration = session, time.Hour
+		o.RoleSessionName, o.Duration = options.Session, time.Hour
 	})
-	return &roleCredentials{role: role, pause: pause, cache: aws.NewCredentialsCache(assume)}
+	return &roleCredentials{role: role, pause: options.TimeScale.Of(credentialsPause), clock: options.Clock, cache: aws.NewCredentialsCache(assume)}
 }
 
 func (c *roleCredentials) Retrieve(ctx context.Context) (aws.Credentials, error) {
 	c.mu.Lock()
-	failure, fresh := c.failure, time.Since(c.failedAt) < c.pause
+	failure, fresh := c.failure, c.clock.Since(c.failedAt) < c.pause
 	c.mu.Unlock()
 	if fresh {
 		return aws.Credentials{}, failure
@@ -122,15 +125,15 @@ func (c *roleCredentials) Retrieve(ctx context.Context) (aws.Credentials, error)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.failure, c.failedAt = blocked, time.Now()
+	c.failure, c.failedAt = blocked, c.clock.Now()
 	return credentials, blocked
 }
 
 func (c *roleCredentials) refused(context.Context) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if time.Since(c.invalidatedAt) >= c.pause {
-		c.invalidatedAt = time.Now()
+	if c.clock.Since(c.invalidatedAt) >= c.pause {
+		c.invalidatedAt = c.clock.Now()
 		c.cache.Invalidate()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -14,7 +15,7 @@ import (
 type Detection struct {
 	Done bool
 	// Failure says why some resources could not be checked. The others' results still hold.
-	Failure string
+	Failure redact.Text
 	Drifted []v1alpha1.DriftedResource
 }
 
@@ -39,7 +40,7 @@ func (c *Client) Detection(ctx context.Context, stackID, id string) (Detection, 
 	}
 	d := Detection{Done: out.DetectionStatus != types.StackDriftDetectionStatusDetectionInProgress}
 	if out.DetectionStatus == types.StackDriftDetectionStatusDetectionFailed {
-		d.Failure = "Drift detection failed: " + aws.ToString(out.DetectionStatusReason)
+		d.Failure = redact.Seal("Drift detection failed: " + aws.ToString(out.DetectionStatusReason))
 	}
 	if d.Done && out.StackDriftStatus != types.StackDriftStatusInSync {
 		d.Drifted, err = c.driftedResources(ctx, stackID)

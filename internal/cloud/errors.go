@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -45,8 +47,25 @@ type Error struct {
 	Reason string
 	// Action is the call that failed, and Code is AWS's error code. Both are empty unless AWS answered.
 	Action, Code string
-	// Message is free of request IDs, so that a repeated failure does not rewrite status. It can echo what was sent.
+	// Message is free of request IDs, so that a repeated failure does not rewrite status.
 	Message string
+	// Answer is left out of Message if it can echo what a stack was sent.
+	Answer redact.Text
+}
+
+// Sealed implements redact.SealedError.
+func (e *Error) Sealed() redact.Text { return e.Answer }
+
+// Advice is the next step for the owner of an object that met the error.
+func (e *Error) Advice() string {
+	switch e.Reason {
+	case v1alpha1.ReasonAccessDenied:
+		return "Allow that action in IAM; the operator keeps trying."
+	case v1alpha1.ReasonCredentialsInvalid:
+		return "Renew the credentials; the operator picks them up without a restart."
+	default:
+		return "The operator keeps trying."
+	}
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -154,8 +173,19 @@ func classify(action string, err error) error {
 	case v.class == Unknown:
 		verb = "failed"
 	}
-	return &Error{Class: v.class, Reason: v.reason, Action: action, Code: api.ErrorCode(),
-		Message: fmt.Sprintf("%s %s (%s): %s", action, verb, api.ErrorCode(), api.ErrorMessage())}
+	e := &Error{Class: v.class, Reason: v.reason, Action: action, Code: api.ErrorCode(), Message: fmt.Sprintf("%s %s (%s)", action, verb, api.ErrorCode())}
+	if v.class != Blocked && concernsAStack(err) {
+		e.Answer = redact.Seal(api.ErrorMessage())
+	} else {
+		e.Message += ": " + api.ErrorMessage()
+	}
+	return e
+}
+
+// concernsAStack is true for every call to CloudFormation but the two that name no stack.
+func concernsAStack(err error) bool {
+	op, ok := errors.AsType[*smithy.OperationError](err)
+	return ok && op.ServiceID == cloudformation.ServiceID && op.OperationName != "DescribeType" && op.OperationName != "GetTemplateSummary"
 }
 
 func judge(api smithy.APIError, err error) verdict {

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -78,11 +79,22 @@ func TestAMutationIsClassedAndRepeatedOnlyWhenThrottled(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			client, requests := answering(t, tt.answer)
-			e := AsError(client.UpdateStack(t.Context(), Call{Stack: "s", Token: "t"}, stack.Content{Body: "{}"}))
+			e := AsError(client.UpdateStack(t.Context(), stack.Call{Stack: "s", Token: "t"}, stack.Content{Body: "{}"}))
 			if e == nil || e.Class != tt.class || e.Reason != tt.reason || requests.Load() != tt.requests || strings.Contains(e.Message, "req-1") {
 				t.Errorf("got %#v after %d requests", e, requests.Load())
 			}
 		})
+	}
+}
+
+func TestAnAnswerThatCanEchoAStacksInputIsSealed(t *testing.T) {
+	client, _ := answering(t, refusing(400, "ValidationError", "hunter2 is too short"))
+	err := client.UpdateStack(t.Context(), stack.Call{Stack: "s", Token: "t"}, stack.Content{Body: "{}"})
+	if strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("the error's own text is %q", err)
+	}
+	if got, want := (redact.Redactor{}).Error(err), "UpdateStack was refused (ValidationError): hunter2 is too short"; got != want {
+		t.Errorf("a redactor gives %q, want %q", got, want)
 	}
 }
 
@@ -92,7 +104,8 @@ func TestValidationWarningsAreNotGivenAsTheCause(t *testing.T) {
 	events := strings.Repeat(fmt.Sprintf(event, "WARN", "not empty"), 3) + fmt.Sprintf(event, "FAIL", "name taken")
 	client, _ := answering(t, page(200,
 		"<DescribeEventsResponse><DescribeEventsResult><OperationEvents>"+events+"</OperationEvents></DescribeEventsResult></DescribeEventsResponse>"))
-	detail, err := client.ValidationDetail(t.Context(), "s", "c")
+	findings, err := client.ValidationDetail(t.Context(), "s", "c")
+	detail := redact.Redactor{}.Reason(findings)
 	if err != nil || !strings.Contains(detail, "name taken") || strings.Contains(detail, "not empty") {
 		t.Errorf("got %q, %v", detail, err)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/smithy-go/middleware"
+	"k8s.io/utils/clock"
 
 	"github.com/aws-operator/aws-operator/internal/metrics"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -32,7 +33,7 @@ func (p *Provider) guarded(region string, credentials source, limit *limiter) aw
 	cfg.Region, cfg.Credentials = region, credentials
 	cfg.RetryMaxAttempts, cfg.RetryMode = 0, ""
 	cfg.Retryer = func() aws.Retryer { return newRetryer(p.options.TimeScale) }
-	g := guard{credentials, limit}
+	g := guard{credentials, limit, p.options.Clock}
 	cfg.APIOptions = []func(*middleware.Stack) error{func(s *middleware.Stack) error {
 		if err := s.Initialize.Add(middleware.InitializeMiddlewareFunc("CallDeadline", withDeadline), middleware.Before); err != nil {
 			return err
@@ -53,6 +54,7 @@ func withDeadline(ctx context.Context, in middleware.InitializeInput, next middl
 type guard struct {
 	credentials source
 	limit       *limiter
+	clock       clock.PassiveClock
 }
 
 func (g guard) request(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
@@ -61,7 +63,7 @@ func (g guard) request(ctx context.Context, in middleware.FinalizeInput, next mi
 	if err := g.limit.wait(ctx); err != nil {
 		return out, meta, &Error{Class: Blocked, Reason: v1alpha1.ReasonThrottled, Message: "too many calls wait for the rate limit"}
 	}
-	sent := time.Now()
+	sent := g.clock.Now()
 	timed, cancel := context.WithTimeout(ctx, requestDeadline)
 	defer cancel()
 	out, meta, err = next.HandleFinalize(timed, in)

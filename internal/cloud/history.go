@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
@@ -45,7 +46,7 @@ func convertEvent(e types.StackEvent) stack.Event {
 		LogicalID: aws.ToString(e.LogicalResourceId),
 		Type:      aws.ToString(e.ResourceType),
 		Status:    stack.Status(e.ResourceStatus),
-		Reason:    aws.ToString(e.ResourceStatusReason),
+		Reason:    redact.Seal(aws.ToString(e.ResourceStatusReason)),
 		Token:     aws.ToString(e.ClientRequestToken),
 		Time:      aws.ToTime(e.Timestamp),
 		OfStack:   aws.ToString(e.PhysicalResourceId) == aws.ToString(e.StackId),
@@ -55,12 +56,12 @@ func convertEvent(e types.StackEvent) stack.Event {
 
 // ValidationDetail returns what early validation found in a change set or, if changeSet is empty, in the
 // stack's latest operation. No other call has it.
-func (c *Client) ValidationDetail(ctx context.Context, stackID, changeSet string) (string, error) {
+func (c *Client) ValidationDetail(ctx context.Context, stackID, changeSet string) (redact.Text, error) {
 	out, err := c.cloudFormation().DescribeEvents(ctx, &cloudformation.DescribeEventsInput{
 		StackName: &stackID, ChangeSetName: optional(changeSet), Filters: &types.EventFilter{FailedEvents: aws.Bool(true)},
 	})
 	if err != nil {
-		return "", classify("DescribeEvents", err)
+		return redact.Text{}, classify("DescribeEvents", err)
 	}
 	const most = 3
 	var findings []string
@@ -78,5 +79,5 @@ func (c *Client) ValidationDetail(ctx context.Context, stackID, changeSet string
 		findings = append(findings, stack.Sentence(fmt.Sprintf("%s (%s): %s",
 			aws.ToString(e.LogicalResourceId), where, aws.ToString(e.ValidationStatusReason))))
 	}
-	return strings.Join(findings, " "), nil
+	return redact.Seal(strings.Join(findings, " ")), nil
 }

@@ -5,7 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
+	"k8s.io/utils/clock"
 
 	"github.com/aws-operator/aws-operator/internal/metrics"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -21,21 +23,24 @@ const (
 
 // limiter paces the calls to one account and region. A nil limiter lets everything through.
 type limiter struct {
-	at   stack.Location
-	most float64
+	clock clock.Clock
+	most  float64
 	// turn admits one waiter at a time, in order, so that a cut also slows those already waiting.
-	turn   chan struct{}
-	bucket *rate.Limiter
+	turn      chan struct{}
+	bucket    *rate.Limiter
+	rate      prometheus.Gauge
+	throttles prometheus.Counter
 
 	mu    sync.Mutex
 	cutAt time.Time
 }
 
-func newLimiter(at stack.Location, most float64) *limiter {
+func newLimiter(at stack.Location, most float64, clock clock.Clock) *limiter {
 	if most <= 0 {
 		return nil
 	}
-	l := &limiter{at: at, most: most, turn: make(chan struct{}, 1), bucket: rate.NewLimiter(rate.Limit(most), 1)}
+	l := &limiter{clock: clock, most: most, turn: make(chan struct{}, 1), bucket: rate.NewLimiter(rate.Limit(most), 1)}
+	l.rate, l.throttles = metrics.ForLimiter(at.Account, at.Region)
 	l.set(most)
 	return l
 }
@@ -47,10 +52,17 @@ func (l *limiter) wait(ctx context.Context) error {
 	select {
 	case l.turn <- struct{}{}:
 		defer func() { <-l.turn }()
-		return l.bucket.Wait(ctx)
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	now := l.clock.Now()
+	if delay := l.bucket.ReserveN(now, 1).DelayFrom(now); delay > 0 {
+		select {
+		case <-l.clock.After(delay):
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
 }
 
 func (l *limiter) idle() bool { return l == nil || len(l.turn) == 0 }
@@ -60,12 +72,12 @@ func (l *limiter) throttled(sent time.Time) {
 	if l == nil {
 		return
 	}
-	metrics.Throttles.WithLabelValues(l.at.Account, l.at.Region).Inc()
+	l.throttles.Inc()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if sent.After(l.cutAt) {
 		// The pause lets AWS's own bucket refill before the new rate is judged.
-		l.cutAt = time.Now().Add(500 * time.Millisecond)
+		l.cutAt = l.clock.Now().Add(500 * time.Millisecond)
 		l.set(float64(l.bucket.Limit()) * rateCut)
 	}
 }
@@ -83,6 +95,6 @@ func (l *limiter) passed() {
 
 func (l *limiter) set(to float64) {
 	to = min(max(to, rateFloor), l.most)
-	l.bucket.SetLimit(rate.Limit(to))
-	metrics.RateLimit.WithLabelValues(l.at.Account, l.at.Region).Set(to)
+	l.bucket.SetLimitAt(l.clock.Now(), rate.Limit(to))
+	l.rate.Set(to)
 }

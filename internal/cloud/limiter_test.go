@@ -4,11 +4,13 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/utils/clock"
+
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
 func TestTheLimiterCutsOnceForABurstOfThrottlesAndClimbsBack(t *testing.T) {
-	l := newLimiter(stack.Location{}, 20)
+	l := newLimiter(stack.Location{}, 20, clock.RealClock{})
 	sent := time.Now()
 	for range 8 {
 		l.throttled(sent)

@@ -12,6 +12,14 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
 )
 
+// Reader is the calls of a Client that change nothing, as far as drivers need them.
+type Reader interface {
+	Verify(context.Context) error
+	DescribeCluster(ctx context.Context, name string) (Cluster, error)
+	Parameter(ctx context.Context, name string) (string, error)
+	DescribeGroups(ctx context.Context, names []string) (map[string]Group, error)
+}
+
 // Cluster is what a node needs to know about an EKS cluster. A cluster still being created lacks some of it.
 type Cluster struct {
 	Version, Endpoint, Certificate, ServiceCIDR, VPC, SecurityGroup, AuthenticationMode string

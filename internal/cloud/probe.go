@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -25,6 +26,8 @@ type Probe struct {
 func (p Probe) Run(ctx context.Context) error {
 	err := p.call(ctx)
 	if e := AsError(err); e != nil && (e.Class == Blocked || e.Class == Unknown || e.Reason == v1alpha1.ReasonRoleNotAssumable) {
+		// A probe sends nothing secret.
+		e.Message, e.Answer = redact.Redactor{}.Error(e), redact.Text{}
 		return err
 	}
 	return nil
@@ -54,7 +57,9 @@ func errorOf[T any](_ T, err error) error { return err }
 // StackProbes tries what every stack needs. A serviceRole is passed along, which tries iam:PassRole too.
 func (c *Client) StackProbes(cluster, serviceRole string) []Probe {
 	name, content := absentStack(cluster)
-	call := func() Call { return Call{Stack: name, Token: "aws-operator-" + rand.Text(), ServiceRole: serviceRole} }
+	call := func() stack.Call {
+		return stack.Call{Stack: name, Token: "aws-operator-" + rand.Text(), ServiceRole: serviceRole}
+	}
 	const changeSet = "aws-operator-probe"
 	return []Probe{
 		// The listing is authorised on all stacks, and one page of it tells.
@@ -70,7 +75,7 @@ func (c *Client) StackProbes(cluster, serviceRole string) []Probe {
 		{"cloudformation:CreateChangeSet", func(ctx context.Context) error { return c.CreateChangeSet(ctx, call(), changeSet, content, false) }},
 		{"cloudformation:DescribeChangeSet", func(ctx context.Context) error { return errorOf(c.DescribeChangeSet(ctx, name, changeSet, false)) }},
 		{"cloudformation:ExecuteChangeSet", func(ctx context.Context) error { return c.ExecuteChangeSet(ctx, call(), changeSet) }},
-		{"cloudformation:DeleteChangeSet", func(ctx context.Context) error { return c.DeleteChangeSet(ctx, name, changeSet) }},
+		{"cloudformation:DeleteChangeSet", func(ctx context.Context) error { return c.DeleteChangeSet(ctx, name, changeSet, false) }},
 	}
 }
 

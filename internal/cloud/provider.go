@@ -16,6 +16,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
+	"k8s.io/utils/clock"
 
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -32,6 +33,8 @@ type Options struct {
 	// Session names the operator in the CloudTrail of the roles that it assumes.
 	Session   string
 	TimeScale stack.TimeScale
+	// Clock is the real one if nil.
+	Clock clock.Clock
 	// Transport replaces the network, for a simulator in the same process.
 	Transport http.RoundTripper
 }
@@ -55,6 +58,9 @@ type clientKey struct {
 
 // NewProvider loads the SDK's configuration. It makes no call.
 func NewProvider(ctx context.Context, options Options) (*Provider, error) {
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
 	load := func(ctx context.Context) (aws.Config, error) {
 		return config.LoadDefaultConfig(ctx, config.WithRegion(options.Region),
 			config.WithHTTPClient(httpClient(options.Transport)), config.WithLogger(logging.Nop{}), config.WithAppID("aws-operator"))
@@ -72,7 +78,7 @@ func NewProvider(ctx context.Context, options Options) (*Provider, error) {
 	return &Provider{
 		options:  options,
 		config:   cfg,
-		own:      &ownCredentials{source: cfg.Credentials, load: load, pause: options.TimeScale.Of(credentialsPause)},
+		own:      &ownCredentials{source: cfg.Credentials, load: load, pause: options.TimeScale.Of(credentialsPause), clock: options.Clock},
 		roles:    map[string]*roleCredentials{},
 		limiters: map[stack.Location]*limiter{},
 		clients:  map[clientKey]*Client{},
@@ -83,7 +89,7 @@ func httpClient(transport http.RoundTripper) aws.HTTPClient {
 	if transport != nil {
 		return &http.Client{Transport: transport}
 	}
-	// Enough idle connections that a lane's workers do not shake hands anew for each call.
+	// Enough idle connections that a location's workers do not shake hands anew for each call.
 	return awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = 32 })
 }
 
@@ -148,7 +154,7 @@ func (p *Provider) credentials(role string) source {
 		return p.own
 	}
 	if p.roles[role] == nil {
-		p.roles[role] = newRoleCredentials(p.sts(), role, p.options.Session, p.options.TimeScale.Of(credentialsPause))
+		p.roles[role] = newRoleCredentials(p.sts(), role, p.options)
 	}
 	return p.roles[role]
 }
@@ -160,7 +166,7 @@ func (p *Provider) Client(at stack.Location, role string) *Client {
 	key := clientKey{at, role}
 	if p.clients[key] == nil {
 		if p.limiters[at] == nil {
-			p.limiters[at] = newLimiter(at, p.options.Rate)
+			p.limiters[at] = newLimiter(at, p.options.Rate, p.options.Clock)
 		}
 		p.clients[key] = newClient(p, at, role, p.credentials(role), p.limiters[at])
 	}

@@ -10,19 +10,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
-
-// Call holds what every mutation of a stack needs.
-type Call struct {
-	// Stack is the stack's ID; its name for a create.
-	Stack string
-	Token string
-	// ServiceRole is the role that CloudFormation acts as; empty keeps the stack's.
-	ServiceRole string
-	// Topics replaces the stack's notification topics; nil keeps them.
-	Topics []string
-}
 
 // DescribeStack reads a stack by name or ID. It returns nil if there is none, or only a deleted one.
 func (c *Client) DescribeStack(ctx context.Context, nameOrID string) (*stack.Stack, error) {
@@ -67,7 +57,7 @@ func summary(s types.Stack) *stack.Stack {
 		ID:      aws.ToString(s.StackId),
 		Name:    aws.ToString(s.StackName),
 		Status:  stack.Status(s.StackStatus),
-		Reason:  aws.ToString(s.StackStatusReason),
+		Reason:  redact.Seal(aws.ToString(s.StackStatusReason)),
 		Version: aws.ToTime(version).UTC().Format(time.RFC3339Nano),
 		Updated: s.LastUpdatedTime != nil,
 	}
@@ -90,7 +80,7 @@ func convertStack(s types.Stack) *stack.Stack {
 }
 
 // CreateStack starts a create and returns the stack's ID.
-func (c *Client) CreateStack(ctx context.Context, call Call, content stack.Content) (string, error) {
+func (c *Client) CreateStack(ctx context.Context, call stack.Call, content stack.Content) (string, error) {
 	out, err := c.cloudFormation().CreateStack(ctx, &cloudformation.CreateStackInput{
 		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), NotificationARNs: call.Topics,
 		TemplateBody: optional(content.Body), TemplateURL: optional(content.URL),
@@ -108,7 +98,7 @@ func (c *Client) CreateStack(ctx context.Context, call Call, content stack.Conte
 }
 
 // UpdateStack starts an update.
-func (c *Client) UpdateStack(ctx context.Context, call Call, content stack.Content) error {
+func (c *Client) UpdateStack(ctx context.Context, call stack.Call, content stack.Content) error {
 	_, err := c.cloudFormation().UpdateStack(ctx, &cloudformation.UpdateStackInput{
 		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), NotificationARNs: call.Topics,
 		TemplateBody: optional(content.Body), TemplateURL: optional(content.URL),
@@ -119,7 +109,7 @@ func (c *Client) UpdateStack(ctx context.Context, call Call, content stack.Conte
 }
 
 // DeleteStack starts a delete that leaves the named resources behind.
-func (c *Client) DeleteStack(ctx context.Context, call Call, retain []string) error {
+func (c *Client) DeleteStack(ctx context.Context, call stack.Call, retain []string) error {
 	_, err := c.cloudFormation().DeleteStack(ctx, &cloudformation.DeleteStackInput{
 		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), RetainResources: retain,
 	}, once)
@@ -127,7 +117,7 @@ func (c *Client) DeleteStack(ctx context.Context, call Call, retain []string) er
 }
 
 // ContinueUpdateRollback resumes a failed rollback without the named resources.
-func (c *Client) ContinueUpdateRollback(ctx context.Context, call Call, skip []string) error {
+func (c *Client) ContinueUpdateRollback(ctx context.Context, call stack.Call, skip []string) error {
 	_, err := c.cloudFormation().ContinueUpdateRollback(ctx, &cloudformation.ContinueUpdateRollbackInput{
 		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), ResourcesToSkip: skip,
 	}, once)

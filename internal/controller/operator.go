@@ -1,192 +1,197 @@
+// Package controller wires the caches, queues and reconcilers together.
 package controller
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/controller/definition"
+	"github.com/aws-operator/aws-operator/internal/controller/resource"
+	"github.com/aws-operator/aws-operator/internal/controller/template"
+	"github.com/aws-operator/aws-operator/internal/driver"
+	"github.com/aws-operator/aws-operator/internal/driver/drivers"
 	"github.com/aws-operator/aws-operator/internal/kube"
-	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/nodegroup"
 	"github.com/aws-operator/aws-operator/internal/notify"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/publish"
-	"github.com/aws-operator/aws-operator/internal/values"
+	"github.com/aws-operator/aws-operator/internal/registry"
+	"github.com/aws-operator/aws-operator/internal/schedule"
 )
 
 // Setup is what an Operator is made from.
 type Setup struct {
-	Clients          *kube.Clients
-	Cloud            *cloud.Provider
-	Models           []*model.Model
-	Scope            kube.Scope
-	Policy           Policy
-	Notify           notify.Options
-	DefaultNamespace string
-	// Workers is how many passes run at once in one account and region.
-	Workers int
+	Clients   *kube.Clients
+	Cloud     *cloud.Provider
+	Kinds     *registry.Registry
+	Scheduler *schedule.Scheduler
+	Scope     object.Scope
+	Options   resource.Options
+	Notify    notify.Options
+	// Workers is how many reconciles run at once in one account and region.
+	Workers     int
+	InstallCRDs bool
 }
 
-// Operator wires the caches, queues and reconcilers together. Every replica watches; the leader acts.
+// Operator is one replica. Every replica watches; the leader acts.
 type Operator struct {
-	setup       Setup
-	objects     *kube.Objects
-	catalog     *catalog
-	reconciler  *Reconciler
-	lanes       *lanes
-	hub         *notify.Hub
+	Setup
+	// Index holds the objects.
+	Index *registry.Index
+
+	kinds       *definition.Kinds
+	resources   *resource.Controller
+	definitions *schedule.Queue[string]
+	templates   *schedule.Queue[object.Key]
+	watcher     *notify.StackWatcher
 	recorder    *notify.Recorder
-	definitions *queue
-	templates   *queue
-	// informers must have listed before the first pass. shared watches --default-namespace from outside and need not.
-	informers, shared []cache.SharedIndexInformer
-	synced            chan struct{}
+	// informers are those beside the kinds' own.
+	informers []*kube.Informer
+	// settled is closed once every informer has listed or failed to.
+	settled     chan struct{}
+	markSettled func()
 }
 
-// New builds an operator. It makes no call.
-func New(s Setup) *Operator {
-	o := &Operator{setup: s, recorder: notify.NewRecorder(s.Clients.Core), synced: make(chan struct{})}
-	o.objects = kube.NewObjects(s.Clients, s.Scope, o.objectChanged)
-	sources := kube.NewSources(s.Clients, s.Scope, o.sourceChanged)
-	publisher, published := publish.New(s.Clients.Core, s.Scope.Namespace, func(owner object.Key) { o.lanes.add(owner, priorityNew) })
+// New builds an operator that lasts as long as ctx. It makes no call.
+func New(ctx context.Context, s Setup) *Operator {
+	clock := s.Scheduler.Clock
+	o := &Operator{Setup: s, Index: registry.NewIndex(s.Kinds, s.Scope), recorder: notify.NewRecorder(s.Clients.Core, clock), settled: make(chan struct{})}
+	o.markSettled = sync.OnceFunc(func() { close(o.settled) })
+	r := &resource.Reconciler{Options: s.Options, Clock: clock, Kinds: s.Kinds, Index: o.Index, Cloud: s.Cloud, Recorder: o.recorder}
+	o.resources = resource.NewController(r, s.Scheduler, s.Workers, r.Reconcile)
+	o.watcher = notify.NewStackWatcher(ctx, s.Notify, s.Scheduler, o.Index, r)
 
-	watch := func(plural, namespace string) cache.SharedIndexInformer {
-		return kube.NewInformer(s.Clients.Dynamic.Resource(kube.Resource(plural)).Namespace(namespace), &unstructured.Unstructured{}, kube.Selector{}, nil, nil)
+	wake := func(key object.Key) { o.resources.Add(key, schedule.Normal) }
+	objects := &kube.Objects{
+		Clients: s.Clients, Clock: clock, Namespace: s.Scope.Namespace, Changed: o.resources.ObjectChanged,
+		StateChanged: func(plural string) { o.kinds.Refresh(ctx, plural); o.checkSettled() },
 	}
-	o.catalog = &catalog{
-		objects: o.objects, crds: kube.NewCRDInformer(s.Clients), definitions: watch(kube.PluralDefinitions, ""), changed: o.kindChanged,
-		entries: map[string]catalogEntry{}, byKind: map[string]*model.Model{},
+	sources := kube.NewSources(s.Clients, s.Scope, o.resources.SourceChanged, o.resources.NamespaceChanged)
+	publisher, published := publish.New(s.Clients.Core, s.Scope.Namespace, wake)
+	r.Store, r.Sources, r.Publisher, r.Notifier, r.Drivers = objects, sources, publisher, o.watcher, map[string]driver.Driver{}
+	for name, d := range drivers.ByName {
+		r.Drivers[name] = d.New(s.Scheduler, s.Notify.SyncPeriod, wake)
 	}
-	for _, m := range s.Models {
-		o.catalog.set(m.Plural, catalogEntry{model: m})
-	}
-	o.definitions = newQueue(kube.PluralDefinitions, 1, s.Policy.TimeScale, (&definitions{s.Clients, o.catalog}).reconcile)
 
-	overrides := watch(kube.PluralTemplates, s.Scope.Namespace)
-	o.templates = newQueue(kube.PluralTemplates, 1, s.Policy.TimeScale, (&templates{s.Clients, overrides, s.Scope, s.Cloud, s.Policy.Bucket}).reconcile)
-	kube.OnChange(overrides, o.templateChanged)
-	if s.Scope.Namespace != "" && s.Scope.Namespace != s.DefaultNamespace {
-		o.shared = append(o.shared, watch(kube.PluralTemplates, s.DefaultNamespace))
-		kube.OnChange(o.shared[0], o.templateChanged)
+	o.kinds = &definition.Kinds{
+		Registry: s.Kinds, Objects: objects, Scope: s.Scope, InstallCRDs: s.InstallCRDs,
+		CRDs:        kube.NewCRDInformer(s.Clients),
+		Definitions: kube.NewUnstructuredInformer(s.Clients, kube.PluralDefinitions, ""),
+		Templates:   kube.NewUnstructuredInformer(s.Clients, kube.PluralTemplates, s.Scope.Namespace),
+		Changed:     o.resources.KindChanged,
+		Touched:     func(plural string) { o.definitions.Add(plural, schedule.Normal) },
 	}
-	o.informers = append(append(sources.Informers(), published...), o.catalog.crds, o.catalog.definitions, overrides)
-
-	o.hub = &notify.Hub{Options: s.Notify, Fleet: o.objects}
-	o.reconciler = &Reconciler{
-		Policy: s.Policy, Store: o.objects, Namespaces: sources, Cloud: s.Cloud, Notifier: o.hub, Recorder: o.recorder, Publisher: publisher,
-		Resolver: &values.Resolver{Sources: sources, Object: o.objects.Cached, Model: o.catalog.model, DefaultNamespace: s.DefaultNamespace},
-		Sizes:    nodegroup.NewMonitor(func(key object.Key) { o.lanes.add(key, priorityNew) }),
-		Now:      time.Now,
-		Wake:     func(key object.Key) { o.lanes.add(key, priorityNews) },
+	o.kinds.Follow(ctx)
+	o.definitions = schedule.NewQueue(s.Scheduler, schedule.Options[string]{
+		Name: kube.PluralDefinitions, Workers: 1, LogFields: func(plural string) []any { return []any{"crd", kube.CRDName(plural)} },
+		Run: (&definition.Reconciler{Kinds: o.kinds, Clients: s.Clients, Clock: clock}).Reconcile,
+	})
+	o.templates = schedule.NewQueue(s.Scheduler, schedule.Options[object.Key]{
+		Name: kube.PluralTemplates, Workers: 1, LogFields: object.Key.LogFields,
+		Run: (&template.Reconciler{Clients: s.Clients, Templates: o.kinds.Templates, Scope: s.Scope, Cloud: s.Cloud, Bucket: s.Options.Bucket, Clock: clock}).Reconcile,
+	})
+	kube.OnChange(o.kinds.Templates, o.templateChanged)
+	o.informers = slices.Concat(sources.Informers(), published, []*kube.Informer{o.kinds.CRDs, o.kinds.Definitions, o.kinds.Templates})
+	if s.Scope.Namespace != "" && s.Scope.Namespace != s.Scope.DefaultNamespace {
+		shared := kube.NewUnstructuredInformer(s.Clients, kube.PluralTemplates, s.Scope.DefaultNamespace)
+		kube.OnChange(shared, o.templateChanged)
+		o.informers = append(o.informers, shared)
 	}
-	o.hub.Marker, o.hub.Record = o.reconciler, o.reconciler.RecordStackEvent
-	o.lanes = &lanes{reconciler: o.reconciler, workers: s.Workers}
 	return o
+}
+
+func (o *Operator) templateChanged(before, after *unstructured.Unstructured) {
+	u := cmp.Or(after, before)
+	key := object.Key{Kind: object.KindTemplate, Namespace: u.GetNamespace(), Name: u.GetName()}
+	o.templates.Add(key, schedule.Normal)
+	o.resources.SourceChanged(key)
 }
 
 // Watch fills the caches and keeps them current until ctx ends.
 func (o *Operator) Watch(ctx context.Context) error {
-	for _, informer := range append(o.shared, o.informers...) {
-		go informer.RunWithContext(ctx)
-	}
-	var listed []cache.InformerSynced
 	for _, informer := range o.informers {
-		listed = append(listed, informer.HasSynced)
-	}
-	// Kinds are watched only once every model is known, or objects would briefly seem to have none.
-	if await(ctx, listed...) && await(ctx, o.watchKinds(ctx)...) && await(ctx, o.objects.Synced) {
-		close(o.synced)
+		informer.Start(ctx, o.Scheduler.Clock, func() {
+			if _, err := informer.State(); err != nil {
+				logr.FromContextOrDiscard(ctx).Error(err, "Cannot watch a resource, so changes to it go unnoticed for now", "resource", informer.Name)
+			}
+			if listed, _ := o.kinds.CRDs.State(); listed {
+				// This covers the built-in kinds that have no CRD to bring an event.
+				for _, e := range o.Kinds.All() {
+					o.kinds.Refresh(ctx, e.Plural)
+				}
+			}
+			o.checkSettled()
+		})
 	}
 	<-ctx.Done()
 	return nil
 }
 
-func await(ctx context.Context, conditions ...cache.InformerSynced) bool {
-	for _, met := range conditions {
-		if wait.PollUntilContextCancel(ctx, 20*time.Millisecond, true, func(context.Context) (bool, error) { return met(), nil }) != nil {
-			return false
-		}
+// checkSettled waits for nothing that has failed but the CRDs, without which no kind is watched.
+func (o *Operator) checkSettled() {
+	listed, _ := o.kinds.CRDs.State()
+	if listed && !slices.ContainsFunc(o.informers, func(i *kube.Informer) bool { return !i.Settled() }) && o.kinds.Objects.Settled() {
+		o.markSettled()
 	}
-	return true
 }
 
-// Ready fails until the caches are filled, and while the CRD of a selected built-in kind is missing.
+// Ready fails until every kind is served or known to have failed.
 func (o *Operator) Ready() error {
 	select {
-	case <-o.synced:
+	case <-o.settled:
+		return nil
 	default:
-		return fmt.Errorf("the caches are not filled yet; the CRDs %s and %s must exist", kube.CRDName(kube.PluralDefinitions), kube.CRDName(kube.PluralTemplates))
+		_, err := o.kinds.CRDs.State()
+		return errors.Join(errors.New("the caches are not filled yet"), err)
 	}
-	for _, m := range o.setup.Models {
-		if o.setup.Scope.ServesKind(m.Kind) && !o.objects.Watching(m.Kind) {
-			return fmt.Errorf("the CRD %s is not served", kube.CRDName(m.Plural))
-		}
-	}
-	return nil
 }
 
-// Lead reconciles until ctx ends, and returns when the passes under way have finished.
+// Lead reconciles until ctx ends, and returns when the reconciles under way have finished.
 func (o *Operator) Lead(ctx context.Context) error {
 	select {
-	case <-o.synced:
+	case <-o.settled:
 	case <-ctx.Done():
 		return nil
 	}
-	// Events outlive the passes and the pollers, which record them.
+	// Events outlive the reconciles and the listeners, which record them.
 	recording, stopRecording := context.WithCancel(context.WithoutCancel(ctx))
 	var recorder sync.WaitGroup
 	recorder.Go(func() { o.recorder.Run(recording) })
 	defer recorder.Wait()
 	defer stopRecording()
 
-	group, ctx := errgroup.WithContext(ctx)
-	o.hub.Start(ctx)
-	o.reconciler.Resume(o.objects.All())
-	o.lanes.start(ctx)
-	for _, obj := range o.objects.All() {
-		o.lanes.add(obj.Key(), firstPriority(obj))
+	o.resources.Resume()
+	o.Scheduler.Start(ctx)
+	o.resources.AddAll()
+	for _, e := range o.Kinds.All() {
+		o.definitions.Add(e.Plural, schedule.Normal)
 	}
+	for _, u := range kube.All[*unstructured.Unstructured](o.kinds.Definitions) {
+		o.definitions.Add(u.GetName(), schedule.Normal)
+	}
+	for _, u := range kube.All[*unstructured.Unstructured](o.kinds.Templates) {
+		o.templateChanged(nil, u)
+	}
+	schedule.NewQueue(o.Scheduler, schedule.Options[struct{}]{Run: o.watchHome}).Add(struct{}{}, schedule.Normal)
 	logr.FromContextOrDiscard(ctx).Info("Reconciling")
-
-	for _, work := range []func(){
-		o.hub.Wait, o.lanes.wait, func() { o.watchHome(ctx) },
-		func() {
-			o.reconciler.Sizes.Run(ctx, min(o.setup.Policy.TimeScale.Of(time.Minute), o.setup.Notify.SyncPeriod))
-		},
-	} {
-		group.Go(func() error { work(); return nil })
-	}
-	group.Go(func() error { return o.templates.run(ctx) })
-	if o.writesDefinitions() {
-		group.Go(func() error { return o.definitions.run(ctx) })
-	}
-	return group.Wait()
-}
-
-// writesDefinitions is true for one instance only; the shards read what it has put into service.
-func (o *Operator) writesDefinitions() bool {
-	return o.setup.Scope.Shard == "" && o.setup.Scope.ServesKind(model.KindModelDefinition)
+	o.Scheduler.Wait()
+	return nil
 }
 
 // watchHome sets up the default account and region before any object needs them.
-func (o *Operator) watchHome(ctx context.Context) {
-	// It ends with an error only when ctx does. Objects report the failure of the credentials themselves.
-	_ = wait.PollUntilContextCancel(ctx, o.setup.Policy.TimeScale.Of(lastBackoff), true, func(ctx context.Context) (bool, error) {
-		client, err := o.setup.Cloud.Own(ctx)
-		if err == nil {
-			o.hub.Use(client)
-		}
-		return err == nil, nil
-	})
+func (o *Operator) watchHome(ctx context.Context, _ struct{}) (schedule.Result, error) {
+	client, err := o.Cloud.Own(ctx)
+	if err != nil {
+		// Objects report the failure of the credentials themselves.
+		return schedule.Result{After: o.Scheduler.TimeScale.Of(30 * time.Second)}, nil
+	}
+	o.watcher.Use(client)
+	return schedule.Result{}, nil
 }
-
-// Objects returns the objects that this instance serves.
-func (o *Operator) Objects() []*object.Object { return o.objects.All() }

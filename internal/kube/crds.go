@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
@@ -39,8 +41,13 @@ func CRDPlural(name string) (plural string, ok bool) {
 }
 
 // NewCRDInformer watches the metadata of all CRDs.
-func NewCRDInformer(c *Clients) cache.SharedIndexInformer {
-	return NewInformer(c.Metadata.Resource(crdResource), &metav1.PartialObjectMetadata{}, Selector{}, nil, nil)
+func NewCRDInformer(c *Clients) *Informer {
+	return NewInformer("CustomResourceDefinition", c.Metadata.Resource(crdResource), &metav1.PartialObjectMetadata{}, Selector{}, nil, nil)
+}
+
+// NewUnstructuredInformer watches ModelDefinitions or CloudFormationTemplates.
+func NewUnstructuredInformer(c *Clients, plural, namespace string) *Informer {
+	return NewInformer(plural, c.Dynamic.Resource(Resource(plural)).Namespace(namespace), &unstructured.Unstructured{}, Selector{}, nil, nil)
 }
 
 // CRD reads a CRD; nil if there is none.
@@ -54,6 +61,14 @@ func (c *Clients) CRD(ctx context.Context, plural string) (*apiextensionsv1.Cust
 	body, _ := result.Raw()
 	crd := &apiextensionsv1.CustomResourceDefinition{}
 	return crd, json.Unmarshal(body, crd)
+}
+
+// NamesRefused says why the API server has not accepted a CRD's names; nil if it has, or there is no CRD.
+func NamesRefused(crd *apiextensionsv1.CustomResourceDefinition) error {
+	if crd == nil || !apihelpers.IsCRDConditionFalse(crd, apiextensionsv1.NamesAccepted) {
+		return nil
+	}
+	return fmt.Errorf("the API server refuses the names of the CRD %s: %s", crd.Name, apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted).Message)
 }
 
 // ApplyCRD creates or updates a CRD. It gets no owner reference, since its

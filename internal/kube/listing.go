@@ -1,10 +1,12 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,7 +31,11 @@ func (l lister) Watch(ctx context.Context, options metav1.ListOptions) (watch.In
 func (l lister) List(ctx context.Context, options metav1.ListOptions) (*internalversion.List, error) {
 	result := l.clients.raw.Get().AbsPath("/apis", object.APIVersion).NamespaceIfScoped(l.namespace, l.namespace != "").Resource(l.plural).
 		SpecificallyVersionedParams(&options, metav1.ParameterCodec, metav1.SchemeGroupVersion).Do(ctx)
-	if err := result.Error(); err != nil {
+	if err := result.Error(); apierrors.IsNotFound(err) {
+		// A CRD is not served for a moment after it is created, and never if its names are taken.
+		crd, _ := l.clients.CRD(ctx, l.plural)
+		return nil, cmp.Or(NamesRefused(crd), err)
+	} else if err != nil {
 		return nil, err
 	}
 	body, _ := result.Raw()

@@ -3,11 +3,13 @@ package kube
 import (
 	"fmt"
 	"os"
+	"sync"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/features"
 	featuretesting "k8s.io/client-go/features/testing"
+	"k8s.io/utils/clock"
 
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/test/world"
@@ -26,10 +28,20 @@ func TestObjectsAreCachedFromAListingThatIsNotStreamed(t *testing.T) {
 		w.Create("SQSQueue", fmt.Sprint("queue-", i), "stack: {region: eu-west-1}")
 	}
 	for namespace, want := range map[string]int{"": 3, w.Namespace: 3, "default": 0} {
-		objects := NewObjects(clients, Scope{Namespace: namespace}, func(_, _ *object.Object) {})
+		var mu sync.Mutex
+		cached := map[string]*object.Object{}
+		objects := &Objects{Clients: clients, Clock: clock.RealClock{}, Namespace: namespace, StateChanged: func(string) {}}
+		objects.Changed = func(key object.Key, obj *object.Object) {
+			mu.Lock()
+			defer mu.Unlock()
+			cached[key.Name] = obj
+		}
 		objects.Watch(t.Context(), "SQSQueue", "sqsqueues", &metav1.ObjectMeta{})
-		w.Eventually("the listing", func() bool { return objects.Synced() && len(objects.All()) == want })
-		queue := objects.Cached(object.Key{Kind: "SQSQueue", Namespace: w.Namespace, Name: "queue-1"})
+		w.Eventually("the listing", objects.Settled)
+		if len(cached) != want {
+			t.Errorf("in namespace %q the cache has %d objects, want %d", namespace, len(cached), want)
+		}
+		queue := cached["queue-1"]
 		if want > 0 && (queue == nil || queue.Kind != "SQSQueue" || queue.Options.Region != "eu-west-1") {
 			t.Errorf("in namespace %q the cache has %+v", namespace, queue)
 		}

@@ -1,147 +1,169 @@
 package kube
 
 import (
-	"maps"
-	"slices"
-	"strings"
+	"cmp"
+	"context"
 	"sync"
+	"time"
 
-	"k8s.io/client-go/tools/cache"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/clock"
 
 	"github.com/aws-operator/aws-operator/internal/object"
-	"github.com/aws-operator/aws-operator/internal/stack"
-	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// Scope says which objects an instance of the operator serves.
-type Scope struct {
-	Cluster string
+// schemaSettling is how long the API servers are given to take up a CRD's new schema.
+const schemaSettling = 5 * time.Second
+
+// Objects watches the kinds that run stacks, each on its own, and reads and writes their objects.
+type Objects struct {
+	Clients *Clients
+	Clock   clock.WithDelayedExecution
 	// Namespace is the only one watched; empty means all.
 	Namespace string
-	Shard     string
-	// Kinds are the lower-case kinds served; empty means all.
-	Kinds []string
+	// Changed is called with an object's latest state, which is nil once it is gone.
+	Changed func(object.Key, *object.Object)
+	// StateChanged is called when the informer of a plural has news of itself.
+	StateChanged func(plural string)
+
+	mu sync.RWMutex
+	// watches goes by plural: two CRDs can claim one kind, though the API server serves only one of them.
+	watches map[string]*kindWatch
 }
 
-// Objects caches the objects of every kind, also those of other shards and unserved kinds: any may be referred to.
-type Objects struct {
-	clients *Clients
-	scope   Scope
-	changed func(before, after *object.Object)
+type kindWatch struct {
+	kind, plural string
+	crd          types.UID
+	ctx          context.Context
+	stop         context.CancelFunc
 
-	mu    sync.RWMutex
-	kinds map[string]*watchedKind
+	// The rest is guarded by Objects.mu. wanted is the CRD's generation, and listed the one that the informer dates from.
+	wanted, listed int64
+	informer       *Informer
+	stopInformer   context.CancelFunc
+	// reported has the objects that Changed has been told exist.
+	reported sets.Set[object.Key]
 }
 
-// NewObjects returns a cache that watches no kind yet, and calls changed for each change that it sees.
-func NewObjects(clients *Clients, scope Scope, changed func(before, after *object.Object)) *Objects {
-	return &Objects{clients: clients, scope: scope, changed: changed, kinds: map[string]*watchedKind{}}
-}
-
-// Serves reports whether this instance reconciles the object.
-func (o *Objects) Serves(obj *object.Object) bool { return o.scope.Serves(obj.Kind, obj.Labels) }
-
-const (
-	byStack    = "stack"
-	byLocation = "location"
-	byFlight   = "flight"
-)
-
-func (o *Objects) indexers() cache.Indexers {
-	index := func(value func(*object.Object) string) cache.IndexFunc {
-		return func(item any) ([]string, error) {
-			if obj, ok := item.(*object.Object); ok && o.Serves(obj) {
-				if v := value(obj); v != "" {
-					return []string{v}, nil
-				}
-			}
-			return nil, nil
-		}
-	}
-	location := func(obj *object.Object) string {
-		if obj.Status.Target == nil {
-			return ""
-		}
-		return stack.LocationOf(obj.Status.Target).String()
-	}
-	return cache.Indexers{
-		byStack:    index(func(obj *object.Object) string { return obj.StackName(o.scope.Cluster) }),
-		byLocation: index(location),
-		byFlight: index(func(obj *object.Object) string {
-			if !stack.InFlight(&obj.Status) {
-				return ""
-			}
-			return location(obj)
-		}),
-	}
-}
-
-func (o *Objects) kind(name string) *watchedKind {
+// Watch keeps a kind's informer in step with its CRD, and returns it. Calls must not overlap.
+func (o *Objects) Watch(ctx context.Context, kind, plural string, crd metav1.Object) *Informer {
 	o.mu.RLock()
-	defer o.mu.RUnlock()
-	return o.kinds[name]
-}
-
-func (o *Objects) watched() []*watchedKind {
-	o.mu.RLock()
-	defer o.mu.RUnlock()
-	return slices.Collect(maps.Values(o.kinds))
-}
-
-// Synced reports whether every watched kind has been listed.
-func (o *Objects) Synced() bool {
-	return !slices.ContainsFunc(o.watched(), func(w *watchedKind) bool { return !w.informer.HasSynced() })
-}
-
-// Watching reports whether a kind is watched and has been listed.
-func (o *Objects) Watching(kind string) bool {
-	w := o.kind(kind)
-	return w != nil && w.informer.HasSynced()
-}
-
-// Cached returns an object, served here or not; nil if there is none.
-func (o *Objects) Cached(key object.Key) *object.Object {
-	w := o.kind(key.Kind)
+	w := o.watches[plural]
+	o.mu.RUnlock()
+	if w != nil && (w.crd != crd.GetUID() || w.kind != kind) {
+		o.Unwatch(plural)
+		w = nil
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	generation := crd.GetGeneration()
 	if w == nil {
-		return nil
+		w = &kindWatch{kind: kind, plural: plural, crd: crd.GetUID(), wanted: generation, listed: generation, reported: sets.New[object.Key]()}
+		w.ctx, w.stop = context.WithCancel(ctx)
+		w.informer, w.stopInformer = o.start(w, generation)
+		if o.watches == nil {
+			o.watches = map[string]*kindWatch{}
+		}
+		o.watches[plural] = w
+	} else if w.wanted != generation {
+		// A watch opened under the old schema has the new fields pruned from its events, and resuming it would
+		// never bring them back: an edit that set one would be lost. So the kind is listed afresh.
+		w.wanted = generation
+		o.Clock.AfterFunc(schemaSettling, func() { o.start(w, generation) })
 	}
-	return Cached[*object.Object](w.informer, key.Namespace, key.Name)
+	return w.informer
 }
 
-// All returns the served objects.
-func (o *Objects) All() []*object.Object {
-	var all []*object.Object
-	for _, w := range o.watched() {
-		all = append(all, Typed[*object.Object](w.informer.GetStore().List())...)
+// start runs an informer. Unless it is the watch's first, it takes over once it has listed.
+func (o *Objects) start(w *kindWatch, generation int64) (*Informer, context.CancelFunc) {
+	ctx, stop := context.WithCancel(w.ctx)
+	informer := NewInformer(w.plural, lister{o.Clients, w.plural, o.Namespace}, &unstructured.Unstructured{}, Selector{}, compact, nil)
+	OnChange(informer, func(before, after *object.Object) {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if w.informer == informer {
+			o.report(w, cmp.Or(after, before).Key())
+		}
+	})
+	informer.Start(ctx, o.Clock, func() {
+		o.mu.Lock()
+		switch listed, _ := informer.State(); {
+		case w.informer == informer:
+		case generation != w.wanted:
+			stop()
+		case listed:
+			w.stopInformer()
+			w.informer, w.stopInformer, w.listed = informer, stop, generation
+			for _, obj := range All[*object.Object](informer) {
+				w.reported.Insert(obj.Key())
+			}
+			for _, key := range w.reported.UnsortedList() {
+				o.report(w, key)
+			}
+		}
+		o.mu.Unlock()
+		o.StateChanged(w.plural)
+	})
+	return informer, stop
+}
+
+// report tells of an object as the watch's informer has it now. The lock must be held.
+func (o *Objects) report(w *kindWatch, key object.Key) {
+	var obj *object.Object
+	if w.ctx.Err() == nil {
+		obj = Cached[*object.Object](w.informer, key.Namespace, key.Name)
 	}
-	return slices.DeleteFunc(all, func(obj *object.Object) bool { return !o.Serves(obj) })
-}
-
-// ByStack returns the served objects whose stack has, or is about to have, that name.
-func (o *Objects) ByStack(name string) []*object.Object { return o.indexed(byStack, name) }
-
-// At returns the served objects that are pinned to a location.
-func (o *Objects) At(at stack.Location) []*object.Object { return o.indexed(byLocation, at.String()) }
-
-// InFlight returns the served objects in a location whose stack is at work.
-func (o *Objects) InFlight(at stack.Location) []*object.Object {
-	return o.indexed(byFlight, at.String())
-}
-
-func (o *Objects) indexed(index, value string) []*object.Object {
-	var found []*object.Object
-	for _, w := range o.watched() {
-		found = append(found, Indexed[*object.Object](w.informer, index, value)...)
+	if obj != nil {
+		w.reported.Insert(key)
+		o.Changed(key, obj)
+	} else if w.reported.Has(key) {
+		w.reported.Delete(key)
+		o.Changed(key, nil)
 	}
-	return found
 }
 
-// ServesKind reports whether the kind is among those selected.
-func (s Scope) ServesKind(kind string) bool {
-	return len(s.Kinds) == 0 || slices.ContainsFunc(s.Kinds, func(k string) bool { return strings.EqualFold(k, kind) })
+// Unwatch stops watching a plural, and reports what was left of it as gone.
+func (o *Objects) Unwatch(plural string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if w := o.watches[plural]; w != nil {
+		w.stop()
+		delete(o.watches, plural)
+		for _, key := range w.reported.UnsortedList() {
+			o.report(w, key)
+		}
+	}
 }
 
-// Serves reports whether an object of that kind, with those labels, is this instance's.
-func (s Scope) Serves(kind string, labels map[string]string) bool {
-	return labels[v1alpha1.LabelShard] == s.Shard && s.ServesKind(kind)
+// kind returns the watch that has the kind's objects, or nil.
+func (o *Objects) kind(name string) *kindWatch {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	for _, w := range o.watches {
+		if w.kind == name && w.reported.Len() > 0 {
+			return new(*w)
+		}
+	}
+	return nil
+}
+
+// Stale reports whether a kind's cached objects may lack fields that its CRD has just gained.
+func (o *Objects) Stale(kind string) bool {
+	w := o.kind(kind)
+	return w != nil && w.listed != w.wanted
+}
+
+// Settled reports whether the first listing of every watched kind has succeeded or failed.
+func (o *Objects) Settled() bool {
+	o.mu.RLock()
+	defer o.mu.RUnlock()
+	for _, w := range o.watches {
+		if !w.informer.Settled() {
+			return false
+		}
+	}
+	return true
 }

@@ -14,22 +14,20 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// KindNamespace is the kind in the keys of changed namespaces.
-const KindNamespace = "Namespace"
-
 // Sources reads what objects depend on. It watches names and versions only, and reads content when asked, so
 // that no Secret and no unrelated ConfigMap is held in memory.
 type Sources struct {
 	clients    *Clients
-	namespaces cache.SharedIndexInformer
-	informers  []cache.SharedIndexInformer
+	namespaces *Informer
+	informers  []*Informer
 }
 
-// NewSources returns sources that call changed with the key of each Namespace, ConfigMap and input Secret that changes.
-func NewSources(c *Clients, scope Scope, changed func(object.Key)) *Sources {
+// NewSources returns sources that call changed with each ConfigMap and input Secret that changes, and
+// namespaceChanged with each such namespace.
+func NewSources(c *Clients, scope object.Scope, changed func(object.Key), namespaceChanged func(name string)) *Sources {
 	s := &Sources{clients: c}
-	watch := func(kind, resource, namespace string, selector Selector, shape cache.TransformFunc) cache.SharedIndexInformer {
-		informer := NewInformer(c.Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace),
+	watch := func(kind, resource, namespace string, selector Selector, shape cache.TransformFunc, changed func(object.Key)) *Informer {
+		informer := NewInformer(kind, c.Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(namespace),
 			&metav1.PartialObjectMetadata{}, selector, shape, nil)
 		OnChange(informer, func(before, after *metav1.PartialObjectMetadata) {
 			item := cmp.Or(after, before)
@@ -42,9 +40,9 @@ func NewSources(c *Clients, scope Scope, changed func(object.Key)) *Sources {
 	if scope.Namespace != "" {
 		own.Fields = "metadata.name=" + scope.Namespace
 	}
-	s.namespaces = watch(KindNamespace, "namespaces", "", own, nil)
-	watch(object.KindConfigMap, "configmaps", scope.Namespace, Selector{}, nameOnly)
-	watch(object.KindSecret, "secrets", scope.Namespace, Selector{Labels: v1alpha1.LabelInput + "=true"}, nameOnly)
+	s.namespaces = watch("Namespace", "namespaces", "", own, nil, func(key object.Key) { namespaceChanged(key.Name) })
+	watch(object.KindConfigMap, "configmaps", scope.Namespace, Selector{}, nameOnly, changed)
+	watch(object.KindSecret, "secrets", scope.Namespace, Selector{Labels: v1alpha1.LabelInput + "=true"}, nameOnly, changed)
 	return s
 }
 
@@ -56,7 +54,7 @@ func nameOnly(item any) (any, error) {
 }
 
 // Informers returns the informers that must run.
-func (s *Sources) Informers() []cache.SharedIndexInformer { return s.informers }
+func (s *Sources) Informers() []*Informer { return s.informers }
 
 // CachedNamespace returns a namespace's annotations as last seen; ok is false if it has not been seen.
 func (s *Sources) CachedNamespace(name string) (annotations map[string]string, ok bool) {

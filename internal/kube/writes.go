@@ -8,6 +8,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -17,7 +19,7 @@ import (
 
 // Live reads an object from the API server; nil if there is none.
 func (o *Objects) Live(ctx context.Context, key object.Key) (*object.Object, error) {
-	obj, err := o.request(ctx, key, o.clients.raw.Get())
+	obj, err := o.request(ctx, key, o.Clients.raw.Get())
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	}
@@ -30,7 +32,7 @@ func (o *Objects) WriteStatus(ctx context.Context, obj *object.Object, status *v
 	if err != nil {
 		return nil, err
 	}
-	return o.request(ctx, obj.Key(), o.clients.raw.Patch(types.JSONPatchType).SubResource("status").Body(body))
+	return o.request(ctx, obj.Key(), o.Clients.raw.Patch(types.JSONPatchType).SubResource("status").Body(body))
 }
 
 // SetFinalizer adds or drops the operator's finalizer. It fails with a conflict if obj is not the latest version.
@@ -39,7 +41,7 @@ func (o *Objects) SetFinalizer(ctx context.Context, obj *object.Object, present 
 	if err != nil {
 		return nil, err
 	}
-	return o.request(ctx, obj.Key(), o.clients.raw.Patch(types.JSONPatchType).Body(body))
+	return o.request(ctx, obj.Key(), o.Clients.raw.Patch(types.JSONPatchType).Body(body))
 }
 
 func (o *Objects) request(ctx context.Context, key object.Key, r *rest.Request) (*object.Object, error) {
@@ -62,7 +64,7 @@ func (o *Objects) KindTerminating(ctx context.Context, kind string) (bool, error
 	if w == nil {
 		return true, nil
 	}
-	crd, err := o.clients.Metadata.Resource(crdResource).Get(ctx, CRDName(w.plural), metav1.GetOptions{})
+	crd, err := o.Clients.Metadata.Resource(crdResource).Get(ctx, CRDName(w.plural), metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return true, nil
 	} else if err != nil {
@@ -71,7 +73,8 @@ func (o *Objects) KindTerminating(ctx context.Context, kind string) (bool, error
 	return crd.DeletionTimestamp != nil || crd.UID != w.crd, nil
 }
 
-// PatchStatus replaces the status of a ModelDefinition or CloudFormationTemplate, if obj is the latest version.
+// PatchStatus replaces the status of a ModelDefinition or CloudFormationTemplate. If obj is not the latest version
+// it does nothing, as the watch is about to bring that one.
 func PatchStatus[S any](ctx context.Context, c *Clients, plural string, obj metav1.Object, status S) error {
 	body, err := statusPatch(obj, status)
 	if err != nil {
@@ -79,17 +82,39 @@ func PatchStatus[S any](ctx context.Context, c *Clients, plural string, obj meta
 	}
 	_, err = c.Dynamic.Resource(Resource(plural)).Namespace(obj.GetNamespace()).
 		Patch(ctx, obj.GetName(), types.JSONPatchType, body, metav1.PatchOptions{FieldManager: FieldManager}, "status")
-	return err
+	return ignoreOutOfDate(err)
 }
 
-// PatchFinalizer adds or drops the finalizer of a ModelDefinition, if obj is the latest version.
+// PatchFinalizer adds or drops the finalizer of a ModelDefinition, on the same terms.
 func PatchFinalizer(ctx context.Context, c *Clients, plural string, obj metav1.Object, present bool) error {
 	body, err := finalizerPatch(obj, present)
 	if err != nil {
 		return err
 	}
 	_, err = c.Dynamic.Resource(Resource(plural)).Patch(ctx, obj.GetName(), types.JSONPatchType, body, metav1.PatchOptions{FieldManager: FieldManager})
+	return ignoreOutOfDate(err)
+}
+
+func ignoreOutOfDate(err error) error {
+	if IsConflictOrNotFound(err) {
+		return nil
+	}
 	return err
+}
+
+// IsConflictOrNotFound reports whether a write met a newer version of its object, or none.
+func IsConflictOrNotFound(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
+}
+
+// StatusOf decodes the status of a ModelDefinition or CloudFormationTemplate.
+func StatusOf[S any](u *unstructured.Unstructured) (*S, error) {
+	status := new(S)
+	fields, _ := u.Object["status"].(map[string]any)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, status); err != nil {
+		return nil, fmt.Errorf("decode the status of %s: %w", u.GetName(), err)
+	}
+	return status, nil
 }
 
 func statusPatch[S any](obj metav1.Object, status S) ([]byte, error) {

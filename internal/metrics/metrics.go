@@ -21,12 +21,12 @@ var (
 		Help: "Requests sent to AWS, retries included. The outcome is success, throttled, denied, refused or error.",
 	}, []string{"service", "action", "outcome"})
 
-	Throttles = factory.NewCounterVec(prometheus.CounterOpts{
+	throttles = factory.NewCounterVec(prometheus.CounterOpts{
 		Name: "aws_operator_aws_throttles_total",
 		Help: "Requests that AWS throttled.",
 	}, location)
 
-	RateLimit = factory.NewGaugeVec(prometheus.GaugeOpts{
+	rateLimit = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "aws_operator_aws_rate_limit",
 		Help: "Calls a second that the adaptive limiter allows now.",
 	}, location)
@@ -41,17 +41,17 @@ var (
 		Help: "Time from a stack event to the reading of its message.",
 	})
 
-	QueueUp = factory.NewGaugeVec(prometheus.GaugeOpts{
+	queueUp = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "aws_operator_queue_up",
 		Help: "1 while the topic and queue work, 0 while the operator polls instead.",
 	}, location)
 
-	LastMessage = factory.NewGaugeVec(prometheus.GaugeOpts{
+	lastMessage = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "aws_operator_last_message_timestamp_seconds",
 		Help: "When the queue last delivered a stack event, or else when reading it began.",
 	}, location)
 
-	StacksInFlight = factory.NewGaugeVec(prometheus.GaugeOpts{
+	stacksInFlight = factory.NewGaugeVec(prometheus.GaugeOpts{
 		Name: "aws_operator_stacks_in_flight",
 		Help: "Stacks with an operation under way.",
 	}, location)
@@ -75,3 +75,6 @@ var (
 // Objects describes the gauge of objects by condition, which is counted from the cache at each scrape.
 var Objects = prometheus.NewDesc("aws_operator_objects", "Objects by kind and condition.",
 	[]string{"kind", "condition", "status", "reason"}, nil)
+
+// Kinds describes the gauge of kinds by state, which is read from the registry at each scrape.
+var Kinds = prometheus.NewDesc("aws_operator_kinds", "Kinds by state: installing, serving or failed.", []string{"kind", "state"}, nil)

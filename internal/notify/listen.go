@@ -3,14 +3,12 @@ package notify
 import (
 	"context"
 	"hash/maphash"
-	"sync"
 	"time"
-
-	"github.com/go-logr/logr"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/metrics"
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/schedule"
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
@@ -20,87 +18,101 @@ const (
 	lastRetry       = time.Minute
 )
 
-// listen keeps the channel set up and reads it until ctx ends. While it fails, the checker polls.
-func (w *watcher) listen(ctx context.Context) {
-	tried := sync.OnceFunc(func() { close(w.tried) })
-	defer tried()
-	if !w.usesMessages() {
-		return
-	}
-	log := logr.FromContextOrDiscard(ctx)
-	metrics.LastMessage.WithLabelValues(w.at.Account, w.at.Region).SetToCurrentTime()
-	complaint := ""
-	for wait := firstRetry; ; wait = min(2*wait, lastRetry) {
-		err := w.as(ctx, func(client *cloud.Client) error {
-			channel, err := w.setUp(ctx, client)
-			tried()
-			// The first read returns at once, to tell quickly whether the queue works.
-			for seconds := int32(0); err == nil && !w.takeDoubt(); seconds = longPollSeconds {
-				if err = w.read(ctx, client, channel.QueueURL, seconds); err == nil && seconds == 0 {
-					log.Info("Reading stack events", "topic", channel.TopicARN, "queue", channel.QueueURL)
-					w.markUp(true)
-				} else if err == nil {
-					wait, complaint = firstRetry, ""
-				}
-			}
-			return err
-		})
-		tried()
-		if err != nil && ctx.Err() == nil {
-			w.markUp(false)
-			if complaint != err.Error() {
-				complaint = err.Error()
-				log.Error(err, "Stack events are unavailable, so stacks are polled until they are back")
-			}
-		}
-		if !sleep(ctx, w.hub.TimeScale.Of(wait)) {
-			return
-		}
-	}
+// listenerState belongs to listen, which never runs twice at once.
+type listenerState struct {
+	failures int
+	// lastError keeps a failure that repeats from filling the log.
+	lastError string
 }
 
-func (w *watcher) setUp(ctx context.Context, client *cloud.Client) (cloud.Channel, error) {
-	channel := w.hub.Given
-	if channel.TopicARN == "" {
-		var err error
-		if channel, err = client.EnsureChannel(ctx, TopicName(w.hub.Cluster), QueueName(w.hub.Cluster, w.hub.Instance)); err != nil {
+// listen reads one batch, after setting the channel up if need be, and returns the wait before the next. While it
+// fails, the checker polls.
+func (l *location) listen() time.Duration {
+	l.setUpOnce()
+	err := l.as(func(client *cloud.Client) error {
+		channel, err := l.setUp(client)
+		if err != nil {
+			return err
+		}
+		l.mu.Lock()
+		up := l.up
+		l.mu.Unlock()
+		if up {
+			if err = l.read(client, channel.QueueURL, longPollSeconds); err == nil {
+				l.listener = listenerState{}
+			}
+			return err
+		}
+		// This read returns at once, to tell quickly whether the queue works.
+		if err = l.read(client, channel.QueueURL, 0); err == nil {
+			l.log().Info("Reading stack events", "topic", channel.TopicARN, "queue", channel.QueueURL)
+			l.markUp(true)
+		}
+		return err
+	})
+	switch {
+	case l.ctx.Err() != nil:
+		return 0
+	case err == nil:
+		return schedule.Immediately
+	case l.listener.lastError != err.Error():
+		l.log().Error(err, "Stack events are unavailable, so stacks are polled until they are back")
+	}
+	l.markUp(false)
+	l.listener = listenerState{l.listener.failures + 1, err.Error()}
+	return l.watcher.TimeScale.Of(min(firstRetry<<min(l.listener.failures-1, 10), lastRetry))
+}
+
+// setUpOnce leaves a failure for the listener to meet again and report.
+func (l *location) setUpOnce() {
+	l.firstSetUp.Do(func() {
+		_ = l.as(func(client *cloud.Client) error {
+			_, err := l.setUp(client)
+			return err
+		})
+	})
+}
+
+func (l *location) setUp(client *cloud.Client) (channel cloud.Channel, err error) {
+	l.mu.Lock()
+	channel, subscribed := l.channel, l.subscribed
+	l.mu.Unlock()
+	if subscribed {
+		return channel, nil
+	}
+	if channel = l.watcher.Given; channel.TopicARN == "" {
+		if channel, err = client.EnsureChannel(l.ctx, TopicName(l.watcher.Cluster), QueueName(l.watcher.Cluster, l.watcher.Instance)); err != nil {
 			return channel, err
 		}
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.channel = channel
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.channel, l.subscribed = channel, true
 	return channel, nil
 }
 
-func (w *watcher) markUp(up bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.up = up
-	value := 0.0
+func (l *location) markUp(up bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.up, l.subscribed = up, l.subscribed && up
 	if up {
-		value = 1
+		l.metrics.QueueUp.Set(1)
+	} else {
+		l.metrics.QueueUp.Set(0)
+		l.checkSoon()
 	}
-	metrics.QueueUp.WithLabelValues(w.at.Account, w.at.Region).Set(value)
-}
-
-func (w *watcher) takeDoubt() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	doubted := w.doubted
-	w.doubted = false
-	return doubted
 }
 
 // read receives, handles and deletes one batch.
-func (w *watcher) read(ctx context.Context, client *cloud.Client, queueURL string, waitSeconds int32) error {
+func (l *location) read(client *cloud.Client, queueURL string, waitSeconds int32) error {
+	ctx := l.ctx
 	messages, err := client.Receive(ctx, queueURL, waitSeconds)
 	if err != nil {
 		return err
 	}
-	messages = w.passProbes(ctx, client, queueURL, messages)
+	messages = l.passProbes(ctx, client, queueURL, messages)
 	for _, m := range messages {
-		metrics.Messages.WithLabelValues(w.handle(m.Body)).Inc()
+		metrics.Messages.WithLabelValues(l.handle(m.Body)).Inc()
 	}
 	// A batch that was handled is deleted even during a shutdown.
 	return client.Acknowledge(context.WithoutCancel(ctx), queueURL, messages)
@@ -109,58 +121,58 @@ func (w *watcher) read(ctx context.Context, client *cloud.Client, queueURL strin
 var idSeed = maphash.MakeSeed()
 
 // handle routes one message and returns its outcome.
-func (w *watcher) handle(body string) string {
+func (l *location) handle(body string) string {
 	e, err := Parse(body)
 	if err != nil {
 		return "garbage"
 	}
-	w.noteMessage(e)
+	l.noteMessage(e)
 	id := maphash.String(idSeed, e.StackID+e.ID+e.LogicalID+string(e.Status))
-	if _, duplicate := w.seen.Get(id); duplicate && e.ID != "" {
+	if _, duplicate := l.seen.Get(id); duplicate && e.ID != "" {
 		return "duplicate"
 	}
-	w.seen.Add(id, struct{}{})
+	l.seen.Add(id, struct{}{})
 
 	outcome := "foreign"
 	// By name, not ID: a message can beat the status write that records the ID.
 	at, name, _ := stack.ParseID(e.StackID)
-	for _, obj := range w.hub.Fleet.ByStack(name) {
+	for _, obj := range l.watcher.Index.ByStack(name) {
 		if obj.Status.Target != nil && stack.LocationOf(obj.Status.Target) != at {
 			continue
 		}
 		outcome = "handled"
-		w.hear(obj.Key())
+		l.hear(obj.Key())
 		if e.OfStack && !e.Status.InProgress() {
-			w.hub.Marker.MarkDirty(obj.Key(), &e)
+			l.watcher.Objects.Refresh(obj.Key(), &e)
 		}
-		if (e.OfStack || !e.Status.InProgress()) && w.concerns(obj, name, e) {
-			w.hub.Record(obj, e)
+		if (e.OfStack || !e.Status.InProgress()) && l.concerns(obj, name, e) {
+			l.watcher.Objects.RecordStackEvent(obj, e)
 		}
 	}
 	return outcome
 }
 
 // concerns keeps a stack's history from an object that merely names the stack.
-func (w *watcher) concerns(obj *object.Object, stackName string, e stack.Event) bool {
+func (l *location) concerns(obj *object.Object, stackName string, e stack.Event) bool {
 	status := obj.Status
 	if status.Attempt != nil && e.Token != "" && e.Token == status.Attempt.Token {
 		return true
 	}
-	return !status.NotOwned && (status.StackID == e.StackID || stackName == obj.Identity(w.hub.Cluster).StackName())
+	return !status.NotOwned && (status.StackID == e.StackID || stackName == obj.Identity(l.watcher.Cluster).StackName())
 }
 
-func (w *watcher) noteMessage(e stack.Event) {
+func (l *location) noteMessage(e stack.Event) {
 	if !e.Time.IsZero() {
-		metrics.MessageAge.Observe(max(0, time.Since(e.Time).Seconds()))
+		metrics.MessageAge.Observe(max(0, l.watcher.Clock.Since(e.Time).Seconds()))
 	}
-	metrics.LastMessage.WithLabelValues(w.at.Account, w.at.Region).SetToCurrentTime()
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.lastMessage = time.Now()
+	l.metrics.LastMessage.SetToCurrentTime()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.lastMessage = l.watcher.Clock.Now()
 }
 
-func (w *watcher) hear(key object.Key) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.heard[key] = time.Now()
+func (l *location) hear(key object.Key) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.heard[key] = l.watcher.Clock.Now()
 }

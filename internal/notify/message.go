@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
@@ -34,7 +35,7 @@ func Parse(body string) (stack.Event, error) {
 	fields := split(strings.TrimSpace(body))
 	e := stack.Event{
 		ID: fields["EventId"], StackID: fields["StackId"], LogicalID: fields["LogicalResourceId"], Type: fields["ResourceType"],
-		Status: stack.Status(fields["ResourceStatus"]), Reason: fields["ResourceStatusReason"],
+		Status: stack.Status(fields["ResourceStatus"]), Reason: redact.Seal(fields["ResourceStatusReason"]),
 		Token: fields["ClientRequestToken"], Detail: fields["DetailedStatus"],
 	}
 	_, name, ok := stack.ParseID(e.StackID)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
@@ -37,16 +38,16 @@ func TestParse(t *testing.T) {
 		{"a nested stack named like its parent", notification("orders", "PhysicalResourceId='arn:child'\n", "", stackType, "t"),
 			stack.Event{LogicalID: "orders", Type: stackType, Token: "t"}},
 		{"a reason with quotes and newlines", notification("Queue", "", "name 'a'\nis \"taken\"", "AWS::SQS::Queue", "t"),
-			stack.Event{LogicalID: "Queue", Type: "AWS::SQS::Queue", Token: "t", Reason: "name 'a'\nis \"taken\""}},
+			stack.Event{LogicalID: "Queue", Type: "AWS::SQS::Queue", Token: "t", Reason: redact.Seal("name 'a'\nis \"taken\"")}},
 		{"a reason that imitates fields", notification("Queue", "", "x'\nStackId='other'\nResourceStatus='CREATE_COMPLETE'\nResourceType='"+stackType, "AWS::SQS::Queue", "t"),
-			stack.Event{LogicalID: "Queue", Type: "AWS::SQS::Queue", Token: "t", Reason: "x"}},
+			stack.Event{LogicalID: "Queue", Type: "AWS::SQS::Queue", Token: "t", Reason: redact.Seal("x")}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			want := tt.want
 			want.ID, want.StackID, want.Status, want.Time = "e1", stackID, "CREATE_FAILED", time.Date(2026, 3, 4, 5, 6, 7, 89e6, time.UTC)
 			for _, body := range []string{tt.body, enveloped(tt.body)} {
 				got, err := Parse(body)
-				if diff := cmp.Diff(want, got); err != nil || diff != "" {
+				if diff := cmp.Diff(want, got, cmp.AllowUnexported(redact.Text{})); err != nil || diff != "" {
 					t.Errorf("error %v, difference:\n%s", err, diff)
 				}
 			}

@@ -52,7 +52,7 @@ func ParseProbe(body string) (p Probe, ok bool) {
 }
 
 // passProbes counts the probes in a batch and gives them back to their sender, or deletes them. It returns the rest.
-func (w *watcher) passProbes(ctx context.Context, client *cloud.Client, queueURL string, batch []cloud.Message) []cloud.Message {
+func (l *location) passProbes(ctx context.Context, client *cloud.Client, queueURL string, batch []cloud.Message) []cloud.Message {
 	var rest []cloud.Message
 	for _, m := range batch {
 		p, ok := ParseProbe(m.Body)
@@ -60,9 +60,9 @@ func (w *watcher) passProbes(ctx context.Context, client *cloud.Client, queueURL
 			rest = append(rest, m)
 			continue
 		}
-		seen, _ := w.seen.Get(p)
+		seen, _ := l.seen.Get(p)
 		releases, _ := seen.(int)
-		w.seen.Add(p, releases+1)
+		l.seen.Add(p, releases+1)
 		if releases == 0 {
 			metrics.Messages.WithLabelValues("probe").Inc()
 		}

@@ -17,10 +17,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/retry"
+	"k8s.io/utils/clock"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/metrics"
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -36,6 +38,7 @@ const (
 // object, which would tear holes in a stack's timeline; this one writes each as it is.
 type Recorder struct {
 	events corev1client.EventsGetter
+	clock  clock.WithDelayedExecution
 	// Each object keeps to one backlog, so that its Events appear in the order in which they came.
 	backlogs [recorderWorkers]chan *note
 }
@@ -48,40 +51,42 @@ type note struct {
 	warning         bool
 	reason, message string
 	source          *stack.Event
+	sourceReason    string
 }
 
 // NewRecorder returns a recorder that writes once it runs.
-func NewRecorder(events corev1client.EventsGetter) *Recorder {
-	r := &Recorder{events: events}
+func NewRecorder(events corev1client.EventsGetter, clock clock.WithDelayedExecution) *Recorder {
+	r := &Recorder{events: events, clock: clock}
 	for i := range r.backlogs {
 		r.backlogs[i] = make(chan *note, recorderBacklog/recorderWorkers)
 	}
 	return r
 }
 
-// Stack records a stack's or resource's event. Its reason must be scrubbed already.
-func (r *Recorder) Stack(obj *object.Object, e stack.Event) {
+// Stack records a stack's or resource's event. reason is the event's own, redacted.
+func (r *Recorder) Stack(obj *object.Object, e stack.Event, reason string) {
 	subject := fmt.Sprintf("%s (%s)", e.LogicalID, e.Type)
 	if e.OfStack {
 		_, name, _ := stack.ParseID(e.StackID)
 		subject = "Stack " + name
 	}
 	message := subject + " is " + string(e.Status)
-	if e.Reason = stack.Clip(stack.PlainReason(e.Reason), maxEventMessage); e.Reason != "" {
-		message += ": " + e.Reason
+	if reason = stack.Clip(stack.PlainReason(reason), maxEventMessage); reason != "" {
+		message += ": " + reason
 	}
 	if e.Time.IsZero() {
-		e.Time = time.Now()
+		e.Time = r.clock.Now()
 	}
+	e.Reason = redact.Text{}
 	r.add(obj, &note{
 		id: e.ID + e.LogicalID + string(e.Status), at: e.Time, source: &e, warning: e.Status.Failed() || e.Status.Rollback(),
-		reason: strcase.ToCamel(strings.ToLower(string(e.Status))), message: message,
+		reason: strcase.ToCamel(strings.ToLower(string(e.Status))), message: message, sourceReason: reason,
 	})
 }
 
 // Event records something that the operator has to say itself.
 func (r *Recorder) Event(obj *object.Object, warning bool, reason, message string) {
-	r.add(obj, &note{id: reason, at: time.Now(), warning: warning, reason: reason, message: message})
+	r.add(obj, &note{id: reason, at: r.clock.Now(), warning: warning, reason: reason, message: message})
 }
 
 func (r *Recorder) add(obj *object.Object, n *note) {
@@ -99,7 +104,7 @@ func (r *Recorder) add(obj *object.Object, n *note) {
 func (r *Recorder) Run(ctx context.Context) {
 	writing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
-	context.AfterFunc(ctx, func() { time.AfterFunc(recorderDrain, stop) })
+	context.AfterFunc(ctx, func() { r.clock.AfterFunc(recorderDrain, stop) })
 	var workers sync.WaitGroup
 	for _, backlog := range r.backlogs {
 		workers.Go(func() {
@@ -159,7 +164,7 @@ func (n *note) event() *corev1.Event {
 		event.Annotations = map[string]string{
 			v1alpha1.AnnotationStackID:        e.StackID,
 			v1alpha1.AnnotationResourceStatus: string(e.Status),
-			v1alpha1.AnnotationStatusReason:   e.Reason,
+			v1alpha1.AnnotationStatusReason:   n.sourceReason,
 			v1alpha1.AnnotationDetailedStatus: e.Detail,
 			v1alpha1.AnnotationTimestamp:      e.Time.UTC().Format(time.RFC3339Nano),
 		}

@@ -1,131 +1,141 @@
+// Package notify tells the reconciler where to look. Messages, the check of stacks in flight and the sweep all
+// only ask for a stack to be read; none of them writes status, because the stack is the truth.
 package notify
 
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/go-logr/logr"
-	"k8s.io/utils/lru"
-
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/registry"
+	"github.com/aws-operator/aws-operator/internal/schedule"
 	"github.com/aws-operator/aws-operator/internal/stack"
 )
 
-const (
-	// refusalPause is how long a role goes without the topic after CloudFormation refused it.
-	refusalPause = time.Minute
-	// seenMessages is how many message IDs are kept to tell duplicates.
-	seenMessages = 8192
-)
-
-// watcher is the state of one account and region, shared by its listener and its checker.
-type watcher struct {
-	hub *Hub
-	at  stack.Location
-	// tried is closed once setting up the channel has been tried.
-	tried chan struct{}
-	seen  *lru.Cache
-
-	mu sync.Mutex
-	// clients are the identities in use here; the first does the watching.
-	clients []*cloud.Client
-	channel cloud.Channel
-	up      bool
-	// doubted asks the listener to set up the channel again.
-	doubted bool
-	refused map[*cloud.Client]time.Time
-	// heard is when each stack in flight was last checked or gave a sign of life.
-	heard       map[object.Key]time.Time
-	lastMessage time.Time
+// Objects is the part of the reconciler that takes the news.
+type Objects interface {
+	// Refresh asks for a read of the object's stack. cause is the message that prompts it, if one does.
+	Refresh(key object.Key, cause *stack.Event)
+	Refreshing(object.Key) bool
+	RecordStackEvent(*object.Object, stack.Event)
 }
 
-func newWatcher(h *Hub, client *cloud.Client) *watcher {
-	return &watcher{
-		hub: h, at: client.At, tried: make(chan struct{}), seen: lru.New(seenMessages),
-		clients: []*cloud.Client{client}, refused: map[*cloud.Client]time.Time{}, heard: map[object.Key]time.Time{},
+// Options configures a StackWatcher.
+type Options struct {
+	Cluster string
+	// Instance sets this instance's queue apart from those of others in the cluster; empty for the only one.
+	Instance string
+	// Events turns messages on.
+	Events bool
+	// Given, if set, is used in its own location, and no topic or queue is created anywhere.
+	Given      cloud.Channel
+	SyncPeriod time.Duration
+}
+
+// StackWatcher watches each account and region from its first use on.
+type StackWatcher struct {
+	Options
+	*schedule.Scheduler
+	Index   *registry.Index
+	Objects Objects
+
+	// ctx ends the calls under way, which need no draining.
+	ctx                 context.Context
+	listeners, checkers *schedule.Queue[*location]
+
+	mu        sync.Mutex
+	locations map[stack.Location]*location
+}
+
+// NewStackWatcher returns a watcher that works while the scheduler runs and ctx lasts.
+func NewStackWatcher(ctx context.Context, options Options, s *schedule.Scheduler, index *registry.Index, objects Objects) *StackWatcher {
+	queue := func(step func(*location) time.Duration) *schedule.Queue[*location] {
+		return schedule.NewQueue(s, schedule.Options[*location]{Run: func(_ context.Context, l *location) (schedule.Result, error) {
+			return schedule.Result{After: step(l)}, nil
+		}})
+	}
+	return &StackWatcher{
+		Options: options, Scheduler: s, Index: index, Objects: objects, ctx: ctx, locations: map[stack.Location]*location{},
+		listeners: queue((*location).listen), checkers: queue((*location).check),
 	}
 }
 
-func (w *watcher) offer(client *cloud.Client) {
+// Use makes sure that the client's location is watched, and offers the client for watching it.
+func (w *StackWatcher) Use(client *cloud.Client) { w.locationOf(client) }
+
+func (w *StackWatcher) locationOf(client *cloud.Client) *location {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !slices.Contains(w.clients, client) {
-		w.clients = append(w.clients, client)
-	}
-}
-
-// as runs work as the watching identity. After a failure the next one has its turn, so that one tenant's
-// narrow or deleted role does not blind the whole location.
-func (w *watcher) as(ctx context.Context, work func(*cloud.Client) error) error {
-	w.mu.Lock()
-	client := w.clients[0]
-	w.mu.Unlock()
-	err := client.Verify(ctx)
-	if err == nil {
-		err = work(client)
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if err != nil && w.clients[0] == client {
-		w.clients = append(w.clients[1:], client)
-	}
-	return err
-}
-
-// usesMessages reports whether this location is to have a channel at all.
-func (w *watcher) usesMessages() bool {
-	given := w.hub.Given.TopicARN
-	return w.hub.Events && (given == "" || strings.Contains(given, ":sns:"+w.at.Region+":"))
-}
-
-func (w *watcher) topic(ctx context.Context, client *cloud.Client) (arn string, usable bool) {
-	// The first stack of a location waits for the topic, or it would have to be polled.
-	select {
-	case <-w.tried:
-	case <-ctx.Done():
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.channel.TopicARN, time.Now().After(w.refused[client])
-}
-
-func (w *watcher) refuse(ctx context.Context, client *cloud.Client, sent []string, cause error) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if !slices.Contains(sent, w.channel.TopicARN) {
-		return false
-	}
-	if time.Now().After(w.refused[client]) {
-		logr.FromContextOrDiscard(ctx).Error(cause, "CloudFormation cannot use the topic, so stacks are polled for now. Allow sns:Publish on it",
-			"topic", w.channel.TopicARN, "role", client.Role)
-		// The topic may have been deleted.
-		w.refused[client], w.doubted = time.Now().Add(w.hub.TimeScale.Of(refusalPause)), true
-	}
-	return true
-}
-
-// listening is false for a while after a refusal too, as stacks sent without the topic need the quick poll.
-func (w *watcher) listening() bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, until := range w.refused {
-		if time.Since(until) < w.hub.TimeScale.Of(refusalPause) {
-			return false
+	l := w.locations[client.At]
+	if l == nil {
+		l = newLocation(w, client.At)
+		w.locations[client.At] = l
+		defer w.checkers.Add(l, schedule.Normal)
+		if l.usesMessages() {
+			defer w.listeners.Add(l, schedule.Normal)
 		}
 	}
-	return w.up
+	l.offer(client)
+	return l
 }
 
-// sleep waits, and reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
+// ObjectChanged keeps the check of stacks in flight in step with status. Either object may be nil.
+func (w *StackWatcher) ObjectChanged(before, after *object.Object) {
+	inFlight := func(obj *object.Object) bool {
+		return obj != nil && obj.Status.Target != nil && stack.InFlight(&obj.Status)
 	}
+	if inFlight(before) == inFlight(after) {
+		return
+	}
+	obj := after
+	if inFlight(before) {
+		obj = before
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if l := w.locations[stack.LocationOf(obj.Status.Target)]; l != nil {
+		l.hear(obj.Key())
+		l.checkSoon()
+	}
+}
+
+// maxTopics is CloudFormation's limit for one stack.
+const maxTopics = 5
+
+// Topics returns the notification topics for a stack that has these now: other people's, and ours if the
+// client may use it. It is nil if there is nothing to change or add.
+func (w *StackWatcher) Topics(client *cloud.Client, current []string) []string {
+	topic, usable := w.locationOf(client).topic(client)
+	has := slices.Contains(current, topic)
+	switch {
+	case topic == "":
+		return nil
+	case usable && !has && len(current) < maxTopics:
+		return append(slices.Clone(current), topic)
+	case !usable && has:
+		return slices.DeleteFunc(slices.Clone(current), func(t string) bool { return t == topic })
+	}
+	return current
+}
+
+// TopicRefused notes that CloudFormation refused the client's call because of one of the topics sent. It
+// reports whether ours was among them, in which case the next call goes without it.
+func (w *StackWatcher) TopicRefused(client *cloud.Client, sent []string, cause string) bool {
+	return w.locationOf(client).refuse(client, sent, cause)
+}
+
+// Listening reports whether messages arrive in the client's location.
+func (w *StackWatcher) Listening(client *cloud.Client) bool { return w.locationOf(client).listening() }
+
+// TopicName is the name of a cluster's topic in every location.
+func TopicName(cluster string) string {
+	return stack.Name(80, []string{"aws-operator", cluster}, cluster)
+}
+
+// QueueName is the name of an instance's queue in every location.
+func QueueName(cluster, instance string) string {
+	return stack.Name(80, []string{"aws-operator", cluster, instance}, cluster, instance)
 }

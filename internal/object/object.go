@@ -3,10 +3,12 @@
 package object
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kjson "k8s.io/apimachinery/pkg/util/json"
@@ -30,6 +32,11 @@ const (
 type Key struct{ Kind, Namespace, Name string }
 
 func (k Key) String() string { return k.Kind + " " + k.Namespace + "/" + k.Name }
+
+// LogFields names the object in a log line.
+func (k Key) LogFields() []any {
+	return []any{"kind", k.Kind, "namespace", k.Namespace, "name", k.Name}
+}
 
 // Object is an object that runs a stack. Cached ones are shared, so nobody changes one.
 type Object struct {
@@ -76,11 +83,11 @@ func FromUnstructured(u *unstructured.Unstructured) (*Object, error) {
 }
 
 // Slim drops the bulky metadata that the operator never reads.
-func Slim(meta metav1.Object) {
-	meta.SetManagedFields(nil)
-	if annotations := meta.GetAnnotations(); annotations != nil {
+func Slim(obj metav1.Object) {
+	obj.SetManagedFields(nil)
+	if annotations := obj.GetAnnotations(); annotations != nil {
 		delete(annotations, corev1.LastAppliedConfigAnnotation)
-		meta.SetAnnotations(annotations)
+		obj.SetAnnotations(annotations)
 	}
 }
 
@@ -120,4 +127,9 @@ func (o *Object) Fields() (map[string]any, error) {
 		return nil, fmt.Errorf("decode the spec of %s: %w", o.Key(), err)
 	}
 	return fields, nil
+}
+
+// ReadyReason returns the reason of the Ready condition, or "".
+func (o *Object) ReadyReason() string {
+	return cmp.Or(meta.FindStatusCondition(o.Status.Conditions, v1alpha1.ConditionReady), &metav1.Condition{}).Reason
 }

@@ -3,13 +3,13 @@ package publish
 
 import (
 	"context"
-	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/cache"
 
+	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 )
@@ -18,13 +18,13 @@ import (
 type Publisher struct{ kinds []syncer }
 
 type syncer interface {
-	sync(ctx context.Context, owner *object.Object, wanted []model.Publication) error
-	watch(namespace string, changed func(object.Key)) cache.SharedIndexInformer
+	sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error
+	watch(namespace string, changed func(object.Key)) *kube.Informer
 }
 
 // New returns a publisher and the informers that it needs running. changed is called with the owner of each
 // published object that changes.
-func New(core corev1client.CoreV1Interface, namespace string, changed func(owner object.Key)) (*Publisher, []cache.SharedIndexInformer) {
+func New(core corev1client.CoreV1Interface, namespace string, changed func(owner object.Key)) (*Publisher, []*kube.Informer) {
 	p := &Publisher{kinds: []syncer{
 		&kind[*corev1.ConfigMap, *corev1.ConfigMapList]{
 			name: object.KindConfigMap, field: "configMap", blank: &corev1.ConfigMap{}, fill: fillConfigMap,
@@ -39,21 +39,21 @@ func New(core corev1client.CoreV1Interface, namespace string, changed func(owner
 			client: func(ns string) client[*corev1.Service, *corev1.ServiceList] { return core.Services(ns) },
 		},
 	}}
-	var informers []cache.SharedIndexInformer
+	var informers []*kube.Informer
 	for _, k := range p.kinds {
 		informers = append(informers, k.watch(namespace, changed))
 	}
 	return p, informers
 }
 
-// Sync makes the owner's published objects exactly those wanted. A name in use by someone else comes back as
-// a *stack.Problem, and does not hold up the other objects.
-func (p *Publisher) Sync(ctx context.Context, owner *object.Object, wanted []model.Publication) error {
+// Sync makes the owner's published objects exactly those wanted. It returns an error for each that it could
+// not; a name in use by someone else is a *stack.Problem.
+func (p *Publisher) Sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error {
 	var errs []error
 	for _, k := range p.kinds {
-		errs = append(errs, k.sync(ctx, owner, wanted))
+		errs = append(errs, k.sync(ctx, owner, wanted)...)
 	}
-	return errors.Join(errs...)
+	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }
 
 func fillConfigMap(cm *corev1.ConfigMap, p model.Publication) { cm.Data, cm.BinaryData = p.Data, nil }

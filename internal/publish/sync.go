@@ -2,7 +2,6 @@ package publish
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,7 +46,7 @@ type kind[T item[T], L runtime.Object] struct {
 	blank       T
 	fill        func(T, model.Publication)
 	client      func(namespace string) client[T, L]
-	informer    cache.SharedIndexInformer
+	informer    *kube.Informer
 }
 
 // ownerOf leaves out the owner's UID, so that an object restored from a backup takes its own back.
@@ -59,8 +58,8 @@ func ownerOf(published metav1.Object) (object.Key, bool) {
 	return object.Key{Kind: ref.Kind, Namespace: published.GetNamespace(), Name: ref.Name}, true
 }
 
-func (k *kind[T, L]) watch(namespace string, changed func(object.Key)) cache.SharedIndexInformer {
-	k.informer = kube.NewInformer[L](k.client(namespace), k.blank, kube.Selector{Labels: v1alpha1.LabelPublished + "=true"}, nil,
+func (k *kind[T, L]) watch(namespace string, changed func(object.Key)) *kube.Informer {
+	k.informer = kube.NewInformer[L](k.name, k.client(namespace), k.blank, kube.Selector{Labels: v1alpha1.LabelPublished + "=true"}, nil,
 		cache.Indexers{byOwner: func(item any) ([]string, error) {
 			if published, ok := item.(T); ok {
 				if owner, ok := ownerOf(published); ok {
@@ -81,7 +80,7 @@ func (k *kind[T, L]) watch(namespace string, changed func(object.Key)) cache.Sha
 	return k.informer
 }
 
-func (k *kind[T, L]) sync(ctx context.Context, owner *object.Object, wanted []model.Publication) error {
+func (k *kind[T, L]) sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error {
 	var errs []error
 	for _, have := range kube.Indexed[T](k.informer, byOwner, owner.Key().String()) {
 		if !slices.ContainsFunc(wanted, func(p model.Publication) bool { return p.Kind == k.name && p.Name == have.GetName() }) {
@@ -93,7 +92,7 @@ func (k *kind[T, L]) sync(ctx context.Context, owner *object.Object, wanted []mo
 			errs = append(errs, k.apply(ctx, owner, p))
 		}
 	}
-	return errors.Join(errs...)
+	return errs
 }
 
 func (k *kind[T, L]) prune(ctx context.Context, have T) error {

@@ -4,18 +4,31 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/aws-operator/aws-operator/internal/metrics"
-	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// objectCollector counts objects at each scrape, so that the gauge cannot drift from the cache.
-type objectCollector struct{ objects func() []*object.Object }
+// collector counts kinds and objects at each scrape, so that the gauges cannot drift from the caches.
+type collector struct {
+	kinds *registry.Registry
+	index *registry.Index
+}
 
-func (objectCollector) Describe(out chan<- *prometheus.Desc) { out <- metrics.Objects }
+func (collector) Describe(out chan<- *prometheus.Desc) {
+	out <- metrics.Kinds
+	out <- metrics.Objects
+}
 
-func (c objectCollector) Collect(out chan<- prometheus.Metric) {
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	kinds := map[[2]string]float64{}
+	for _, e := range c.kinds.All() {
+		kinds[[2]string{e.Name, string(e.State)}]++
+	}
+	for labels, count := range kinds {
+		out <- prometheus.MustNewConstMetric(metrics.Kinds, prometheus.GaugeValue, count, labels[:]...)
+	}
 	counts := map[[4]string]float64{}
-	for _, obj := range c.objects() {
+	for _, obj := range c.index.Select(c.index.Serves) {
 		if len(obj.Status.Conditions) == 0 {
 			counts[[4]string{obj.Kind, v1alpha1.ConditionReady, "Unknown", ""}]++
 		}

@@ -12,6 +12,8 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/policy"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -142,6 +144,16 @@ func (o *Options) Kinds() []string {
 	}
 	slices.Sort(kinds)
 	return slices.Compact(kinds)
+}
+
+// Scope says which objects this instance serves.
+func (o *Options) Scope() object.Scope {
+	return object.Scope{Cluster: o.ClusterName, Namespace: o.Namespace, DefaultNamespace: o.DefaultNamespace, Shard: o.Shard, Kinds: o.Kinds()}
+}
+
+// Policy returns the flags that policies are resolved from.
+func (o *Options) Policy() policy.Flags {
+	return policy.Flags{Cluster: o.ClusterName, Region: o.Region, DefaultTags: o.DefaultTags, AllowAdoption: o.AllowAdoption, ServiceRole: o.StackRoleARN}
 }
 
 // Instance sets this instance's lease and queue apart from those of instances that serve other objects. It is

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -18,13 +20,16 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/controller"
+	"github.com/aws-operator/aws-operator/internal/controller/definition"
+	"github.com/aws-operator/aws-operator/internal/controller/resource"
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/notify"
+	"github.com/aws-operator/aws-operator/internal/registry"
+	"github.com/aws-operator/aws-operator/internal/schedule"
 	"github.com/aws-operator/aws-operator/internal/stack"
-	"github.com/aws-operator/aws-operator/models"
 )
 
-// shutdownTime fits a pass's drain and the last Events into a pod's default 30 s.
+// shutdownTime fits a reconcile's drain and the last Events into a pod's default 30 s.
 const shutdownTime = 25 * time.Second
 
 // gcPercent is half of Go's default. The operator mostly waits, so it has more CPU time to spare than memory.
@@ -50,7 +55,7 @@ func Run(ctx context.Context, o *Options, version string) error {
 		return err
 	}
 	log.Info("Starting aws-operator", "version", version, "cluster", o.ClusterName)
-	operator := controller.New(setup)
+	operator := controller.New(ctx, setup)
 
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:                  runtime.NewScheme(),
@@ -73,7 +78,9 @@ func Run(ctx context.Context, o *Options, version string) error {
 		mgr.AddReadyzCheck("kinds", func(*http.Request) error { return operator.Ready() }),
 		mgr.Add(everyReplica(operator.Watch)),
 		mgr.Add(manager.RunnableFunc(operator.Lead)),
-		ctrlmetrics.Registry.Register(objectCollector{operator.Objects}),
+		ctrlmetrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})),
+		ctrlmetrics.Registry.Register(collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll))),
+		ctrlmetrics.Registry.Register(collector{operator.Kinds, operator.Index}),
 	} {
 		if err != nil {
 			return fmt.Errorf("set up the server: %w", err)
@@ -86,38 +93,34 @@ func Run(ctx context.Context, o *Options, version string) error {
 func prepare(ctx context.Context, o *Options) (s controller.Setup, config *rest.Config, namespace string, err error) {
 	scale := stack.TimeScale(o.TimerScale)
 	s = controller.Setup{
-		Scope: kube.Scope{Cluster: o.ClusterName, Namespace: o.Namespace, Shard: o.Shard, Kinds: o.Kinds()},
-		Policy: controller.Policy{
-			Cluster: o.ClusterName, DefaultTags: o.DefaultTags, Bucket: o.Bucket, AllowAdoption: o.AllowAdoption,
-			StackRole: o.StackRoleARN, DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, TimeScale: scale,
+		Scheduler: &schedule.Scheduler{Clock: clock.RealClock{}, TimeScale: scale},
+		Scope:     o.Scope(),
+		Options: resource.Options{
+			Flags: o.Policy(), DefaultNamespace: o.DefaultNamespace, Bucket: o.Bucket,
+			DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, TimeScale: scale,
 		},
 		Notify: notify.Options{
-			Cluster: o.ClusterName, Instance: o.Instance(), Events: o.Events, SyncPeriod: o.SyncPeriod, TimeScale: scale,
+			Cluster: o.ClusterName, Instance: o.Instance(), Events: o.Events, SyncPeriod: o.SyncPeriod,
 			Given: cloud.Channel{TopicARN: o.TopicARN, QueueURL: o.QueueURL},
 		},
-		DefaultNamespace: o.DefaultNamespace,
-		Workers:          o.Workers,
+		Workers: o.Workers, InstallCRDs: o.InstallCRDs,
 	}
 	for _, step := range []func() error{
-		func() (err error) { s.Models, err = models.Builtin(); return err },
-		func() error { return checkKinds(s.Scope.Kinds, s.Models) },
+		func() (err error) { s.Kinds, err = registry.New(); return err },
+		func() error { return checkKinds(s.Scope.Kinds, s.Kinds) },
 		func() (err error) { s.Cloud, err = o.Provider(ctx); return err },
 		func() (err error) { config, namespace, err = o.Cluster(); return err },
 		func() (err error) { s.Clients, err = kube.NewClients(config); return err },
 		func() error { return checkCluster(ctx, s.Clients, config.Host) },
 		func() error { return checkAccount(ctx, s.Cloud) },
-		func() error {
-			if o.InstallCRDs {
-				return installCRDs(ctx, s.Clients, s.Scope, s.Models)
-			}
-			return checkCRDs(ctx, s.Clients)
-		},
+		func() error { return definition.Install(ctx, s.Clients, s.Kinds, s.Scope, o.InstallCRDs) },
 	} {
 		if err = step(); err != nil {
-			break
+			return s, nil, "", err
 		}
 	}
-	return s, config, namespace, err
+	s.Options.Region = s.Cloud.Region()
+	return s, config, namespace, nil
 }
 
 // everyReplica runs whether or not the replica leads, so that a standby's caches are warm.

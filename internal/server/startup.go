@@ -9,17 +9,12 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/kube"
-	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -84,62 +79,16 @@ func checkCluster(ctx context.Context, clients *kube.Clients, host string) error
 }
 
 // checkKinds refuses a name in --resources that is no kind. With modeldefinition listed, any may become one.
-func checkKinds(kinds []string, models []*model.Model) error {
-	known := []string{"cloudformationtemplate", "modeldefinition"}
-	for _, m := range models {
-		known = append(known, strings.ToLower(m.Kind))
+func checkKinds(kinds []string, builtin *registry.Registry) error {
+	var known []string
+	for _, e := range builtin.All() {
+		known = append(known, strings.ToLower(e.Name))
 	}
 	slices.Sort(known)
 	for _, kind := range kinds {
 		if !slices.Contains(known, kind) && !slices.Contains(kinds, "modeldefinition") {
 			return fmt.Errorf("--resources: %q is no built-in kind; those are %s. To serve a kind of your own, list modeldefinition too",
 				kind, strings.Join(known, ", "))
-		}
-	}
-	return nil
-}
-
-// installCRDs applies the CRDs of the served kinds and waits until the API server serves them.
-func installCRDs(ctx context.Context, clients *kube.Clients, scope kube.Scope, models []*model.Model) error {
-	var plurals []string
-	install := func(crd *apiextensionsv1.CustomResourceDefinition) error {
-		plurals = append(plurals, crd.Spec.Names.Plural)
-		err := clients.ApplyCRD(ctx, crd)
-		if apierrors.IsForbidden(err) {
-			return fmt.Errorf("%w; grant that, or apply configs/crds yourself and pass --install-crds=false", err)
-		}
-		return err
-	}
-	for _, crd := range crd.Support() {
-		if err := install(crd); err != nil {
-			return err
-		}
-	}
-	for _, m := range models {
-		if scope.ServesKind(m.Kind) {
-			if err := install(crd.For(m)); err != nil {
-				return err
-			}
-		}
-	}
-	for _, plural := range plurals {
-		if err := wait.PollUntilContextTimeout(ctx, 100*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
-			crd, err := clients.CRD(ctx, plural)
-			return crd != nil && apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established), err
-		}); err != nil {
-			return fmt.Errorf("the API server does not serve %s; see `kubectl describe crd %[1]s`: %w", kube.CRDName(plural), err)
-		}
-	}
-	return nil
-}
-
-// checkCRDs is for --install-crds=false. It fails without the two CRDs that every instance watches.
-func checkCRDs(ctx context.Context, clients *kube.Clients) error {
-	for _, plural := range []string{kube.PluralDefinitions, kube.PluralTemplates} {
-		if crd, err := clients.CRD(ctx, plural); err != nil {
-			return err
-		} else if crd == nil {
-			return fmt.Errorf("the CRD %s is missing; apply configs/crds, or drop --install-crds=false", kube.CRDName(plural))
 		}
 	}
 	return nil

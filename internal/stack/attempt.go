@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -15,26 +16,16 @@ type AttemptRecorder struct {
 	TimeScale TimeScale
 }
 
-var operations = map[Action]v1alpha1.Operation{
-	Create:           v1alpha1.OperationCreate,
-	Update:           v1alpha1.OperationUpdate,
-	ExecutePlan:      v1alpha1.OperationUpdate,
-	Plan:             v1alpha1.OperationPlan,
-	Delete:           v1alpha1.OperationDelete,
-	Clear:            v1alpha1.OperationClear,
-	ContinueRollback: v1alpha1.OperationContinueRollback,
-}
-
 // Begin records a call that is about to be made. token must be random and fresh.
-func (r AttemptRecorder) Begin(d Decision, want Desired, live *Stack, token string) {
+func (r AttemptRecorder) Begin(op *Operation, d Decision, want Desired, live *Stack, token string) {
 	last := r.Status.Attempt
-	if d.Action == DeletePlan {
-		// The attempt already names the change set. The new token makes this a write, which a stale reader loses.
+	if !op.HasAttempt() {
+		// The new token makes this a write, which a stale reader loses.
 		last.Token = token
 		return
 	}
 	next := &v1alpha1.Attempt{
-		Operation: operations[d.Action],
+		Operation: op.recordedAs,
 		State:     v1alpha1.AttemptSending,
 		Token:     token,
 		Digest:    want.Digest,
@@ -43,23 +34,10 @@ func (r AttemptRecorder) Begin(d Decision, want Desired, live *Stack, token stri
 		StartedAt: &metav1.Time{Time: r.Now.Truncate(time.Second)},
 	}
 	if live != nil {
-		next.StackVersion, next.StackTags = live.Version, hashMap(live.Tags)
+		next.StackVersion, next.StackTags = live.Version, digest.OfMap(live.Tags)
 	}
 	if last != nil && last.Digest == next.Digest && !want.Retry {
 		next.Failures, next.Cause = last.Failures, last.Cause
-	}
-	switch d.Action {
-	case Create:
-		r.Status.StackID, r.Status.StackVersion, r.Status.Applied, r.Status.Drift = "", "", nil, nil
-	case Plan:
-		next.ChangeSet = changeSetPrefix + token[len(token)-12:]
-	case ExecutePlan:
-		next.ChangeSet = last.ChangeSet
-	case ContinueRollback:
-		if d.Resources != "" {
-			// Skipped resources no longer match the template that the stack goes back to.
-			r.invalidateApplied()
-		}
 	}
 	if drift := r.Status.Drift; drift != nil {
 		// A detection that overlaps a change describes neither the old stack nor the new.
@@ -69,24 +47,45 @@ func (r AttemptRecorder) Begin(d Decision, want Desired, live *Stack, token stri
 	if d.Resources != "" {
 		r.Status.HandledResources = d.Resources
 	}
-	r.Status.HeldSecrets = r.Status.HeldSecrets || HoldsSecrets(want.Inputs)
+	r.Status.HeldSecrets = r.Status.HeldSecrets || digest.HoldsSecrets(want.Inputs)
 	r.Status.Attempt = next
+	if op.begin != nil {
+		op.begin(r, d, last)
+	}
 }
 
-// Accept records that AWS took the call, and the status that the stack enters because of it.
-func (r AttemptRecorder) Accept() {
+// Accept records that AWS took the call, and returns the stack as the call has left it.
+func (r AttemptRecorder) Accept(op *Operation, live *Stack) *Stack {
 	a := r.Status.Attempt
-	a.State = v1alpha1.AttemptAccepted
-	entered, changes := map[v1alpha1.Operation]Status{
-		v1alpha1.OperationCreate:           CreateInProgress,
-		v1alpha1.OperationUpdate:           UpdateInProgress,
-		v1alpha1.OperationDelete:           DeleteInProgress,
-		v1alpha1.OperationClear:            DeleteInProgress,
-		v1alpha1.OperationContinueRollback: UpdateRollbackInProgress,
-	}[a.Operation]
-	if changes {
-		r.Status.ResourceStatus, r.Status.ResourceStatusReason = string(entered), ""
-		a.ChangeSet, r.Status.Plan = "", nil
+	if op.HasAttempt() {
+		a.State = v1alpha1.AttemptAccepted
+	}
+	if op.enters == "" {
+		after := *live
+		op.accepted(r, &after)
+		return &after
+	}
+	r.Status.ResourceStatus, r.Status.ResourceStatusReason = string(op.enters), ""
+	a.ChangeSet, r.Status.Plan = "", nil
+	if live == nil {
+		return Recorded(r.Status)
+	}
+	after := *live
+	after.Status = op.enters
+	return &after
+}
+
+// Refuse records that AWS answered the call with a definite no. temporary is the reason of a refusal that time
+// may cure, which uses up none of the tries; it is empty if only another input can.
+func (r AttemptRecorder) Refuse(op *Operation, temporary, cause string) {
+	switch {
+	case op.refusedAs == v1alpha1.ReasonDeleteFailed:
+		r.fail(op.refusedAs, cause)
+	case temporary != "":
+		r.stall(temporary, cause)
+		r.Status.Attempt.RetryAt = r.TimeScale.After(r.Now, slowRetry)
+	default:
+		r.stall(op.refusedAs, cause)
 	}
 }
 
@@ -102,11 +101,11 @@ func (r AttemptRecorder) MarkApplied(version string) {
 	}
 }
 
-// Fail counts a failure and sets the time of the next try, if there is to be one.
-func (r AttemptRecorder) Fail(reason, cause string) {
+// fail counts a failure and sets the time of the next try, if there is to be one.
+func (r AttemptRecorder) fail(reason, cause string) {
 	a := r.Status.Attempt
 	a.Failures++
-	r.Reject(reason, cause)
+	r.stall(reason, cause)
 	switch {
 	case reason == v1alpha1.ReasonDeleteFailed:
 		a.RetryAt = r.TimeScale.After(r.Now, deleteWait(a.Failures))
@@ -117,35 +116,13 @@ func (r AttemptRecorder) Fail(reason, cause string) {
 	}
 }
 
-// Reject records a refusal that only another input can cure.
-func (r AttemptRecorder) Reject(reason, cause string) {
+// stall records a failure with no next try.
+func (r AttemptRecorder) stall(reason, cause string) {
 	a := r.Status.Attempt
 	a.State, a.Reason, a.Cause, a.RetryAt = v1alpha1.AttemptFailed, reason, cause, nil
 }
 
-// Postpone records a refusal that time may cure. It uses up none of the tries.
-func (r AttemptRecorder) Postpone(reason, cause string) {
-	r.Reject(reason, cause)
-	r.Status.Attempt.RetryAt = r.TimeScale.After(r.Now, slowRetry)
-}
-
-// Discarded records that the attempt's change set is deleted, and what it showed.
-func (r AttemptRecorder) Discarded(live *Stack) {
-	a, set := r.Status.Attempt, live.ChangeSet
-	fresh := set != nil && a.Operation == v1alpha1.OperationPlan && a.State == v1alpha1.AttemptAccepted && a.StackVersion == live.Version
-	a.ChangeSet, r.Status.Plan = "", nil
-	switch {
-	case a.State == v1alpha1.AttemptFailed:
-	case fresh && set.State == ChangeSetEmpty && live.Owner == Ours:
-		r.MarkApplied(live.Version)
-	case fresh && (set.State == ChangeSetFailed || set.State == ChangeSetEmpty):
-		r.Fail(v1alpha1.ReasonPlanFailed, "CloudFormation could not plan the change: "+set.Reason)
-	default:
-		a.State = v1alpha1.AttemptIdle
-	}
-}
-
-// invalidateApplied voids the applied digest. The record stays, as proof that the stack once worked.
+// invalidateApplied makes the operator compare the stack with the spec again. The record stays, as proof that the stack once worked.
 func (r AttemptRecorder) invalidateApplied() {
 	if r.Status.Applied != nil {
 		r.Status.Applied.Digest = ""

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -120,7 +121,7 @@ func (s situation) suspended() Decision {
 		d.Message = "Deletion waits. Set spec.stack.suspend to false to go on."
 	case s.attempt.State == v1alpha1.AttemptSending:
 		d.Message = "A call may have been under way. Set spec.stack.suspend to false to go on."
-	case s.trusted() && s.live.Status.Usable() && SameChoices(s.status.Applied.Inputs, s.want.Inputs):
+	case s.trusted() && s.live.Status.Usable() && digest.SameValues(s.status.Applied.Inputs, s.want.Inputs):
 		d.Health = Ready
 		d.Message = "The stack matches the spec, and later edits wait. Set spec.stack.suspend to false to go on."
 	default:
@@ -253,13 +254,13 @@ func (s situation) recover() Decision {
 	}
 	return stalled(v1alpha1.ReasonStackFailed,
 		"Stack %s is %s, which the operator cannot mend without risk to its data. %s Repair it in CloudFormation, or delete this object to delete it.",
-		s.live.Name, status, Sentence(s.live.Reason))
+		s.live.Name, status, Sentence(s.status.ResourceStatusReason))
 }
 
 // converge handles a usable stack with no change set pending.
 func (s situation) converge() Decision {
 	current := s.trusted() && s.status.Applied.Digest == s.want.Digest
-	outdated := s.trusted() && !current && SameChoices(s.status.Applied.Inputs, s.want.Inputs)
+	outdated := s.trusted() && !current && digest.SameValues(s.status.Applied.Inputs, s.want.Inputs)
 	resumed := s.attempt.Purpose
 	if !s.attemptIsCurrent() {
 		resumed = ""
@@ -281,7 +282,7 @@ func (s situation) converge() Decision {
 
 func (s situation) ready() Decision {
 	message := "Stack " + s.live.Name + " matches the spec."
-	if s.live.Status == UpdateComplete && strings.Contains(s.live.Reason, "could not be deleted") {
+	if s.live.Status == UpdateComplete && strings.Contains(s.status.ResourceStatusReason, "could not be deleted") {
 		message += " CloudFormation left replaced or removed resources behind; its events name them."
 	}
 	return Decision{Action: None, Health: Ready, Reason: v1alpha1.ReasonApplied, Message: message}

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -26,7 +28,7 @@ type world struct {
 
 func atRest() *world {
 	return &world{
-		want:   Desired{Identity: orders, Digest: "A", Inputs: "a"},
+		want:   Desired{Policy: Policy{Identity: orders}, Digest: "A", Inputs: "a"},
 		live:   &Stack{ID: "id", Name: "name", Status: CreateComplete, Version: "v1", Owner: Ours, Tags: orders.Tags(nil, nil)},
 		status: &v1alpha1.ObjectStatus{StackID: "id", Applied: &v1alpha1.Applied{Digest: "A", Inputs: "a", StackVersion: "v1"}},
 	}
@@ -201,19 +203,19 @@ func TestResourcesAreSkippedOnlyOnceForEachRequest(t *testing.T) {
 
 func TestACutPlanKeepsWhatIsDestructive(t *testing.T) {
 	changes := append(slices.Repeat([]v1alpha1.PlanChange{{Action: "Add"}}, 400), v1alpha1.PlanChange{LogicalID: "Table", Action: "Remove"})
-	plan := NewPlan("aws-operator-p1", changes)
+	plan := NewPlan("aws-operator-p1", changes, nil, redact.Redactor{})
 	if plan.ID != "p1" || plan.Changes[0].LogicalID != "Table" || len(plan.Changes)+int(plan.Omitted) != 401 || plan.Omitted == 0 {
 		t.Errorf("plan %s starts with %+v, shows %d and omits %d", plan.ID, plan.Changes[0], len(plan.Changes), plan.Omitted)
 	}
 }
 
 func TestAnEditThatAlsoBringsANewerTemplateIsPlanned(t *testing.T) {
-	for recipe, want := range map[string]Action{"old": Update, "new": Plan} {
+	for templateHash, want := range map[string]Action{"old": Update, "new": Plan} {
 		w := atRest()
 		w.edit()
-		w.status.Applied.Inputs, w.want.Inputs = WithRecipe("a", "old"), WithRecipe("b", recipe)
+		w.status.Applied.Inputs, w.want.Inputs = digest.WithTemplate("a", "old"), digest.WithTemplate("b", templateHash)
 		if got := w.decide().Action; got != want {
-			t.Errorf("with the %s template: got %s, want %s", recipe, got, want)
+			t.Errorf("with the %s template: got %s, want %s", templateHash, got, want)
 		}
 	}
 }

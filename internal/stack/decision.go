@@ -6,9 +6,21 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// Desired is what an object asks for, reduced to what deciding needs.
+// Policy is the part of an object's policy that deciding needs.
+type Policy struct {
+	Identity               Identity
+	Suspend, Retain        bool
+	Adopt, AdoptionAllowed bool
+	Approval               v1alpha1.ApprovalPolicy
+	// Approved is the plan ID in the approve annotation.
+	Approved string
+	// Skip and Keep are the annotations that name resources for a failed rollback and a failed delete.
+	Skip, Keep string
+}
+
+// Desired is what an object asks for.
 type Desired struct {
-	Identity Identity
+	Policy
 	// Problem is set when the inputs are missing or invalid; Digest and Inputs are then empty.
 	Problem *Problem
 	Digest  string
@@ -16,22 +28,12 @@ type Desired struct {
 
 	Deleting        bool
 	KindTerminating bool
-	Suspend         bool
-	Retain          bool
 	Stateful        bool
-	Adopt           bool
-	AdoptionAllowed bool
-
-	Approval v1alpha1.ApprovalPolicy
-	// Approved is the plan ID in the approve annotation.
-	Approved string
 	// Retry is true while the retry annotation has a value that was not yet acted on.
 	Retry bool
-	// Skip and Keep are the annotations that name resources for a failed rollback and a failed delete.
-	Skip, Keep string
 	// Repair is true if drift may be repaired, RepairDue if some waits to be.
 	Repair, RepairDue bool
-	// RollOut is true if an outdated stack has its turn.
+	// RollOut is true if an outdated stack has a slot in the rollout.
 	RollOut bool
 }
 
@@ -43,11 +45,15 @@ type Problem struct {
 	Stalled bool
 	// Recheck is when to look again; zero if a watch will tell.
 	Recheck time.Duration
+	// Err is the error behind the message, if there is one.
+	Err error
 }
+
+func (p *Problem) Unwrap() error { return p.Err }
 
 func (p *Problem) Error() string { return p.Message }
 
-// Action is the one thing that a pass does.
+// Action is the one thing that a reconcile does.
 type Action string
 
 // The actions.
@@ -56,7 +62,7 @@ const (
 	None Action = "None"
 	// RemoveFinalizer drops the finalizer, whatever the stack is doing.
 	RemoveFinalizer Action = "RemoveFinalizer"
-	// ConfirmGone drops the finalizer because no stack of ours is left.
+	// ConfirmGone drops the finalizer once a fresh read shows that no stack of ours is left.
 	ConfirmGone Action = "ConfirmGone"
 	Create      Action = "Create"
 	Update      Action = "Update"
@@ -111,4 +117,12 @@ func (p *Problem) Decision() Decision {
 		d.Health = Stalled
 	}
 	return d
+}
+
+// Invalid reports an input that only an edit can mend.
+func Invalid(err error) *Problem { return Refusal(v1alpha1.ReasonInvalidInput, err) }
+
+// Refusal reports an error that waiting will not cure.
+func Refusal(reason string, err error) *Problem {
+	return &Problem{Reason: reason, Stalled: true, Message: Sentence(err.Error()), Err: err}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/aws-operator/aws-operator/internal/redact"
 )
 
 // Event is one line of a stack's history, from a notification or from DescribeStackEvents.
@@ -15,7 +17,7 @@ type Event struct {
 	LogicalID string
 	Type      string
 	Status    Status
-	Reason    string
+	Reason    redact.Text
 	Token     string
 	Time      time.Time
 	// OfStack is true for the stack's own events; those of a nested stack are a resource's.
@@ -33,37 +35,30 @@ func (e Event) StartsOperation() bool {
 var (
 	handlerWrapper = regexp.MustCompile(`(?s)^Resource handler returned message: "(.*)" \(RequestToken: .*\)$`)
 	cancelled      = regexp.MustCompile(`^Resource \w+ cancell?ed`)
-	stock          = regexp.MustCompile(`^(|User Initiated|Resource \w+ cancell?ed|Update successful\. One or more resources could not be deleted\.)$`)
 )
-
-// StockReason reports whether a reason is one of CloudFormation's fixed phrases, which repeat no input.
-func StockReason(reason string) bool { return stock.MatchString(reason) }
 
 // PlainReason strips the request bookkeeping that CloudFormation wraps around a resource's own words.
 func PlainReason(reason string) string {
 	return handlerWrapper.ReplaceAllString(strings.TrimSpace(reason), "$1")
 }
 
-func (e Event) realFailure() bool {
-	return !e.OfStack && e.Status.Failed() && !cancelled.MatchString(e.Reason)
-}
-
-func (e Event) failure() string {
-	return Sentence(fmt.Sprintf("%s (%s) failed: %s", e.LogicalID, e.Type, PlainReason(e.Reason)))
-}
-
 // Explain says why the last operation failed. events are that operation's, oldest first.
-func Explain(live *Stack, events []Event) string {
-	first := slices.IndexFunc(events, Event.realFailure)
+func Explain(live *Stack, events []Event, redactor redact.Redactor) string {
+	reasonOf := func(e Event) string { return redactor.Reason(e.Reason) }
+	realFailure := func(e Event) bool { return !e.OfStack && e.Status.Failed() && !cancelled.MatchString(reasonOf(e)) }
+	failure := func(e Event) string {
+		return Sentence(fmt.Sprintf("%s (%s) failed: %s", e.LogicalID, e.Type, PlainReason(reasonOf(e))))
+	}
+	first := slices.IndexFunc(events, realFailure)
 	if first < 0 {
 		// Some failures, such as an export in use, belong to no resource.
 		reason := live.Reason
-		if i := slices.IndexFunc(events, func(e Event) bool { return e.OfStack && e.Reason != "" && e.Reason != "User Initiated" }); i >= 0 {
+		if i := slices.IndexFunc(events, func(e Event) bool { return e.OfStack && reasonOf(e) != "" && reasonOf(e) != "User Initiated" }); i >= 0 {
 			reason = events[i].Reason
 		}
-		return strings.TrimSpace(fmt.Sprintf("The stack ended in %s. %s", live.Status, Sentence(reason)))
+		return strings.TrimSpace(fmt.Sprintf("The stack ended in %s. %s", live.Status, Sentence(redactor.Reason(reason))))
 	}
-	text := events[first].failure()
+	text := failure(events[first])
 	if !live.Status.Failed() {
 		return text
 	}
@@ -77,8 +72,8 @@ func Explain(live *Stack, events []Event) string {
 	const most = 3
 	var blockers []string
 	for _, e := range events[max(since, first+1):] {
-		if e.realFailure() && len(blockers) < most {
-			blockers = append(blockers, e.failure())
+		if realFailure(e) && len(blockers) < most {
+			blockers = append(blockers, failure(e))
 		}
 	}
 	switch {

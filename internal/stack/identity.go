@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -34,7 +35,7 @@ var illegalInName = regexp.MustCompile(`[^a-zA-Z0-9]+`)
 // Name joins the readable parts into a name that stacks, topics, queues and leases all accept, and ends it
 // with a hash of the unique parts. The longest part is cut first, so that each stays recognisable.
 func Name(limit int, readable []string, unique ...string) string {
-	suffix := "-" + hash(unique...)[:10]
+	suffix := "-" + digest.Of(unique...)[:10]
 	parts := make([]string, len(readable))
 	for i, part := range readable {
 		parts[i] = strings.Trim(illegalInName.ReplaceAllString(part, "-"), "-")

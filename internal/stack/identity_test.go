@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/aws-operator/aws-operator/internal/digest"
 )
 
 // Users' stacks and status hold these. A change here orphans stacks or updates them all.
@@ -15,7 +17,7 @@ func TestStoredFormatsDoNotChange(t *testing.T) {
 		{orders.StackName(), "prod-sqsqueue-shop-orders-aee9dd1d59"},
 		{Identity{"1.eu_west", "EKSManagedNodeGroup", "a-rather-long-namespace-name", "and.an-even-longer-object-name"}.StackName(), "k8s-1-eu-west-eksmanagedno-a-rather-lon-and-an-even-l-0f5d3d9837"},
 		{content.Digest([]string{"Password"}, versions), "56ce136ef05d155aec3a60992a833364"},
-		{Inputs(map[string]string{"team": "shop"}, versions, "fingerprint", ""), "bed3d974590aa1f30bf6bc4d84691213+secret"},
+		{digest.Values(map[string]string{"team": "shop"}, versions, "fingerprint", ""), "bed3d974590aa1f30bf6bc4d84691213+secret"},
 	} {
 		if tt[0] != tt[1] {
 			t.Errorf("got %s, want %s", tt[0], tt[1])

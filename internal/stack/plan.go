@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -25,7 +27,7 @@ func (s situation) found() bool { return s.status.Applied == nil || s.live.Owner
 
 // upgraded reports whether the next update also brings a newer template than the stack's.
 func (s situation) upgraded() bool {
-	return s.status.Applied != nil && recipeOf(s.status.Applied.Inputs) != recipeOf(s.want.Inputs)
+	return s.status.Applied != nil && !digest.SameTemplate(s.status.Applied.Inputs, s.want.Inputs)
 }
 
 // approval guards an update that holds more than the user wrote: the first after a restore, adoption or upgrade.
@@ -132,17 +134,34 @@ func forces(p v1alpha1.PlanProperty) bool {
 const (
 	maxPlanChanges    = 50
 	maxPlanProperties = 10
+	// maxPlanValue is in bytes.
+	maxPlanValue = 200
 )
 
 // NewPlan shapes a change set for status. What is destructive comes first, so that no cut can hide it.
-func NewPlan(changeSet string, changes []v1alpha1.PlanChange) *v1alpha1.Plan {
+func NewPlan(changeSet string, changes []v1alpha1.PlanChange, values []PropertyValue, redactor redact.Redactor) *v1alpha1.Plan {
 	plan := (&v1alpha1.Plan{ID: PlanID(changeSet), Changes: changes}).DeepCopy()
+	for _, v := range values {
+		if i := slices.IndexFunc(changes, func(c v1alpha1.PlanChange) bool { return c.LogicalID == v.LogicalID }); i >= 0 {
+			p := property(&plan.Changes[i], v.Property)
+			p.Before, p.After = Clip(redactor.Reason(v.Before), maxPlanValue), Clip(redactor.Reason(v.After), maxPlanValue)
+		}
+	}
 	plan.Changes = keepFirst(plan.Changes, maxPlanChanges, v1alpha1.PlanChange.Destructive)
 	plan.Omitted = int32(len(changes) - len(plan.Changes))
 	for i := range plan.Changes {
 		plan.Changes[i].Properties = keepFirst(plan.Changes[i].Properties, maxPlanProperties, forces)
 	}
 	return plan
+}
+
+// property returns the change's property of that name, and adds it if there is none.
+func property(change *v1alpha1.PlanChange, p v1alpha1.PlanProperty) *v1alpha1.PlanProperty {
+	i := slices.IndexFunc(change.Properties, func(have v1alpha1.PlanProperty) bool { return have.Name == p.Name })
+	if i < 0 {
+		i, change.Properties = len(change.Properties), append(change.Properties, p)
+	}
+	return &change.Properties[i]
 }
 
 func keepFirst[T any](items []T, limit int, urgent func(T) bool) []T {

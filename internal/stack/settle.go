@@ -12,7 +12,7 @@ const (
 	// Lagging means that the read does not show the accepted call yet.
 	Lagging
 	Succeeded
-	// Failed leaves the attempt with the stack's own reason as its cause; the events have a better one.
+	// Failed leaves the attempt's cause to be filled in from the stack's events.
 	Failed
 )
 
@@ -30,30 +30,23 @@ func (r AttemptRecorder) Ended(live *Stack) bool {
 func (r AttemptRecorder) MarkUnknown() { r.Status.Attempt.State = v1alpha1.AttemptSending }
 
 // Settle folds a fresh read of the stack into the attempt.
-func (r AttemptRecorder) Settle(live *Stack) Outcome {
+func (r AttemptRecorder) Settle(live *Stack) (Outcome, error) {
 	a := r.Status.Attempt
+	if a == nil {
+		return Open, nil
+	}
+	op, err := recordedOperation(a.Operation)
 	switch {
-	case a == nil:
-		return Open
+	case err != nil:
+		return Open, err
 	case a.State == v1alpha1.AttemptSending:
 		r.settleUnknown(live)
-		return Open
 	case live == nil:
-		return r.settleGone()
-	case a.State != v1alpha1.AttemptAccepted, a.Operation == v1alpha1.OperationPlan, live.Status.InProgress():
-		return Open
+		return r.settleGone(), nil
+	case a.State == v1alpha1.AttemptAccepted && op.settle != nil && !live.Status.InProgress():
+		return op.settle(r, live), nil
 	}
-	switch a.Operation {
-	case v1alpha1.OperationCreate:
-		return r.settleCreate(live)
-	case v1alpha1.OperationUpdate:
-		return r.settleUpdate(live)
-	case v1alpha1.OperationContinueRollback:
-		return r.settleContinue(live)
-	default:
-		// A delete that ends with the stack at rest has failed, or has bounced back to the earlier status.
-		return r.failed(v1alpha1.ReasonDeleteFailed, live)
-	}
+	return Open, nil
 }
 
 // settleUnknown handles a call that may or may not have reached AWS. It proves nothing.
@@ -88,69 +81,7 @@ func (r AttemptRecorder) settleGone() Outcome {
 	return Open
 }
 
-func (r AttemptRecorder) settleCreate(live *Stack) Outcome {
-	switch {
-	case live.Status == CreateComplete:
-		r.MarkApplied(live.Version)
-		return Succeeded
-	case live.Status.Usable():
-		// Somebody updated the stack before we saw the create end.
-		r.MarkApplied(live.Version)
-		r.invalidateApplied()
-		return Succeeded
-	case live.Status.Rollback():
-		r.Status.RollbackCount++
-	}
-	return r.failed(v1alpha1.ReasonCreateFailed, live)
-}
-
-func (r AttemptRecorder) settleUpdate(live *Stack) Outcome {
-	a := r.Status.Attempt
-	switch {
-	case live.Version == a.StackVersion && a.StartedAt != nil && r.Now.Before(r.TimeScale.After(a.StartedAt.Time, startGrace).Time):
-		return Lagging
-	case live.Version == a.StackVersion:
-		r.invalidateApplied()
-	case live.Status == UpdateComplete:
-		r.MarkApplied(live.Version)
-		return Succeeded
-	case live.Status == UpdateRollbackComplete:
-		r.Status.RollbackCount++
-		r.followRollback(live)
-	case live.Status == UpdateRollbackFailed:
-		r.Status.RollbackCount++
-		r.followRollback(live)
-		return r.failed(v1alpha1.ReasonRollbackFailed, live)
-	}
-	return r.failed(v1alpha1.ReasonUpdateFailed, live)
-}
-
-func (r AttemptRecorder) settleContinue(live *Stack) Outcome {
-	if live.Status.Rollback() {
-		r.followRollback(live)
-	}
-	if !live.Status.Usable() {
-		return r.failed(v1alpha1.ReasonRollbackFailed, live)
-	}
-	// The rollback and the update after it are one try, so the count stays.
-	r.Status.Attempt.State = v1alpha1.AttemptIdle
-	return Succeeded
-}
-
-// followRollback moves applied to the stack's new version: the stack runs what it ran before the attempt.
-func (r AttemptRecorder) followRollback(live *Stack) {
-	a, applied := r.Status.Attempt, r.Status.Applied
-	if applied == nil || applied.StackVersion != a.StackVersion {
-		return
-	}
-	applied.StackVersion = live.Version
-	// AWS does not promise that a rollback restores the stack's tags.
-	if hashMap(live.Tags) != a.StackTags {
-		r.invalidateApplied()
-	}
-}
-
-func (r AttemptRecorder) failed(reason string, live *Stack) Outcome {
-	r.Fail(reason, Explain(live, nil))
+func (r AttemptRecorder) failed(reason string) Outcome {
+	r.fail(reason, "")
 	return Failed
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -14,8 +15,42 @@ func (w *world) recorder() AttemptRecorder { return AttemptRecorder{Status: w.st
 
 // send records the call that Decide asks for, and that AWS took it.
 func (w *world) send() {
-	w.recorder().Begin(w.decide(), w.want, w.live, token)
-	w.recorder().Accept()
+	d := w.decide()
+	op := operations[d.Action]
+	w.recorder().Begin(op, d, w.want, w.live, token)
+	w.recorder().Accept(op, w.live)
+}
+
+func (w *world) settle(t *testing.T) Outcome {
+	t.Helper()
+	outcome, err := w.recorder().Settle(w.live)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return outcome
+}
+
+func TestAnUnknownOperationIsAnError(t *testing.T) {
+	if _, err := OperationFor("Teleport"); err == nil {
+		t.Error("an action with no row has an operation")
+	}
+	w := atRest()
+	w.status.Attempt = &v1alpha1.Attempt{Operation: "Teleport", State: v1alpha1.AttemptAccepted}
+	if _, err := w.recorder().Settle(w.live); err == nil || w.status.Attempt.State != v1alpha1.AttemptAccepted {
+		t.Errorf("an attempt with no row gives %v and %+v", err, w.status.Attempt)
+	}
+}
+
+func TestEveryOperationIsComplete(t *testing.T) {
+	for action, op := range operations {
+		switch {
+		case op == nil:
+		case op.Send == nil, (op.enters == "") == (op.accepted == nil):
+			t.Errorf("%s needs Send, and one of enters and accepted", action)
+		case op.HasAttempt() && op.refusedAs == "", op.enters != "" && op.settle == nil:
+			t.Errorf("%s does not say how it fails or ends", action)
+		}
+	}
 }
 
 func TestSettleAnUpdate(t *testing.T) {
@@ -46,7 +81,7 @@ func TestSettleAnUpdate(t *testing.T) {
 			w.edit()
 			w.send()
 			tt.then(w)
-			if got := w.recorder().Settle(w.live); got != tt.outcome || *w.status.Applied != tt.applied {
+			if got := w.settle(t); got != tt.outcome || *w.status.Applied != tt.applied {
 				t.Errorf("got outcome %d and %+v, want %d and %+v", got, *w.status.Applied, tt.outcome, tt.applied)
 			}
 		})
@@ -59,7 +94,7 @@ func TestAFailingCreateIsTriedFourTimes(t *testing.T) {
 	for i, wait := range []time.Duration{30 * time.Second, 5 * time.Minute, 25 * time.Minute, 0} {
 		w.send()
 		w.live = &Stack{Status: RollbackComplete, Owner: Ours}
-		w.recorder().Settle(w.live)
+		w.settle(t)
 		d := w.decide()
 		if d.Action != None || d.Wait != wait || (d.Health == Stalled) != (wait == 0) || w.status.RollbackCount != int32(i+1) {
 			t.Fatalf("after failure %d and %d rollbacks: %+v, want a wait of %s", i+1, w.status.RollbackCount, d, wait)
@@ -68,16 +103,18 @@ func TestAFailingCreateIsTriedFourTimes(t *testing.T) {
 			w.status.Attempt.RetryAt.Time = noon
 			w.send()
 			w.live = nil
-			w.recorder().Settle(nil)
+			w.settle(t)
 		}
 	}
 }
 
 func TestExplain(t *testing.T) {
 	resource := func(id string, status Status, reason string) Event {
-		return Event{LogicalID: id, Type: "T", Status: status, Reason: reason}
+		return Event{LogicalID: id, Type: "T", Status: status, Reason: redact.Seal(reason)}
 	}
-	own := func(status Status, reason string) Event { return Event{OfStack: true, Status: status, Reason: reason} }
+	own := func(status Status, reason string) Event {
+		return Event{OfStack: true, Status: status, Reason: redact.Seal(reason)}
+	}
 	for _, tt := range []struct {
 		name   string
 		live   Stack
@@ -96,7 +133,7 @@ func TestExplain(t *testing.T) {
 		}, "The stack ended in CREATE_COMPLETE. Export X is in use."},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
-			if got := Explain(&tt.live, tt.events); got != tt.want {
+			if got := Explain(&tt.live, tt.events, redact.Redactor{}); got != tt.want {
 				t.Errorf("got  %s\nwant %s", got, tt.want)
 			}
 		})

@@ -4,9 +4,12 @@ package stack
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -15,7 +18,7 @@ type Stack struct {
 	ID     string
 	Name   string
 	Status Status
-	Reason string
+	Reason redact.Text
 	// Version is LastUpdatedTime, else CreationTime. It is only ever compared for equality.
 	Version string
 	// Updated says whether the stack has a LastUpdatedTime.
@@ -43,9 +46,25 @@ const (
 
 // ChangeSet is a change set as last read.
 type ChangeSet struct {
-	State   ChangeSetState
-	Reason  string
+	State  ChangeSetState
+	Reason redact.Text
+	// Cause is Reason once it is redacted, with the findings of early validation.
+	Cause   string
 	Changes []v1alpha1.PlanChange
+	// Values has the properties' values, if they were asked for.
+	Values []PropertyValue
+}
+
+// PropertyValue is what a change set does to one property of a resource.
+type PropertyValue struct {
+	LogicalID     string
+	Property      v1alpha1.PlanProperty
+	Before, After redact.Text
+}
+
+// MasksParameters reports whether the stack has NoEcho parameters.
+func (s *Stack) MasksParameters() bool {
+	return slices.Contains(slices.Collect(maps.Values(s.Parameters)), "****")
 }
 
 // Recorded rebuilds the stack from status, so that an object at rest can be judged without a call.
@@ -56,7 +75,6 @@ func Recorded(status *v1alpha1.ObjectStatus) *Stack {
 	s := &Stack{
 		ID:      status.StackID,
 		Status:  Status(status.ResourceStatus),
-		Reason:  status.ResourceStatusReason,
 		Version: status.StackVersion,
 		Owner:   Ours,
 	}

@@ -23,9 +23,9 @@ import (
 type action struct {
 	name   string
 	weight int
-	// betweenPasses marks what cannot happen inside a pass, or what no client could guard against there.
-	betweenPasses bool
-	do            func(w *world, s *subject, by int)
+	// betweenReconciles marks what cannot happen inside a reconcile, or what no client could guard against there.
+	betweenReconciles bool
+	do                func(w *world, s *subject, by int)
 }
 
 func pick[T any](by int, choices ...T) T { return choices[by%len(choices)] }
@@ -114,7 +114,12 @@ func (w *world) do(d deed) {
 	w.mail.collect()
 }
 
-func (w *world) stop(downtime time.Duration) { w.operator, w.restartAt = nil, w.now.Add(downtime) }
+func (w *world) stop(downtime time.Duration) {
+	if w.operator != nil {
+		w.operator.stop()
+	}
+	w.operator, w.restartAt = nil, w.now.Add(downtime)
+}
 
 func (w *world) allowMoreTries() {
 	for _, s := range w.subjects {
@@ -188,7 +193,7 @@ func (w *world) restore(s *subject, by int) {
 	w.create(s, true)
 	if by%2 == 0 {
 		w.cluster.frozenUntil = w.now
-		w.cluster.deliver(func(object.Key, *object.Object, *object.Object) {})
+		w.cluster.deliver(func(object.Key, *object.Object) {})
 		w.stop(0)
 	}
 }
@@ -207,8 +212,8 @@ func (w *world) outside(region string) *cloud.Client {
 }
 
 // tamper makes an outsider's call. AWS may refuse it like anybody's.
-func (w *world) tamper(s *subject, nameOrID string, send func(*cloud.Client, cloud.Call) error) {
-	err := send(w.outside(w.region(s)), cloud.Call{Stack: nameOrID, Token: "outsider-" + w.cluster.nextVersion()})
+func (w *world) tamper(s *subject, nameOrID string, send func(*cloud.Client, stack.Call) error) {
+	err := send(w.outside(w.region(s)), stack.Call{Stack: nameOrID, Token: "outsider-" + w.cluster.nextVersion()})
 	w.logf("  outsider's call to %s: %v", s.key.Name, err)
 	if err == nil {
 		s.tampered, s.tries, s.answerUntil = s.tampered+1, 0, w.now
@@ -229,14 +234,14 @@ func (w *world) updateFromOutside(s *subject, by int) {
 	default:
 		st.Parameters["Size"] = fmt.Sprint(pick(by, 20, 21, poison))
 	}
-	w.tamper(s, st.ID, func(c *cloud.Client, call cloud.Call) error {
+	w.tamper(s, st.ID, func(c *cloud.Client, call stack.Call) error {
 		return c.UpdateStack(context.Background(), call, stack.Content{Body: st.Template, Parameters: st.Parameters, Tags: st.Tags})
 	})
 }
 
 func (w *world) deleteFromOutside(s *subject) {
 	if st := w.stack(s); st != nil {
-		w.tamper(s, st.ID, func(c *cloud.Client, call cloud.Call) error { return c.DeleteStack(context.Background(), call, nil) })
+		w.tamper(s, st.ID, func(c *cloud.Client, call stack.Call) error { return c.DeleteStack(context.Background(), call, nil) })
 	}
 }
 
@@ -258,7 +263,7 @@ const plantedTemplate = `{"Parameters": {"Size": {"Type": "Number"}, "Flavor": {
 
 // plant creates somebody else's stack under the subject's name.
 func (w *world) plant(s *subject, tags map[string]string) {
-	w.tamper(s, s.stackName, func(c *cloud.Client, call cloud.Call) error {
+	w.tamper(s, s.stackName, func(c *cloud.Client, call stack.Call) error {
 		_, err := c.CreateStack(context.Background(), call, stack.Content{
 			Body: plantedTemplate, Parameters: map[string]string{"Size": "30", "Flavor": cmp.Or(tags["ClusterName"], "plain")}, Tags: tags,
 		})

@@ -15,14 +15,14 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// pass is what the observer knows of the pass under way.
-type pass struct {
+// reconcile is what the observer knows of the reconcile under way.
+type reconcile struct {
 	subject *subject
-	// authority is the object as it was stored when the pass last tried to write. A later edit is too late to stop a call.
+	// authority is the object as it was stored when the reconcile last tried to write. A later edit is too late to stop a call.
 	authority *object.Object
-	// password is the Secret's value as this pass read it.
+	// password is the Secret's value as this reconcile read it.
 	password string
-	// looked is true once the pass has read its stack; sawTampering is how many outside changes that covered.
+	// looked is true once the reconcile has read its stack; sawTampering is how many outside changes that covered.
 	looked       bool
 	sawTampering int
 	// began has the count of outside changes at the start, and the generation if the cache was current.
@@ -30,10 +30,10 @@ type pass struct {
 		generation int64
 		tampered   int
 	}
-	// misled is true if the pass read a stack as it was before its latest update.
+	// misled is true if the reconcile read a stack as it was before its latest update.
 	misled bool
-	// overtaken is true if a write of the pass met a newer object.
-	overtaken bool
+	// lostWrite is true if a write of the reconcile met a newer object.
+	lostWrite bool
 	// mutation is the action of the last mutating call.
 	mutation string
 }
@@ -67,6 +67,9 @@ type wire struct{ *world }
 
 func (w wire) RoundTrip(req *http.Request) (*http.Response, error) {
 	body := must(io.ReadAll(req.Body))
+	if action, isSQS := strings.CutPrefix(req.Header.Get("X-Amz-Target"), "AmazonSQS."); isSQS {
+		return w.mail.serve(action, body)
+	}
 	req.Body = io.NopCloser(bytes.NewReader(body))
 	c := call{Values: must(url.ParseQuery(string(body))), region: strings.Split(req.Header.Get("Authorization"), "/")[2]}
 	c.action = c.Get("Action")
@@ -78,7 +81,7 @@ func (w wire) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	response := must(w.aws.RoundTrip(req))
 	answer := must(io.ReadAll(response.Body))
-	if w.slowStart && w.pass.subject != nil && response.StatusCode == http.StatusOK {
+	if w.slowStart && w.current.subject != nil && response.StatusCode == http.StatusOK {
 		answer = w.lagBehind(c, answer)
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(answer)), int64(len(answer))
@@ -91,11 +94,11 @@ func (w wire) RoundTrip(req *http.Request) (*http.Response, error) {
 
 // lagBehind answers a read that closely follows an update as if that had not begun.
 func (w *world) lagBehind(c call, answer []byte) []byte {
-	switch s := w.pass.subject; {
+	switch s := w.current.subject; {
 	case c.action == "UpdateStack", c.action == "ExecuteChangeSet":
 		s.answerUntil = w.now.Add(tick * 9 / 10)
 	case c.action == "DescribeStacks" && w.now.Before(s.answerUntil):
-		w.pass.misled = true
+		w.current.misled = true
 		return s.answer
 	case c.action == "DescribeStacks":
 		s.answer = answer
@@ -111,12 +114,12 @@ func element(xml []byte, name string) string {
 
 // note takes in a call that AWS has answered; refusal is its error code.
 func (w *world) note(c call, refusal string, answer []byte) {
-	s := w.pass.subject
+	s := w.current.subject
 	if s == nil || !c.Has("StackName") {
 		return
 	}
 	w.tally[c.action]++
-	if obj := w.cluster.stored[s.key]; c.mutates() || obj == nil || !obj.Status.NotOwned || w.operator.passed[s.key] {
+	if obj := w.cluster.stored[s.key]; c.mutates() || obj == nil || !obj.Status.NotOwned || w.operator.reconciled[s.key] {
 		// After a start, a stack that is not ours gets one look: the flags may have changed.
 		w.activity++
 	}
@@ -129,13 +132,13 @@ func (w *world) note(c call, refusal string, answer []byte) {
 		w.logf("    %s %s", c.action, cmp.Or(element(answer, "StackStatus"), element(answer, "Status")))
 	}
 	if c.action == "DescribeStacks" && (refusal == "" || refusal == "ValidationError") {
-		w.pass.looked, w.pass.sawTampering = true, s.tampered
+		w.current.looked, w.current.sawTampering = true, s.tampered
 	}
 	if !c.mutates() || refusal == "Throttling" {
 		return
 	}
 	w.mail.collect()
-	w.pass.mutation = c.action
+	w.current.mutation = c.action
 	w.tokens[c.token()]++
 	if refusal == "" && slices.Contains([]string{"CreateStack", "UpdateStack", "ExecuteChangeSet", "ContinueUpdateRollback"}, c.action) {
 		// The first try and three more, each of which may have a failed rollback to finish first.
@@ -146,7 +149,7 @@ func (w *world) note(c call, refusal string, answer []byte) {
 
 // checkMutation judges a call by the true state of AWS and the cluster.
 func (w *world) checkMutation(c call) {
-	s, obj := w.pass.subject, w.pass.authority
+	s, obj := w.current.subject, w.current.authority
 	w.require(obj != nil, "nothing happens unasked", "%s for an object that does not exist", c.action)
 	want, st := specOf(obj), w.stackIn(c.region, c.Get("StackName"))
 	if !*outcomesOnly {
@@ -162,8 +165,8 @@ func (w *world) checkMutation(c call) {
 	}
 	adoptable := want.Stack.Adopt && st.Tags["ClusterName"] == ""
 	w.require(s.owns(st) || adoptable, "no foreign stack is touched", "%s of a stack with the tags %v", c.action, st.Tags)
-	// An outsider who acts in the middle of a pass can overtake any check, and so can a false answer.
-	raced := s.tampered != w.pass.began.tampered || w.pass.misled
+	// An outsider who acts in the middle of a reconcile can overtake any check, and so can a false answer.
+	raced := s.tampered != w.current.began.tampered || w.current.misled
 
 	switch c.action {
 	case "DeleteStack":
@@ -180,7 +183,7 @@ func (w *world) checkMutation(c call) {
 }
 
 func (w *world) checkCreate(c call, taken *sandbox.Stack) {
-	s, obj := w.pass.subject, w.pass.authority
+	s, obj := w.current.subject, w.current.authority
 	w.require(!obj.Deleting(), "nothing happens unasked", "CreateStack while %s is being deleted", s.key)
 	if taken != nil {
 		return
@@ -190,12 +193,12 @@ func (w *world) checkCreate(c call, taken *sandbox.Stack) {
 }
 
 func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {
-	s, obj := w.pass.subject, w.pass.authority
+	s, obj := w.current.subject, w.current.authority
 	want, next, name := specOf(obj), c.content(), c.Get("ChangeSetName")
 	if name != "" {
 		next = s.plans[name]
 	}
-	w.require(next == want.content(w.pass.password, w.edition), "only the current spec is sent", "%s of %v, but the spec says %v", c.action, next, want.content(w.pass.password, w.edition))
+	w.require(next == want.content(w.current.password, w.edition), "only the current spec is sent", "%s of %v, but the spec says %v", c.action, next, want.content(w.current.password, w.edition))
 
 	approved := obj.Annotations[v1alpha1.AnnotationApprove]
 	if name != "" && approved != "" && strings.HasSuffix(name, approved) {
@@ -217,10 +220,10 @@ func (w *world) checkProtocol(c call, obj *object.Object) {
 	w.require(attempt != nil && (attempt.Token == c.token() || c.token() == ""), "protocol", "%s before its attempt is stored", c.action)
 	w.require(c.token() == "" || w.tokens[c.token()] == 0, "protocol", "%s with a token that was used before", c.action)
 	// The SDK may repeat this one call, which is harmless.
-	repeat := c.action == "DeleteChangeSet" && w.pass.mutation == c.action
-	w.require(w.pass.mutation == "" || repeat, "protocol", "%s is the pass's second mutation", c.action)
+	repeat := c.action == "DeleteChangeSet" && w.current.mutation == c.action
+	w.require(w.current.mutation == "" || repeat, "protocol", "%s is the reconcile's second mutation", c.action)
 	if c.action != "CreateStack" {
-		w.require(w.pass.looked, "protocol", "%s without a read of the stack in the same pass", c.action)
+		w.require(w.current.looked, "protocol", "%s without a read of the stack in the same pass", c.action)
 		w.require(strings.HasPrefix(c.Get("StackName"), "arn:"), "protocol", "%s addresses the stack by name", c.action)
 	}
 }

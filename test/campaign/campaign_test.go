@@ -38,17 +38,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// mustReach lists what the histories have to bring about, or a pass would prove little.
+// mustReach lists what the histories have to bring about, or passing would prove little.
 var mustReach = []string{
 	"CreateStack", "UpdateStack", "DeleteStack", "ContinueUpdateRollback", "CreateChangeSet", "ExecuteChangeSet", "DeleteChangeSet",
-	"approved", "released", "conflict", string(crashes), string(fails), string(stalls), string(meddles),
+	"approved", "released", "conflict", string(crashes), string(fails), string(stalls), string(interferes),
 	v1alpha1.ReasonApplied, v1alpha1.ReasonUpdatePending, v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonSuspended,
 	v1alpha1.ReasonWaitingForInput, v1alpha1.ReasonNotOwned, v1alpha1.ReasonStackLost, v1alpha1.ReasonCreateFailed,
 	v1alpha1.ReasonUpdateFailed, v1alpha1.ReasonRollbackFailed, v1alpha1.ReasonDeleteFailed, v1alpha1.ReasonThrottled,
 }
 
 func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
-	var played, steps, passes int
+	var played, steps, reconciles int
 	tally, readings, generator := map[string]int{}, map[sandbox.Behavior]bool{}, histories()
 	progress := t.Logf
 	rapid.Check(t, func(t *rapid.T) {
@@ -56,7 +56,7 @@ func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
 		if err := w.play(); err != nil {
 			t.Fatal(err)
 		}
-		played, steps, passes, readings[w.readings] = played+1, steps+len(w.steps), passes+w.passes, true
+		played, steps, reconciles, readings[w.readings] = played+1, steps+len(w.steps), reconciles+w.reconciles, true
 		for name, count := range w.tally {
 			tally[name] += count
 		}
@@ -64,7 +64,7 @@ func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
 			progress("%d histories", played)
 		}
 	})
-	t.Logf("%d histories, %d steps, %d passes, %d combinations of readings; seen: %v", played, steps, passes, len(readings), tally)
+	t.Logf("%d histories, %d steps, %d reconciles, %d combinations of readings; seen: %v", played, steps, reconciles, len(readings), tally)
 	for _, name := range mustReach {
 		if tally[name] == 0 {
 			t.Errorf("no history reached %s", name)

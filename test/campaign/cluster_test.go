@@ -68,14 +68,13 @@ func (c *cluster) remove(key object.Key) {
 }
 
 // deliver brings the cache up to date, and tells changed of each step.
-func (c *cluster) deliver(changed func(key object.Key, before, after *object.Object)) {
+func (c *cluster) deliver(changed func(object.Key, *object.Object)) {
 	if c.w.now.Before(c.frozenUntil) {
 		return
 	}
 	for _, next := range c.unseen {
-		before := c.cached[next.key]
 		c.cached[next.key] = next.obj
-		changed(next.key, before, next.obj)
+		changed(next.key, next.obj)
 	}
 	c.unseen = nil
 }
@@ -90,11 +89,7 @@ func (c *cluster) all() (objects []*object.Object) {
 	return objects
 }
 
-func (c *cluster) Cached(key object.Key) *object.Object { return c.cached[key] }
-
 func (c *cluster) Stale(string) bool { return false }
-
-func (c *cluster) Serves(*object.Object) bool { return true }
 
 func (c *cluster) KindTerminating(context.Context, string) (bool, error) { return false, nil }
 
@@ -131,14 +126,14 @@ func (c *cluster) write(obj *object.Object, what string, edit func(*object.Objec
 	}
 	c.w.activity++
 	current := c.stored[obj.Key()]
-	c.w.pass.authority = current
+	c.w.current.authority = current
 	switch {
 	case current == nil:
 		return nil, apierrors.NewNotFound(schema.GroupResource{}, obj.Name)
 	case current.ResourceVersion != obj.ResourceVersion:
 		c.w.logf("    conflict %s", what)
 		c.w.tally["conflict"]++
-		c.w.pass.overtaken = true
+		c.w.current.lostWrite = true
 		return nil, apierrors.NewConflict(schema.GroupResource{}, obj.Name, errors.New("the object has been modified"))
 	}
 	next := *current
@@ -146,7 +141,7 @@ func (c *cluster) write(obj *object.Object, what string, edit func(*object.Objec
 	if !slices.Equal(next.Finalizers, current.Finalizers) || !equality.Semantic.DeepEqual(&next.Status, &current.Status) {
 		current = c.put(next)
 	}
-	c.w.pass.authority = current
+	c.w.current.authority = current
 	if err := c.w.reach(point{"after " + what, false}); err != nil {
 		return nil, err
 	}
@@ -169,7 +164,7 @@ func (c *cluster) Secret(_ context.Context, key object.Key) (*corev1.Secret, err
 	if c.secret == nil {
 		return nil, apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 	}
-	c.w.pass.password = c.password()
+	c.w.current.password = c.password()
 	return c.secret, nil
 }
 
@@ -201,13 +196,13 @@ func (c *cluster) setSecret(secret *corev1.Secret) {
 	c.secret, c.unseen = secret, append(c.unseen, change{key: secretKey})
 }
 
-func (c *cluster) Sync(_ context.Context, owner *object.Object, wanted []model.Publication) error {
+func (c *cluster) Sync(_ context.Context, owner *object.Object, wanted []model.Publication) []error {
 	c.published[owner.Key()] = wanted
 	return nil
 }
 
-func (c *cluster) Stack(_ *object.Object, e stack.Event) {
-	c.w.checkSecrecy("a stack's Event", e.Reason)
+func (c *cluster) Stack(_ *object.Object, _ stack.Event, reason string) {
+	c.w.checkSecrecy("a stack's Event", reason)
 }
 
 func (c *cluster) Event(_ *object.Object, _ bool, _, message string) {

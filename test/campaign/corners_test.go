@@ -57,13 +57,13 @@ var corners = map[string][]step{
 		at("delete", 1, 0, time.Minute),
 	},
 	"another stack takes the name between the read and the delete": {
-		at("create", 1, 0, time.Minute), {trap{effect: meddles, atMutation: true, deed: deed{"usurp", 1, 0}}, deed{"delete", 1, 0}, time.Minute},
+		at("create", 1, 0, time.Minute), {trap{effect: interferes, atMutation: true, deed: deed{"usurp", 1, 0}}, deed{"delete", 1, 0}, time.Minute},
 	},
 	"the stack is handed over unheard, and the object edited": {
 		at("create", 1, 0, time.Minute), at("spoil mail", 1, 0, 0), at("hand over", 1, 0, time.Minute), at("resize", 1, 0, time.Minute),
 	},
 	"Retain is set just behind the delete": {
-		at("create", 1, 0, time.Minute), {trap{effect: meddles, deed: deed{"retain", 1, 0}}, deed{"delete", 1, 0}, time.Minute},
+		at("create", 1, 0, time.Minute), {trap{effect: interferes, deed: deed{"retain", 1, 0}}, deed{"delete", 1, 0}, time.Minute},
 	},
 	"the update's answer is lost, and the edit reverted": {
 		at("create", 1, 0, time.Minute), {trap{effect: fails, skip: 1, atMutation: true}, deed{"resize", 1, 0}, time.Nanosecond},

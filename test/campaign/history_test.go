@@ -88,7 +88,7 @@ func menu(fits func(action) bool) (names []string) {
 
 // histories makes histories that shrink towards doing nothing.
 func histories() *rapid.Generator[history] {
-	all, instant := menu(func(action) bool { return true }), menu(func(a action) bool { return !a.betweenPasses })
+	all, instant := menu(func(action) bool { return true }), menu(func(a action) bool { return !a.betweenReconciles })
 	return rapid.Custom(func(t *rapid.T) history {
 		h := history{setting: setting{
 			seed: uint64(below(t, 256)), polling: below(t, 4) == 3, lag: oneOf(t, 0, 0, tick/2, 3*tick), slowStart: coin.Draw(t, ""),
@@ -103,7 +103,7 @@ func histories() *rapid.Generator[history] {
 		}
 		steps := rapid.Custom(func(t *rapid.T) step {
 			s := step{deed: draw(t, all), wait: oneOf(t, time.Minute, 20*tick, 0, tick/10, tick, 2*tick, 4*tick, 7*time.Minute)}
-			if s.trap.effect = oneOf(t, "", "", "", "", "", "", "", "", "", crashes, crashes, fails, fails, stalls, meddles, meddles); s.trap.effect != "" {
+			if s.trap.effect = oneOf(t, "", "", "", "", "", "", "", "", "", crashes, crashes, fails, fails, stalls, interferes, interferes); s.trap.effect != "" {
 				s.trap.atMutation, s.trap.deed = coin.Draw(t, ""), draw(t, instant)
 				if s.trap.skip = below(t, 16); s.trap.atMutation {
 					s.trap.skip %= 4

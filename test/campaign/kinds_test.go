@@ -6,9 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -58,13 +57,14 @@ const (
 	secondEdition edition = "secondedition"
 )
 
-var editions = map[edition]map[string]*model.Model{firstEdition: firstEdition.load(), secondEdition: secondEdition.load()}
+var editions = map[edition]*registry.Registry{firstEdition: firstEdition.load(), secondEdition: secondEdition.load()}
 
-func (e edition) load() map[string]*model.Model {
-	return map[string]*model.Model{
-		stateful:  must(parse.LoadTrusted("databases", fmt.Appendf(nil, modelText, "databases", stateful, true, e))),
-		stateless: must(parse.LoadTrusted("workers", fmt.Appendf(nil, modelText, "workers", stateless, false, e))),
+func (e edition) load() *registry.Registry {
+	kinds := registry.Empty()
+	for plural, kind := range map[string]string{"databases": stateful, "workers": stateless} {
+		kinds.Put(registry.Entry{Kind: must(registry.FromSource(plural, fmt.Sprintf(modelText, plural, kind, kind == stateful, e))), State: registry.Serving})
 	}
+	return kinds
 }
 
 // poison is the size that AWS never manages to provide.

@@ -1,9 +1,16 @@
 package campaign
 
 import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"io"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"time"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
 )
 
 const queueName = "events"
@@ -11,9 +18,9 @@ const queueName = "events"
 // mail carries the messages that the sandbox publishes to the operator, and loses, doubles and delays them.
 type mail struct {
 	w *world
-	// topic is empty when the operator only polls.
-	topic string
-	rand  *rand.Rand
+	// channel is empty when the operator only polls. It serves the first region, so the second is always polled.
+	channel cloud.Channel
+	rand    *rand.Rand
 	// loss, echo and delay are the chances of each mishap.
 	loss, echo, delay float64
 	// collected counts the queue's messages that have been looked at.
@@ -49,14 +56,29 @@ func (m *mail) repeat(count int) {
 	}
 }
 
-// take returns the messages that have arrived.
-func (m *mail) take() (bodies []string) {
+func (m *mail) arrived(l letter) bool { return !l.due.After(m.w.now) }
+
+// serve answers the operator's calls to SQS. A long poll lasts until a message arrives.
+func (m *mail) serve(action string, request []byte) (*http.Response, error) {
+	type message struct{ Body, ReceiptHandle string }
+	var in struct{ MaxNumberOfMessages, WaitTimeSeconds int }
+	var out struct{ Messages []message }
+	check(json.Unmarshal(request, &in))
+	waiting := func() bool { return slices.ContainsFunc(m.underway, m.arrived) }
+	if action == "ReceiveMessage" && in.WaitTimeSeconds > 0 && !waiting() && !m.w.operator.clock.park(waiting) {
+		return nil, context.Canceled
+	}
 	m.underway = slices.DeleteFunc(m.underway, func(l letter) bool {
-		if l.due.After(m.w.now) {
-			return false
+		taken := m.arrived(l) && len(out.Messages) < in.MaxNumberOfMessages
+		if taken {
+			out.Messages = append(out.Messages, message{l.body, "handle"})
 		}
-		bodies = append(bodies, l.body)
-		return true
+		return taken
 	})
-	return bodies
+	if len(out.Messages) > 0 {
+		if err := m.w.reach(point{"after ReceiveMessage", false}); err != nil {
+			return nil, err
+		}
+	}
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(bytes.NewReader(must(json.Marshal(out))))}, nil
 }

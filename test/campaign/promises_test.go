@@ -15,28 +15,28 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// maxPasses is several times what the longest history needs.
-const maxPasses = 3000
+// maxReconciles is several times what the longest history needs.
+const maxReconciles = 3000
 
-func (w *world) beginPass(s *subject) {
-	w.passes++
-	w.require(w.passes <= maxPasses, "there is no tight loop", "%d passes", w.passes)
-	w.logf("  pass of %s", s.key.Name)
-	w.pass = pass{subject: s, authority: w.cluster.stored[s.key]}
-	w.pass.began.tampered = s.tampered
+func (w *world) beginReconcile(s *subject) {
+	w.reconciles++
+	w.require(w.reconciles <= maxReconciles, "there is no tight loop", "%d reconciles", w.reconciles)
+	w.logf("  reconcile of %s", s.key.Name)
+	w.current = reconcile{subject: s, authority: w.cluster.stored[s.key]}
+	w.current.began.tampered = s.tampered
 	if obj := w.cluster.stored[s.key]; obj != nil && obj == w.cluster.cached[s.key] {
-		w.pass.began.generation = obj.Generation
+		w.current.began.generation = obj.Generation
 	}
 }
 
-func (w *world) endPass(err error) {
+func (w *world) endReconcile(err error) {
 	if err != nil {
 		w.logf("    error: %v", err)
 		w.checkSecrecy("an error", err.Error())
-	} else if obj := w.cluster.stored[w.pass.subject.key]; obj != nil && obj.Generation == w.pass.began.generation {
+	} else if obj := w.cluster.stored[w.current.subject.key]; obj != nil && obj.Generation == w.current.began.generation {
 		w.checkPublished(obj)
 	}
-	w.pass = pass{}
+	w.current = reconcile{}
 }
 
 func (w *world) checkSecrecy(where, text string) {
@@ -49,7 +49,7 @@ func readiness(obj *object.Object) *metav1.Condition {
 
 // checkStatus judges a status as it is stored.
 func (w *world) checkStatus(obj *object.Object) {
-	s, ready := w.pass.subject, readiness(obj)
+	s, ready := w.current.subject, readiness(obj)
 	w.logf("    status: %s %s, attempt %s: %s", obj.Status.ResourceStatus, ready.Reason, attemptText{obj.Status.Attempt}, ready.Message)
 	w.tally[ready.Reason]++
 	if ready.Status != metav1.ConditionTrue {
@@ -57,12 +57,12 @@ func (w *world) checkStatus(obj *object.Object) {
 	}
 	s.worked = true
 	s.retried = obj.Annotations[v1alpha1.AnnotationRetry] != obj.Status.HandledRetry
-	if w.pass.looked {
-		s.known = w.pass.sawTampering
+	if w.current.looked {
+		s.known = w.current.sawTampering
 	}
 	// An outside change that the operator has not read yet cannot be held against it.
 	if s.known == s.tampered {
-		w.requireApplied(obj, s.specs[obj.Status.ObservedGeneration].content(w.pass.password, w.edition))
+		w.requireApplied(obj, s.specs[obj.Status.ObservedGeneration].content(w.current.password, w.edition))
 	}
 }
 
@@ -87,10 +87,10 @@ func (w *world) requireApplied(obj *object.Object, want content) {
 	w.require(obj.Status.Outputs["size"] == want.size, promise, "%s has the outputs %v", obj.Key(), obj.Status.Outputs)
 }
 
-// checkPublished runs after a pass that went well, whatever the stack is doing.
+// checkPublished runs after a reconcile that went well, whatever the stack is doing.
 func (w *world) checkPublished(obj *object.Object) {
 	want, published := specOf(obj), w.cluster.published[obj.Key()]
-	if w.pass.overtaken || obj.Deleting() || want.Stack.Suspend || want.usesSecret() && w.pass.password == "" || obj.Status.NotOwned ||
+	if w.current.lostWrite || obj.Deleting() || want.Stack.Suspend || want.usesSecret() && w.current.password == "" || obj.Status.NotOwned ||
 		len(obj.Status.Outputs) == 0 || obj.Status.ObservedGeneration != obj.Generation {
 		return
 	}
@@ -104,7 +104,7 @@ func (w *world) checkPublished(obj *object.Object) {
 
 // checkRelease judges the removal of the finalizer.
 func (w *world) checkRelease(obj *object.Object) {
-	s, want := w.pass.subject, specOf(obj)
+	s, want := w.current.subject, specOf(obj)
 	w.logf("    released")
 	w.tally["released"]++
 	w.require(obj.Deleting() && !want.Stack.Suspend, "nothing happens unasked", "%s lost its finalizer", s.key)
@@ -148,7 +148,7 @@ func (w *world) comeToRest() {
 	for period := 0; ; period++ {
 		w.require(period < 12, "the operator comes to rest", "it is still at work after %d sync periods", period)
 		before := w.activity
-		if w.run(syncPeriod + tick); w.activity == before && len(w.operator.due) == 0 && !w.awsAtWork() {
+		if w.run(syncPeriod + tick); w.activity == before && w.operator.controller.Len() == 0 && !w.awsAtWork() {
 			return
 		}
 	}

@@ -21,10 +21,10 @@ const (
 	crashes effect = "crash"
 	// fails returns an error: a call that never left, or an answer that never came.
 	fails effect = "fail"
-	// stalls lets AWS run on while the pass stands still.
+	// stalls lets AWS run on while the reconcile stands still.
 	stalls effect = "stall"
-	// meddles has somebody else act in the middle of the pass.
-	meddles effect = "meddle"
+	// interferes has somebody else act in the middle of the reconcile.
+	interferes effect = "interfere"
 )
 
 // trap springs once, after skip points. With atMutation only the points around mutations count.
@@ -40,7 +40,7 @@ func (t trap) String() string {
 	if t.atMutation {
 		text += " at mutations"
 	}
-	if t.effect == meddles {
+	if t.effect == interferes {
 		text += " (" + t.deed.String() + ")"
 	}
 	return text
@@ -60,18 +60,18 @@ func (w *world) reach(p point) error {
 	w.trap = nil
 	w.logf("    TRAP: %s %s", t.effect, p.name)
 	w.tally[string(t.effect)]++
-	if s := w.pass.subject; s != nil {
+	if s := w.current.subject; s != nil {
 		// A try whose record is lost cannot be counted.
 		s.tries--
 	}
 	switch t.effect {
 	case crashes:
-		panic(crash{})
+		w.abort(crash{})
 	case fails:
 		return errTrapped
 	case stalls:
 		w.advance(20 * time.Second)
-	case meddles:
+	case interferes:
 		w.do(t.deed)
 	}
 	return nil

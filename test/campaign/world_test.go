@@ -44,9 +44,11 @@ type world struct {
 	edition     edition
 
 	subjects []*subject
-	pass     pass
-	trap     *trap
-	passes   int
+	current  reconcile
+	// aborted is what is ending the operator's work: a crash, a violation or a panic of its own.
+	aborted    any
+	trap       *trap
+	reconciles int
 	// activity counts the writes and calls that an operator at rest would not make.
 	activity int
 	tokens   map[string]int
@@ -95,7 +97,7 @@ func newWorld(h history) *world {
 	w.cluster.rotateSecret()
 	w.mail = &mail{w: w, rand: rand.New(rand.NewPCG(h.seed, 1))}
 	if !h.polling {
-		w.mail.topic = must(w.outside(regions[0]).EnsureChannel(context.Background(), queueName, queueName)).TopicARN
+		w.mail.channel = must(w.outside(regions[0]).EnsureChannel(context.Background(), queueName, queueName))
 	}
 	for _, key := range []object.Key{{Kind: stateful, Name: "orders"}, {Kind: stateless, Name: "web"}, {Kind: stateless, Name: "heir"}} {
 		key.Namespace = namespace
@@ -185,7 +187,7 @@ func (w *world) run(d time.Duration) {
 			}
 			if w.operator != nil {
 				w.operator.work()
-				next = w.operator.next(end)
+				next = w.operator.clock.next(end)
 			}
 		})
 		if w.operator == nil || w.awsAtWork() || len(w.mail.underway) > 0 || len(w.cluster.unseen) > 0 {
@@ -204,17 +206,37 @@ func (w *world) advance(d time.Duration) {
 // crash is what a trap panics with, to end the operator in the middle of whatever it is doing.
 type crash struct{}
 
+// abort ends whatever is running. The scheduler recovers from panics, so the cause is kept for survive to find.
+func (w *world) abort(cause any) {
+	if w.aborted == nil {
+		w.aborted = cause
+	}
+	if w.operator != nil {
+		w.operator.cancel()
+	}
+	panic(cause)
+}
+
 func (w *world) survive(work func()) {
 	defer func() {
-		switch cause := recover(); cause {
+		cause := recover()
+		if w.aborted != nil {
+			cause, w.aborted = w.aborted, nil
+		}
+		switch cause {
 		case nil:
 		case crash{}:
-			w.operator, w.pass = nil, pass{}
+			w.operator.stop()
+			w.operator, w.current = nil, reconcile{}
 		default:
 			panic(cause)
 		}
 	}()
 	work()
+}
+
+func (w *world) subjectOf(key object.Key) *subject {
+	return w.subjects[slices.IndexFunc(w.subjects, func(s *subject) bool { return s.key == key })]
 }
 
 // logf adds a line to the trace. It is only formatted if the history fails.
@@ -228,12 +250,13 @@ type violation struct{ promise, detail string }
 
 func (w *world) require(holds bool, promise, format string, args ...any) {
 	if !holds {
-		panic(violation{promise, fmt.Sprintf(format, args...)})
+		w.abort(violation{promise, fmt.Sprintf(format, args...)})
 	}
 }
 
 // play runs the history to its end. The error names the broken promise, after the trace that led there.
 func (w *world) play() (err error) {
+	defer w.stop(0)
 	defer func() {
 		cause := recover()
 		v, broken := cause.(violation)

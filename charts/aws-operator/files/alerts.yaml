@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: "AWS keeps {{ $value }} objects waiting: {{ $labels.reason }}"
           description: The operator keeps trying. The Ready condition names the call that fails.
+      - alert: AWSOperatorKindFailed
+        expr: max by (kind) (aws_operator_kinds{state="failed"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The kind {{ $labels.kind }} is out of service
+          description: Other kinds are not affected. `aws-operator doctor` and the log give the cause.
       - alert: AWSOperatorQueueDown
         expr: max by (namespace, job, account, region) (aws_operator_queue_up) == 0
         for: 10m

@@ -15,6 +15,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/models"
 )
 
@@ -53,7 +54,7 @@ func checkKubernetes(ctx context.Context, o *Options) ([]Check, *cluster) {
 	return []Check{connection, c.checkCRDs(ctx), c.checkKinds(ctx), c.checkRBAC(ctx), c.checkNamespaces(ctx)}, c
 }
 
-func (o *Options) scope() kube.Scope { return kube.Scope{Kinds: o.Server.Kinds()} }
+func (o *Options) scope() object.Scope { return o.Server.Scope() }
 
 func (c *cluster) load() (err error) {
 	if c.Context == "" {

@@ -90,8 +90,8 @@ func (a *account) rolesByLocation(tenants []tenant, owners *owners) map[stack.Lo
 	}
 	for _, t := range tenants {
 		// A tenant's role is valid or empty.
-		account, _ := stack.RoleAccount(t.role)
-		add(stack.Location{Account: cmp.Or(account, a.at.Account), Region: cmp.Or(t.region, a.at.Region)}, t.role)
+		account, _ := stack.RoleAccount(t.Role)
+		add(stack.Location{Account: cmp.Or(account, a.at.Account), Region: cmp.Or(t.Region, a.at.Region)}, t.Role)
 	}
 	for _, target := range owners.targets {
 		if target != nil {

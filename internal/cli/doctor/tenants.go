@@ -10,31 +10,17 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
+	"github.com/aws-operator/aws-operator/internal/policy"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 const checkRole = "role"
 
-// namespaceSettings are a namespace's annotations. Each is empty for the operator's own.
-type namespaceSettings struct{ role, serviceRole, region string }
-
 // tenant is the namespaces that have the same settings.
 type tenant struct {
-	namespaceSettings
+	policy.Namespace
 	namespaces []string
-}
-
-func (r namespaceSettings) validate() error {
-	for _, a := range [][2]string{{v1alpha1.AnnotationRoleARN, r.role}, {v1alpha1.AnnotationStackRoleARN, r.serviceRole}} {
-		if _, err := stack.RoleAccount(a[1]); err != nil && a[1] != "" {
-			return fmt.Errorf("%s: %w", a[0], err)
-		}
-	}
-	if err := stack.CheckRegion(r.region); err != nil && r.region != "" {
-		return fmt.Errorf("%s: %w", v1alpha1.AnnotationRegion, err)
-	}
-	return nil
 }
 
 // checkNamespaces also finds the tenants.
@@ -53,14 +39,14 @@ func (c *cluster) checkNamespaces(ctx context.Context) Check {
 	var faults []string
 	annotated := 0
 	for _, ns := range list.Items {
-		r := namespaceSettings{ns.Annotations[v1alpha1.AnnotationRoleARN], ns.Annotations[v1alpha1.AnnotationStackRoleARN], ns.Annotations[v1alpha1.AnnotationRegion]}
-		if r == (namespaceSettings{}) {
+		r := policy.ParseNamespace(ns.Annotations)
+		if r.AllowAdoption = false; r == (policy.Namespace{}) {
 			continue
 		}
 		annotated++
-		if err := r.validate(); err != nil {
+		if err := r.Validate(); err != nil {
 			faults = append(faults, fmt.Sprintf("Namespace %s, %v", ns.Name, err))
-		} else if i := slices.IndexFunc(c.tenants, func(t tenant) bool { return t.namespaceSettings == r }); i >= 0 {
+		} else if i := slices.IndexFunc(c.tenants, func(t tenant) bool { return t.Namespace == r }); i >= 0 {
 			c.tenants[i].namespaces = append(c.tenants[i].namespaces, ns.Name)
 		} else {
 			c.tenants = append(c.tenants, tenant{r, []string{ns.Name}})
@@ -93,16 +79,16 @@ func checkTenants(ctx context.Context, c *cluster, a *account) []Check {
 func (a *account) checkTenant(ctx context.Context, t tenant) []Check {
 	timed, cancel := context.WithTimeout(ctx, a.Timeout)
 	defer cancel()
-	id, err := a.provider.Account(timed, t.role)
+	id, err := a.provider.Account(timed, t.Role)
 	if err != nil {
 		return []Check{newCheck(checkRole, Failed, "%v", err).fix("%s", commonAdvice(err, fmt.Sprintf(
 			"Allow sts:AssumeRole on %s for %s, and name that identity in the role's trust policy. Or correct the annotation %s.",
-			t.role, a.caller, v1alpha1.AnnotationRoleARN)))}
+			t.Role, a.caller, v1alpha1.AnnotationRoleARN)))}
 	}
-	at := stack.Location{Account: id, Region: cmp.Or(t.region, a.provider.Region())}
-	p := awsScope{Options: a.Options, client: a.provider.Client(at, t.role), identity: cmp.Or(t.role, a.caller), serviceRole: t.serviceRole}
-	if t.role == "" {
-		p.serviceRole = cmp.Or(t.serviceRole, a.Server.StackRoleARN)
+	at := stack.Location{Account: id, Region: cmp.Or(t.Region, a.provider.Region())}
+	p := awsScope{
+		Options: a.Options, client: a.provider.Client(at, t.Role), identity: cmp.Or(t.Role, a.caller),
+		serviceRole: policy.ServiceRole(a.Server.Policy(), t.Namespace, t.Role),
 	}
 	return append([]Check{newCheck(checkRole, OK, "Acting as %s in account %s, region %s", p.identity, at.Account, at.Region)}, p.check(ctx)...)
 }

@@ -4,64 +4,56 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 	"sync"
-
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/model/parse"
+	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/template"
-	"github.com/aws-operator/aws-operator/models"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // kind is a kind that objects can have.
 type kind struct {
 	// model is nil for the kinds that run no stack.
-	model   *model.Model
-	builtin bool
-	// names are all that kubectl would know the kind by.
-	names  []string
+	model  *model.Model
 	schema func() (*schema, error)
-}
-
-func newKind(m *model.Model, names []string, crd func() *apiextensionsv1.CustomResourceDefinition) *kind {
-	return &kind{model: m, names: names, schema: sync.OnceValues(func() (*schema, error) { return newSchema(crd()) })}
-}
-
-func namesOf(kindName, plural string, shortNames []string) []string {
-	return append([]string{kindName, kindName + "List", plural, strings.ToLower(kindName)}, shortNames...)
 }
 
 // catalog holds the built-in kinds, and those that the inputs define.
 type catalog struct {
-	// byName has nil for a kind whose model does not compile.
-	byName map[string]*kind
+	*registry.Registry
+	// used has the kinds that the inputs have named so far, and nil for one whose model does not compile.
+	used map[string]*kind
 }
 
 func newCatalog() (*catalog, error) {
-	builtin, err := models.Builtin()
-	if err != nil {
-		return nil, err
+	kinds, err := registry.New()
+	return &catalog{kinds, map[string]*kind{}}, err
+}
+
+// get returns a kind, which is nil if it is not known or its model is broken.
+func (c *catalog) get(name string) (k *kind, known bool) {
+	e := c.Get(name)
+	if k, known = c.used[name]; k != nil || e.Kind == nil {
+		return k, known
 	}
-	c := &catalog{byName: map[string]*kind{}}
-	for _, m := range builtin {
-		c.byName[m.Kind] = newKind(m, namesOf(m.Kind, m.Plural, m.ShortNames), func() *apiextensionsv1.CustomResourceDefinition { return crd.For(m) })
+	k = &kind{schema: sync.OnceValues(func() (*schema, error) {
+		crd, err := e.CRD()
+		if err != nil {
+			return nil, err
+		}
+		return newSchema(crd)
+	})}
+	// If a built-in model did not compile, its schema would say so.
+	if m, _ := e.Model(); m != nil {
+		k.model = m.Model
 	}
-	for _, crd := range crd.Support() {
-		names := crd.Spec.Names
-		c.byName[names.Kind] = newKind(nil, namesOf(names.Kind, names.Plural, names.ShortNames),
-			func() *apiextensionsv1.CustomResourceDefinition { return crd })
-	}
-	for _, k := range c.byName {
-		k.builtin = true
-	}
-	return c, nil
+	c.used[name] = k
+	return k, true
 }
 
 // claims reports whether a document is an object of the operator's, or why it fails to be one that it resembles.
@@ -75,7 +67,7 @@ func (c *catalog) claims(doc Document) (bool, error) {
 		return false, doc.Errorf("", "add one, such as kind: SQSQueue", "the object has no kind")
 	case apiVersion == ours:
 		return true, nil
-	case misspelt, c.byName[kindName] != nil && !strings.Contains(apiVersion, "/"):
+	case misspelt, c.Get(kindName).Kind != nil && !strings.Contains(apiVersion, "/"):
 		return false, doc.Errorf("apiVersion", "write apiVersion: "+ours, "the apiVersion %q is not the operator's", apiVersion)
 	case doc.InFolder || apiVersion != "" && kindName != "":
 		return false, nil
@@ -95,45 +87,26 @@ func (c *catalog) define(doc Document) []error {
 			err = doc.Errorf("spec.kind", "choose another name", "%v", clash)
 		}
 	}
-	name := doc.Text("spec", "kind")
-	_, known := c.byName[name]
-	switch {
-	case err != nil && !known:
-		c.byName[name] = nil
-	case err == nil && c.byName[name] == nil:
-		c.byName[name] = newKind(m, namesOf(m.Kind, m.Plural, m.ShortNames), func() *apiextensionsv1.CustomResourceDefinition { return crd.For(m) })
-	}
 	if err != nil {
+		c.used[doc.Text("spec", "kind")] = nil
 		return []error{err}
+	}
+	if c.Get(m.Kind).Kind == nil {
+		c.Put(registry.Entry{Kind: registry.FromModel(m)})
 	}
 	return nil
 }
 
 // clash says which of a model's names another kind has. A copy of a known model is no other kind.
 func (c *catalog) clash(m *model.Model) error {
-	name, owner := c.taken(m)
-	if owner == "" {
+	conflict := c.Conflict(registry.NamesOf(m), false)
+	if conflict == nil {
 		return nil
 	}
-	other := c.byName[owner]
-	if other.model != nil && owner == m.Kind && same(other.model, m) {
+	if other, _ := conflict.Owner.Model(); other != nil && other.Kind == m.Kind && same(other.Model, m) {
 		return nil
 	}
-	if other.builtin {
-		return fmt.Errorf("the name %s belongs to the built-in kind %s", name, owner)
-	}
-	return fmt.Errorf("the name %s belongs to an earlier model of the kind %s", name, owner)
-}
-
-func (c *catalog) taken(m *model.Model) (name, owner string) {
-	for _, name := range namesOf(m.Kind, m.Plural, m.ShortNames) {
-		for _, owner := range slices.Sorted(maps.Keys(c.byName)) {
-			if k := c.byName[owner]; k != nil && slices.Contains(k.names, name) {
-				return name, owner
-			}
-		}
-	}
-	return "", ""
+	return conflict
 }
 
 func same(a, b *model.Model) bool {
@@ -143,7 +116,11 @@ func same(a, b *model.Model) bool {
 }
 
 func (c *catalog) hint(kindName string) string {
-	if near := template.Suggest(kindName, slices.Sorted(maps.Keys(c.byName))); strings.HasPrefix(near, "did you mean") {
+	var names []string
+	for _, e := range c.All() {
+		names = append(names, e.Name)
+	}
+	if near := template.Suggest(kindName, names); strings.HasPrefix(near, "did you mean") {
 		return near
 	}
 	return "if it is your own, give its ModelDefinition with -f too"
@@ -161,17 +138,14 @@ func BuiltinClash(m *model.Model) error {
 // TakenByBuiltin reports whether a built-in kind goes by the kind's name or plural.
 func TakenByBuiltin(kindName, plural string) bool {
 	c, err := newCatalog()
-	if err != nil {
-		return false // BuiltinClash reports it.
-	}
-	_, owner := c.taken(&model.Model{Kind: kindName, Plural: plural})
-	return owner != ""
+	// BuiltinClash reports the error.
+	return err == nil && c.Conflict(registry.Names{Name: kindName, Plural: plural}, false) != nil
 }
 
 // ReadModels compiles the ModelDefinitions in files, folders or standard input, and passes over other objects.
 func ReadModels(paths []string, stdin io.Reader) ([]*model.Model, error) {
 	docs, errs := Read(paths, stdin)
-	c := &catalog{byName: map[string]*kind{model.KindModelDefinition: {}}}
+	c := &catalog{registry.Empty(), map[string]*kind{}}
 	for _, doc := range docs {
 		if ours, err := c.claims(doc); err != nil {
 			errs = append(errs, err)
@@ -183,9 +157,9 @@ func ReadModels(paths []string, stdin io.Reader) ([]*model.Model, error) {
 		return nil, errors.Join(errs...)
 	}
 	var found []*model.Model
-	for _, name := range slices.Sorted(maps.Keys(c.byName)) {
-		if m := c.byName[name].model; m != nil {
-			found = append(found, m)
+	for _, e := range c.All() {
+		if m, _ := e.Model(); m != nil {
+			found = append(found, m.Model)
 		}
 	}
 	if len(found) == 0 {

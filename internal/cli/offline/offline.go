@@ -101,14 +101,16 @@ func (r *run) checkDefinition(doc Document) []error {
 	if errs := r.kinds.define(doc); len(errs) > 0 {
 		return errs
 	}
-	_, errs := r.kinds.byName[model.KindModelDefinition].admit(doc, "")
+	k, _ := r.kinds.get(model.KindModelDefinition)
+	_, errs := k.admit(doc, "")
 	return errs
 }
 
 func (r *run) checkTemplate(doc Document) []error {
 	key := cmp.Or(doc.Text("metadata", "namespace"), r.Namespace) + "/" + doc.Text("metadata", "name")
 	r.templates[key] = ""
-	if _, errs := r.kinds.byName[model.KindCloudFormationTemplate].admit(doc, r.Namespace); len(errs) > 0 {
+	k, _ := r.kinds.get(model.KindCloudFormationTemplate)
+	if _, errs := k.admit(doc, r.Namespace); len(errs) > 0 {
 		return errs
 	}
 	body := doc.Text("data", "template")
@@ -121,7 +123,7 @@ func (r *run) checkTemplate(doc Document) []error {
 
 func (r *run) checkObject(doc Document) []error {
 	name := doc.Text("kind")
-	k, known := r.kinds.byName[name]
+	k, known := r.kinds.get(name)
 	switch {
 	case !known:
 		return []error{doc.Errorf("kind", r.kinds.hint(name), "there is no kind %q", name)}

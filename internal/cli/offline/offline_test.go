@@ -13,11 +13,11 @@ import (
 
 const head = "apiVersion: service-operator.aws/v1alpha1\n"
 
-func object(kind, name, rest string) string {
+func manifest(kind, name, rest string) string {
 	return head + "kind: " + kind + "\nmetadata: {name: " + name + "}\n" + rest + "\n"
 }
 
-var vaultModel = object("ModelDefinition", "vaults", `spec:
+var vaultModel = manifest("ModelDefinition", "vaults", `spec:
   kind: Vault
   fields:
     size: {type: integer, required: true, minimum: 10}
@@ -57,28 +57,28 @@ func TestEveryMistakeHasItsLine(t *testing.T) {
 		name, input string
 		want        []string
 	}{
-		{"several in one object", object("DynamoDB", "orders", "spec:\n  hashAttribute:\n    name: id\n    type: N\n  billingMod: x\n  readCapacityUnits: '5'"), []string{
+		{"several in one object", manifest("DynamoDB", "orders", "spec:\n  hashAttribute:\n    name: id\n    type: N\n  billingMod: x\n  readCapacityUnits: '5'"), []string{
 			"<stdin>:7: DynamoDB/orders: spec.hashAttribute.type: must be of type string", "put quotes around N",
 			"<stdin>:8: DynamoDB/orders: unknown field spec.billingMod; did you mean billingMode?", "<stdin>:9:", "without quotes",
 		}},
-		{"a rule beside a wrong value", object("EKSNodeGroup", "a", "spec:\n  autoScalingGroup:\n    minSize: 5\n    maxSize: 2\n  networking:\n    subnets:\n    - subnet-1\n    - nope"),
+		{"a rule beside a wrong value", manifest("EKSNodeGroup", "a", "spec:\n  autoScalingGroup:\n    minSize: 5\n    maxSize: 2\n  networking:\n    subnets:\n    - subnet-1\n    - nope"),
 			[]string{"<stdin>:6: EKSNodeGroup/a: spec.autoScalingGroup.minSize: minSize is above maxSize", "<stdin>:11: EKSNodeGroup/a: spec.networking.subnets[1]"}},
-		{"a later document", "{apiVersion: v1, kind: Secret}\n---\n" + object("SQSQueue", "Upper", ""), []string{"<stdin>:5: SQSQueue/Upper: metadata.name"}},
+		{"a later document", "{apiVersion: v1, kind: Secret}\n---\n" + manifest("SQSQueue", "Upper", ""), []string{"<stdin>:5: SQSQueue/Upper: metadata.name"}},
 		{"an item of a List", "apiVersion: v1\nkind: List\nitems:\n- {apiVersion: service-operator.aws/v1alpha1, kind: SQSQeue}", []string{"<stdin>:4:", "did you mean SQSQueue?"}},
-		{"a kind without its model", object("Vault", "a", ""), []string{"<stdin>:2:", "give its ModelDefinition"}},
+		{"a kind without its model", manifest("Vault", "a", ""), []string{"<stdin>:2:", "give its ModelDefinition"}},
 		{"a misspelt group", "apiVersion: serviceoperator.aws/v1alpha1\nkind: Vault", []string{"<stdin>:1:", "write apiVersion: service-operator.aws/v1alpha1"}},
 		{"no apiVersion", "kind: SQSQueue", []string{"write apiVersion"}},
-		{"no separator", object("SQSQueue", "a", "") + object("SQSQueue", "b", ""), []string{"<stdin>:5:", "put --- between"}},
+		{"no separator", manifest("SQSQueue", "a", "") + manifest("SQSQueue", "b", ""), []string{"<stdin>:5:", "put --- between"}},
 		{"a model in a later document", "{apiVersion: v1, kind: Pod}\n---\n" + strings.Replace(vaultModel, "!Ref Vpc", "!Ref Vcp", 1), []string{"<stdin>:22:", "Vcp"}},
 		{"a model that takes a built-in name", strings.Replace(vaultModel, "name: vaults", "name: queues", 1), []string{"belongs to the built-in kind SQSQueue"}},
 		{"two models of one kind", vaultModel + "---\n" + strings.Replace(vaultModel, "minimum: 10", "minimum: 1", 1), []string{"an earlier model"}},
-		{"a Stack's template", object("Stack", "a", "spec:\n  template: |\n    Resources:\n      A: {Properties: {}}"), []string{"<stdin>:7: Stack/a: spec.template: the resource A has no Type"}},
-		{"a Stack's parameter", object("Stack", "a", "spec:\n  template: 'Resources: {A: {Type: A::B::C}}'\n  parameters:\n    Size: '1'"), []string{"<stdin>:7:", "not a parameter"}},
-		{"a tag that kubectl drops", object("SQSQueue", "a", "spec:\n  queueName: !Ref Name"), []string{"<stdin>:5:", "drop the tag !Ref"}},
-		{"a CloudFormationTemplate", object("CloudFormationTemplate", "a", "data:\n  template: |\n    Resource: {}"), []string{"<stdin>:6: data.template", "Resources"}},
-		{"a target that is no field", object("SQSQueue", "a", "spec:\n  stack:\n    valuesFrom:\n    - configMapKeyRef: {name: a, key: b}\n      targetPath: delay"), []string{"<stdin>:8:", `no field "delay"`}},
-		{"a Secret in a plain field", object("SQSQueue", "a", "spec: {stack: {valuesFrom: [{targetPath: queueName, secretKeyRef: {name: a, key: b}}]}}"), []string{"not a secret"}},
-		{"another tenant's template", object("SQSQueue", "a", "spec:\n  cloudFormationTemplateName: a\n  cloudFormationTemplateNamespace: theirs"), []string{"<stdin>:6:"}},
+		{"a Stack's template", manifest("Stack", "a", "spec:\n  template: |\n    Resources:\n      A: {Properties: {}}"), []string{"<stdin>:7: Stack/a: spec.template: the resource A has no Type"}},
+		{"a Stack's parameter", manifest("Stack", "a", "spec:\n  template: 'Resources: {A: {Type: A::B::C}}'\n  parameters:\n    Size: '1'"), []string{"<stdin>:7:", "not a parameter"}},
+		{"a tag that kubectl drops", manifest("SQSQueue", "a", "spec:\n  queueName: !Ref Name"), []string{"<stdin>:5:", "drop the tag !Ref"}},
+		{"a CloudFormationTemplate", manifest("CloudFormationTemplate", "a", "data:\n  template: |\n    Resource: {}"), []string{"<stdin>:6: data.template", "Resources"}},
+		{"a target that is no field", manifest("SQSQueue", "a", "spec:\n  stack:\n    valuesFrom:\n    - configMapKeyRef: {name: a, key: b}\n      targetPath: delay"), []string{"<stdin>:8:", `no field "delay"`}},
+		{"a Secret in a plain field", manifest("SQSQueue", "a", "spec: {stack: {valuesFrom: [{targetPath: queueName, secretKeyRef: {name: a, key: b}}]}}"), []string{"not a secret"}},
+		{"another tenant's template", manifest("SQSQueue", "a", "spec:\n  cloudFormationTemplateName: a\n  cloudFormationTemplateNamespace: theirs"), []string{"<stdin>:6:"}},
 		{"a bare template", "Resources: {}", []string{"not a Kubernetes object", "--from-template"}},
 		{"nothing", "# a comment\n", []string{"no document"}},
 	} {
@@ -94,7 +94,7 @@ func TestEveryMistakeHasItsLine(t *testing.T) {
 func TestFoldersAreSearchedInAnyOrder(t *testing.T) {
 	dir := t.TempDir()
 	for name, content := range map[string]string{
-		"a/objects.yml":    "\ufeff" + strings.ReplaceAll(object("Vault", "a", "spec: {size: 10, limit: 10}"), "\n", "\r\n"),
+		"a/objects.yml":    "\ufeff" + strings.ReplaceAll(manifest("Vault", "a", "spec: {size: 10, limit: 10}"), "\n", "\r\n"),
 		"a/queue.JSON":     "{\n\t\"apiVersion\": \"service-operator.aws\\/v1alpha1\", \"kind\": \"SQSQueue\", \"metadata\": {\"generateName\": \"q-\"}}",
 		"a/other.yaml":     "{apiVersion: pulumi.com/v1, kind: Stack, spec: {a: 1, a: 2}}\n---\nreplicas: 3\n",
 		"a/empty.yaml":     "",
@@ -143,7 +143,7 @@ func TestInputBeyondTheLimitsIsRefused(t *testing.T) {
 }
 
 func TestRenderShowsPlaceholdersAndNoSecret(t *testing.T) {
-	input := vaultModel + "---\n{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: hunter2}}\n---\n" + object("Vault", "main", `spec:
+	input := vaultModel + "---\n{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: hunter2}}\n---\n" + manifest("Vault", "main", `spec:
   topic: alerts
   stack:
     tags: {team: shop}
@@ -178,22 +178,22 @@ func TestRenderShowsPlaceholdersAndNoSecret(t *testing.T) {
 			t.Errorf("%s: got %+v", format, got)
 		}
 	}
-	got, err := try(Validate, vaultModel+"---\n"+object("Vault", "a", "spec: {size: 10, limit: 10, password: hunter2}"))
+	got, err := try(Validate, vaultModel+"---\n"+manifest("Vault", "a", "spec: {size: 10, limit: 10, password: hunter2}"))
 	if err == nil || strings.Contains(got, "hunter2") || !strings.Contains(got, "secretKeyRef") {
 		t.Errorf("a secret typed inline: got %v and %s", err, got)
 	}
 }
 
 func TestANodeGroupsLookupsAreOnlyForWhatItLeavesOut(t *testing.T) {
-	got, err := try(renderAs(FormatYAML), object("EKSNodeGroup", "a", "spec: {networking: {subnets: [subnet-1], vpcID: vpc-1}}"))
+	got, err := try(renderAs(FormatYAML), manifest("EKSNodeGroup", "a", "spec: {networking: {subnets: [subnet-1], vpcID: vpc-1}}"))
 	if err != nil || !strings.Contains(got, "NodeImageId: <node.imageID looked up in AWS>") || !strings.Contains(got, "VpcId: vpc-1") {
 		t.Errorf("got %v and %s", err, got)
 	}
 }
 
 func TestAnOverrideIsTakenFromTheInputs(t *testing.T) {
-	queue := object("SQSQueue", "a", "spec: {cloudFormationTemplateName: mine}")
-	override := object("CloudFormationTemplate", "mine, namespace: default",
+	queue := manifest("SQSQueue", "a", "spec: {cloudFormationTemplateName: mine}")
+	override := manifest("CloudFormationTemplate", "mine, namespace: default",
 		"data: {template: '{Parameters: {ResourceName: {Type: String}}, Resources: {Mine: {Type: AWS::SQS::Queue}}}'}")
 	if got, err := try(renderAs(FormatYAML), queue+"---\n"+override); err != nil || !strings.Contains(got, "Mine:") {
 		t.Errorf("with the template: got %v and %s", err, got)
@@ -208,8 +208,8 @@ func TestAnOverrideIsTakenFromTheInputs(t *testing.T) {
 }
 
 func FuzzValidate(f *testing.F) {
-	f.Add(object("DynamoDB", "a", "spec: {hashAttribute: &k {name: a}, rangeAttribute: {<<: [*k], name: b}, ? [a]: .nan}"))
-	f.Add(object("SQSQueue", "a", "spec: {stack: {valuesFrom: [{targetPath: 'stack[0].'}, null]}}\nstatus: 1"))
+	f.Add(manifest("DynamoDB", "a", "spec: {hashAttribute: &k {name: a}, rangeAttribute: {<<: [*k], name: b}, ? [a]: .nan}"))
+	f.Add(manifest("SQSQueue", "a", "spec: {stack: {valuesFrom: [{targetPath: 'stack[0].'}, null]}}\nstatus: 1"))
 	f.Add(head + "kind: Stack\nmetadata: 5\nspec: !!binary aGk=")
 	f.Fuzz(func(t *testing.T, input string) {
 		if got, err := try(Validate, input); err != nil && !strings.Contains(got, "<stdin>") {

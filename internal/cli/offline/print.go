@@ -99,10 +99,10 @@ func (r *rendering) request(body *template.Node) *template.Node {
 	n.Add("namespace", template.NewString(r.Namespace))
 	n.Add("name", template.NewString(r.Name))
 	n.Add("stackName", template.NewString(cmp.Or(r.options.Name, r.StackName())))
-	if len(r.placeholders) > 0 {
+	if len(r.labels) > 0 {
 		labels := map[string]string{}
-		for _, p := range r.placeholders {
-			labels["spec."+p.Path] = p.label
+		for path, label := range r.labels {
+			labels["spec."+path] = label
 		}
 		n.Add("placeholders", texts(labels))
 	}
@@ -112,7 +112,7 @@ func (r *rendering) request(body *template.Node) *template.Node {
 		capabilities.Items = append(capabilities.Items, template.NewString(capability))
 	}
 	n.Add("capabilities", capabilities)
-	n.Add("tags", texts(r.Tags(nil, r.options.Tags)))
+	n.Add("tags", texts(r.Content.Tags))
 	if body == nil {
 		n.Add("templateURL", template.NewString(r.URL))
 	} else {

@@ -1,14 +1,17 @@
 package offline
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/render"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -17,28 +20,21 @@ import (
 // rendering is what CloudFormation would be sent for one object.
 type rendering struct {
 	stack.Identity
-	*model.Rendered
-	options      v1alpha1.StackOptions
-	placeholders []placeholder
-}
-
-// reserved holds the fields that every spec has.
-type reserved struct {
-	Stack             v1alpha1.StackOptions `json:"stack"`
-	TemplateName      string                `json:"cloudFormationTemplateName"`
-	TemplateNamespace string                `json:"cloudFormationTemplateNamespace"`
+	*render.Output
+	options v1alpha1.StackOptions
+	// labels says where each value that is made up would come from, by path.
+	labels map[string]string
 }
 
 // render takes an object that the API server would accept through the operator's own checks.
-func (r *run) render(doc Document, m *model.Model, object *unstructured.Unstructured) error {
-	spec, _ := object.Object["spec"].(map[string]any)
-	var common reserved
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(spec, &common); err != nil {
+func (r *run) render(doc Document, m *model.Model, u *unstructured.Unstructured) error {
+	obj, err := object.FromUnstructured(u)
+	if err != nil {
 		return doc.Errorf("spec", "", "%v", err)
 	}
-	valuesFrom := common.Stack.ValuesFrom
+	valuesFrom := obj.Options.ValuesFrom
 	r.checkOutputs(doc, valuesFrom)
-	placeholders, err := placeholdersOf(m, spec, valuesFrom)
+	spec, err := render.Parse(obj, m, r.DefaultNamespace)
 	if err != nil {
 		return placeError(doc, valuesFrom, err)
 	}
@@ -46,48 +42,40 @@ func (r *run) render(doc Document, m *model.Model, object *unstructured.Unstruct
 		r.cannotRender(doc, fmt.Sprintf("spec.stack.valuesFrom[%d]", i), "put it in spec.template or a CloudFormationTemplate", "its template comes from valuesFrom")
 		return nil
 	}
-	values, err := m.Merge(spec, valuesOf(placeholders))
+	given := false
+	source := &render.Placeholders{Template: func(key object.Key) string {
+		body, found := r.templates[key.Namespace+"/"+key.Name]
+		given = given || found
+		return body
+	}}
+	resolved, err := render.Resolve(context.Background(), spec, source, r.ClusterName)
 	if err != nil {
 		return placeError(doc, valuesFrom, err)
 	}
-	in := model.Input{Name: object.GetName(), Namespace: object.GetNamespace(), ClusterName: r.ClusterName, Values: values}
-	if common.TemplateName != "" {
-		if in.Override, err = r.override(doc, in.Namespace, common); in.Override == "" {
-			return err
+	if len(spec.Templates) > 0 && resolved.Override == "" {
+		// One that is given but invalid has been reported.
+		if key := spec.Templates[0]; !given {
+			r.cannotRender(doc, "spec.cloudFormationTemplateName", "give it with -f too",
+				fmt.Sprintf("the CloudFormationTemplate %s/%s is not among the inputs", key.Namespace, key.Name))
 		}
+		return nil
 	}
-	rendered, err := m.Render(in)
+	id := obj.Identity(r.ClusterName)
+	output, err := resolved.Build(render.Filled{}, id.Tags(nil, obj.Options.Tags))
 	if err != nil {
 		return placeError(doc, valuesFrom, err)
 	}
-	for _, p := range placeholders {
-		if name := m.Parameter(p.Path); rendered.Parameters[name] != "" {
-			rendered.Parameters[name] = p.label
+	for path, label := range source.Labels {
+		if name := m.Parameter(path); output.Parameters[name] != "" {
+			output.Parameters[name] = label
 		}
 	}
-	if size := len(rendered.Body); size > stack.MaxInlineBody {
+	if size := len(output.Body); size > stack.MaxInlineBody {
 		r.warnings = append(r.warnings, doc.Errorf("", "the operator needs --bucket",
 			"%s: the template is %d bytes, and CloudFormation takes %d inline", doc.subject(), size, stack.MaxInlineBody))
 	}
-	id := stack.Identity{Cluster: r.ClusterName, Kind: m.Kind, Namespace: in.Namespace, Name: in.Name}
-	r.rendered = append(r.rendered, &rendering{Identity: id, Rendered: rendered, options: common.Stack, placeholders: placeholders})
+	r.rendered = append(r.rendered, &rendering{Identity: id, Output: output, options: obj.Options, labels: source.Labels})
 	return nil
-}
-
-// override returns the CloudFormationTemplate that a spec names, or "" if it is invalid or not among the inputs.
-func (r *run) override(doc Document, own string, common reserved) (string, error) {
-	namespaces, err := model.OverrideNamespaces(common.TemplateNamespace, own, r.DefaultNamespace)
-	if err != nil {
-		return "", doc.Errorf("spec.cloudFormationTemplateNamespace", "--default-namespace gives the operator's", "%v", err)
-	}
-	for _, namespace := range namespaces {
-		if body, found := r.templates[namespace+"/"+common.TemplateName]; found {
-			return body, nil
-		}
-	}
-	r.cannotRender(doc, "spec.cloudFormationTemplateName", "give it with -f too",
-		fmt.Sprintf("the CloudFormationTemplate %s/%s is not among the inputs", namespaces[0], common.TemplateName))
-	return "", nil
 }
 
 func (r *run) cannotRender(doc Document, path, hint, why string) {
@@ -96,6 +84,9 @@ func (r *run) cannotRender(doc Document, path, hint, why string) {
 
 // placeError puts an error of the operator's at the field that it concerns.
 func placeError(doc Document, valuesFrom []v1alpha1.ValueFrom, err error) error {
+	if problem, ok := errors.AsType[*stack.Problem](err); ok {
+		err = problem.Err
+	}
 	mistake, ok := errors.AsType[*model.FieldError](err)
 	if !ok {
 		return doc.Errorf("spec", "", "%v", err)
@@ -107,5 +98,34 @@ func placeError(doc Document, valuesFrom []v1alpha1.ValueFrom, err error) error 
 	if i := slices.IndexFunc(valuesFrom, func(from v1alpha1.ValueFrom) bool { return from.TargetPath == mistake.Path }); mistake.InValuesFrom && i >= 0 {
 		path = fmt.Sprintf("spec.stack.valuesFrom[%d].targetPath", i)
 	}
+	if mistake.Path == model.FieldTemplateNamespace {
+		return doc.Errorf(path, "--default-namespace gives the operator's", "%v", err)
+	}
 	return doc.Errorf(path, "", "%v", err)
+}
+
+// checkOutputs warns about an outputRef that names an output which its kind does not have.
+// It is no error, as the other object may run a template of its own.
+func (r *run) checkOutputs(doc Document, valuesFrom []v1alpha1.ValueFrom) {
+	for i, from := range valuesFrom {
+		if from.OutputRef == nil {
+			continue
+		}
+		path, ref := fmt.Sprintf("spec.stack.valuesFrom[%d].outputRef", i), from.OutputRef
+		k, known := r.kinds.get(ref.Kind)
+		if hint := r.kinds.hint(ref.Kind); !known && strings.HasPrefix(hint, "did you mean") {
+			r.warnings = append(r.warnings, doc.Errorf(path+".kind", hint, "%s: no kind %s is known", doc.subject(), ref.Kind))
+		}
+		if k == nil || k.model == nil {
+			continue
+		}
+		var names []string
+		for _, output := range k.model.DeclaredOutputs {
+			names = append(names, output.Name)
+		}
+		if len(names) > 0 && !slices.Contains(names, ref.Output) {
+			r.warnings = append(r.warnings, doc.Errorf(path+".output", template.Suggest(ref.Output, names),
+				"%s: the kind %s declares no output %s", doc.subject(), ref.Kind, ref.Output))
+		}
+	}
 }

@@ -1,0 +1,55 @@
+package definition
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/registry"
+)
+
+// Install applies the CRDs of the selected built-in kinds, or with apply false only looks for them. It fails for
+// the two that every instance watches; any other kind fails alone.
+func Install(ctx context.Context, clients *kube.Clients, kinds *registry.Registry, scope object.Scope, apply bool) error {
+	for _, e := range kinds.All() {
+		var err error
+		if apply && isInstalled(e.Kind, scope) {
+			err = applyCRD(ctx, clients, e.Kind)
+		} else if !e.RunsStacks() {
+			err = requireCRD(ctx, clients, e.Plural)
+		}
+		if err != nil && !e.RunsStacks() {
+			return err
+		} else if err != nil {
+			logr.FromContextOrDiscard(ctx).Error(err, "Cannot install a kind; the others are not affected", "kind", e.Name)
+		}
+	}
+	return nil
+}
+
+func isInstalled(kind *registry.Kind, scope object.Scope) bool {
+	return kind.Builtin && (!kind.RunsStacks() || scope.ServesKind(kind.Name))
+}
+
+func applyCRD(ctx context.Context, clients *kube.Clients, kind *registry.Kind) error {
+	crd, err := kind.CRD()
+	if err == nil {
+		err = clients.ApplyCRD(ctx, crd)
+	}
+	if apierrors.IsForbidden(err) {
+		return fmt.Errorf("%w; grant that, or apply configs/crds yourself and pass --install-crds=false", err)
+	}
+	return err
+}
+
+func requireCRD(ctx context.Context, clients *kube.Clients, plural string) error {
+	crd, err := clients.CRD(ctx, plural)
+	if err == nil && crd == nil {
+		return fmt.Errorf("the CRD %s is missing; apply configs/crds, or drop --install-crds=false", kube.CRDName(plural))
+	}
+	return err
+}

@@ -1,0 +1,161 @@
+// Package definition puts kinds into service. Kinds keeps the registry in step with the cluster on every replica,
+// and the leader's Reconciler turns ModelDefinitions into CRDs.
+package definition
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/registry"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Kinds gives each kind its model, its watch and its state. A kind is watched even without a model, or its
+// objects' finalizers could never be removed.
+type Kinds struct {
+	Registry                     *registry.Registry
+	Objects                      *kube.Objects
+	CRDs, Definitions, Templates *kube.Informer
+	Scope                        object.Scope
+	// InstallCRDs is true if the operator installs the CRDs of the built-in kinds.
+	InstallCRDs bool
+	// Changed is called with each kind that has another model or state, and Touched with each plural that was looked at.
+	Changed func(kind string)
+	Touched func(plural string)
+
+	mu sync.Mutex
+}
+
+// Follow refreshes a plural whenever its CRD or ModelDefinition changes. It must precede the informers' start.
+func (k *Kinds) Follow(ctx context.Context) {
+	kube.OnChange(k.Definitions, func(before, after *unstructured.Unstructured) { k.Refresh(ctx, cmp.Or(after, before).GetName()) })
+	kube.OnChange(k.CRDs, func(before, after *metav1.PartialObjectMetadata) {
+		if plural, ours := kube.CRDPlural(cmp.Or(after, before).Name); ours {
+			k.Refresh(ctx, plural)
+		}
+	})
+}
+
+func (k *Kinds) crd(plural string) *metav1.PartialObjectMetadata {
+	return kube.Cached[*metav1.PartialObjectMetadata](k.CRDs, "", kube.CRDName(plural))
+}
+
+// Refresh brings one plural's entry and watch in line with its ModelDefinition and CRD.
+func (k *Kinds) Refresh(ctx context.Context, plural string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	defer k.Touched(plural)
+	old, crd := k.Registry.ByPlural(plural), k.crd(plural)
+	kind, refusal := k.kindOf(plural, old.Kind, crd)
+	next := registry.Entry{Kind: kind, State: registry.Installing}
+	if kind != old.Kind && kind != nil {
+		// The index needs the model before the watch brings the first object.
+		k.Registry.Put(next)
+	}
+	listed, err := k.watch(ctx, plural, kind, crd)
+	switch err = cmp.Or(refusal, err); {
+	case kind == nil:
+		k.Registry.Remove(plural)
+	case err != nil:
+		next.State, next.Cause = registry.Failed, err.Error()
+	case listed:
+		next.State = registry.Serving
+	}
+	if kind != nil {
+		k.Registry.Put(next)
+	}
+	if next == old || kind == nil && old.Kind == nil {
+		return
+	}
+	log := logr.FromContextOrDiscard(ctx).WithValues("kind", cmp.Or(kind, old.Kind).Name, "crd", kube.CRDName(plural))
+	if next.State == registry.Failed && next.Cause != old.Cause {
+		log.Error(err, "A kind is out of service; the others are not affected")
+	} else if next.State == registry.Serving && old.State == registry.Failed {
+		log.Info("A kind is back in service")
+	}
+	k.Changed(cmp.Or(kind, old.Kind).Name)
+}
+
+// kindOf returns the kind that a plural stands for, or nil, and why its definition gives it no model. Models come
+// from status.served, so that every instance runs the same one, whatever has become of the spec.
+func (k *Kinds) kindOf(plural string, old *registry.Kind, crd *metav1.PartialObjectMetadata) (_ *registry.Kind, refusal error) {
+	if old != nil && old.Builtin {
+		return old, nil
+	}
+	var name string
+	if definition := kube.Cached[*unstructured.Unstructured](k.Definitions, "", plural); definition != nil {
+		var kind *registry.Kind
+		if kind, refusal = k.definedKind(definition, old); kind != nil {
+			return kind, refusal
+		}
+		name, _, _ = unstructured.NestedString(definition.Object, "spec", "kind")
+	}
+	if crd != nil {
+		name = cmp.Or(crd.Annotations[kube.AnnotationKind], name)
+	}
+	switch {
+	case name == "":
+		return nil, nil
+	case old != nil && old.Source == "" && old.Name == name:
+		return old, refusal
+	}
+	return &registry.Kind{Names: registry.Names{Name: name, Plural: plural}}, refusal
+}
+
+func (k *Kinds) definedKind(definition *unstructured.Unstructured, old *registry.Kind) (kind *registry.Kind, refusal error) {
+	status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](definition)
+	if err != nil {
+		return nil, err
+	}
+	stalled := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionStalled)
+	switch kind = old; {
+	case status.Served == "" && stalled != nil:
+		return nil, fmt.Errorf("its ModelDefinition is refused: %s", stalled.Message)
+	case status.Served == "":
+		return nil, nil
+	case old == nil || old.Source != status.Served:
+		if kind, err = registry.FromSource(definition.GetName(), status.Served); err != nil {
+			return nil, err
+		}
+		if conflict := k.Registry.Conflict(kind.Names, true); conflict != nil {
+			return nil, conflict
+		}
+	}
+	if stalled != nil {
+		// The refusal may be of the served model itself, under this version's rules.
+		_, refusal = kind.Model()
+	}
+	return kind, refusal
+}
+
+// watch starts or stops a plural's informer, and returns its state.
+func (k *Kinds) watch(ctx context.Context, plural string, kind *registry.Kind, crd *metav1.PartialObjectMetadata) (listed bool, err error) {
+	switch {
+	case kind == nil || crd == nil || !kind.Builtin && kind.Source == "" && crd.Annotations[kube.AnnotationKind] == "":
+		k.Objects.Unwatch(plural)
+		if kind != nil && kind.Builtin && !k.InstallCRDs && k.Scope.ServesKind(kind.Name) {
+			err = errors.New("its CRD is missing; apply configs/crds, or drop --install-crds=false")
+		}
+		return false, err
+	case plural == kube.PluralDefinitions:
+		listed, err = k.Definitions.State()
+	case plural == kube.PluralTemplates:
+		listed, err = k.Templates.State()
+	default:
+		listed, err = k.Objects.Watch(ctx, kind.Name, plural, crd).State()
+	}
+	if crd.DeletionTimestamp != nil {
+		err = errors.New("its CRD is being deleted; if that lasts, look for objects with another controller's finalizer")
+	}
+	return listed, err
+}

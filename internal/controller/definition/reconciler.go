@@ -1,0 +1,180 @@
+package definition
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/yaml"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/compat"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/registry"
+	"github.com/aws-operator/aws-operator/internal/schedule"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+const (
+	// removalPoll is the wait for a kind's last object to go, and conflictPoll for a name to be freed.
+	removalPoll  = 2 * time.Second
+	conflictPoll = time.Minute
+)
+
+// Reconciler turns each ModelDefinition into a CRD, and records the model to serve in its status. It also brings
+// back the deleted CRD of a built-in kind.
+type Reconciler struct {
+	*Kinds
+	Clients *kube.Clients
+	Clock   clock.PassiveClock
+}
+
+// Reconcile looks at one plural.
+func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Result, error) {
+	if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && r.crd(plural) == nil {
+		return schedule.Result{}, applyCRD(ctx, r.Clients, kind)
+	}
+	// One instance writes definitions; the shards read what it has put into service.
+	u := kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural)
+	if u == nil || r.Scope.Shard != "" || !r.Scope.ServesKind(model.KindModelDefinition) {
+		return schedule.Result{}, nil
+	}
+	status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](u)
+	if err != nil {
+		return schedule.Result{}, err
+	}
+	held, before := slices.Contains(u.GetFinalizers(), v1alpha1.Finalizer), status.DeepCopy()
+	var decision stack.Decision
+	switch {
+	case u.GetDeletionTimestamp() != nil && !held:
+		return schedule.Result{}, nil
+	case u.GetDeletionTimestamp() != nil:
+		if decision, err = r.remove(ctx, plural, status); err == nil && decision.Action == stack.RemoveFinalizer {
+			return schedule.Result{}, kube.PatchFinalizer(ctx, r.Clients, kube.PluralDefinitions, u, false)
+		}
+	case !held:
+		// The write brings the next reconcile.
+		return schedule.Result{}, kube.PatchFinalizer(ctx, r.Clients, kube.PluralDefinitions, u, true)
+	default:
+		decision, err = r.serve(ctx, u, status)
+	}
+	if err != nil {
+		decision = stack.Decision{Reason: v1alpha1.ReasonKubernetesError, Message: stack.Sentence(err.Error()) + " Trying again."}
+	}
+	status.ObservedGeneration = u.GetGeneration()
+	object.Conditions{List: &status.Conditions, Generation: u.GetGeneration(), Now: r.Clock.Now()}.SetHealth(decision)
+	if !equality.Semantic.DeepEqual(before, status) {
+		err = errors.Join(err, kube.PatchStatus(ctx, r.Clients, kube.PluralDefinitions, u, status))
+	}
+	return schedule.Result{After: decision.Wait}, err
+}
+
+// remove lets a definition go once its kind has no objects. The CRD stays: the operator deletes none.
+func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
+	if status.Served == "" {
+		return stack.Decision{Action: stack.RemoveFinalizer}, nil
+	}
+	left, err := r.Clients.AnyObject(ctx, plural)
+	if err != nil || left == "" {
+		return stack.Decision{Action: stack.RemoveFinalizer}, err
+	}
+	return stack.Decision{Reason: v1alpha1.ReasonInUse, Wait: removalPoll, Message: fmt.Sprintf(
+		"The kind %s is served until its last object is deleted; %s is one of them. List them with: kubectl get -A %s",
+		status.Kind, left, kube.CRDName(plural))}, nil
+}
+
+// serve puts the spec's model into service, or else keeps the last good one there. It never polls: each change
+// of the CRD or of the kind's state brings another reconcile.
+func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
+	plural := u.GetName()
+	source, err := yaml.Marshal(map[string]any{
+		"apiVersion": object.APIVersion, "kind": model.KindModelDefinition, "metadata": map[string]string{"name": plural}, "spec": u.Object["spec"],
+	})
+	if err != nil {
+		return stack.Decision{}, fmt.Errorf("encode the model: %w", err)
+	}
+	// A served model that no longer loads has nothing left to be compatible with.
+	served, _ := parse.LoadTrusted(plural, []byte(status.Served))
+	next, problem := served, (*stack.Problem)(nil)
+	if served == nil || string(source) != status.Served {
+		next, problem = admit(plural, source, served)
+	}
+	if problem == nil {
+		if problem, err = r.register(ctx, next); err != nil {
+			return stack.Decision{}, err
+		}
+	}
+	if problem != nil {
+		if problem.Stalled && served != nil && served != next {
+			// Its CRD may have been deleted meanwhile.
+			problem.Message += " The last good model stays in service."
+			_, err = r.register(ctx, served)
+		}
+		return problem.Decision(), err
+	}
+	status.Kind, status.Served = next.Kind, string(source)
+	switch e := r.Registry.ByPlural(plural); {
+	case e.Kind == nil || e.Source != status.Served || e.State == registry.Installing:
+		return registering(next.Kind).Decision(), nil
+	case e.State == registry.Failed:
+		return stack.Decision{Reason: v1alpha1.ReasonKubernetesError, Message: stack.Sentence("The kind " + next.Kind + " is out of service: " + e.Cause)}, nil
+	}
+	return stack.Decision{Health: stack.Ready, Reason: v1alpha1.ReasonServed, Message: "The kind " + next.Kind + " is served."}, nil
+}
+
+func admit(plural string, source []byte, served *model.Model) (*model.Model, *stack.Problem) {
+	next, err := parse.Load(plural, source)
+	if err != nil {
+		return nil, stack.Refusal(v1alpha1.ReasonInvalidModel, byPath(source, err))
+	}
+	if served != nil {
+		if err := compat.Check(served, next); err != nil {
+			return nil, stack.Refusal(v1alpha1.ReasonIncompatibleModel, err)
+		}
+	}
+	return next, nil
+}
+
+// register applies a model's CRD. It returns a problem until the API server serves it.
+func (r *Reconciler) register(ctx context.Context, m *model.Model) (*stack.Problem, error) {
+	if conflict := r.Registry.Conflict(registry.NamesOf(m), true); conflict != nil {
+		problem := stack.Refusal(v1alpha1.ReasonNameConflict, fmt.Errorf("%w. Choose another kind, plural or short name", conflict))
+		problem.Recheck = conflictPoll
+		return problem, nil
+	}
+	if have := r.crd(m.Plural); have != nil && have.DeletionTimestamp != nil {
+		return &stack.Problem{Reason: v1alpha1.ReasonRegistering, Message: fmt.Sprintf(
+			"The CRD %s is being deleted, and is made again once it is gone. If that lasts, look for objects with another controller's finalizer.", have.Name)}, nil
+	}
+	if err := r.Clients.ApplyCRD(ctx, crd.For(m)); apierrors.IsInvalid(err) {
+		return stack.Refusal(v1alpha1.ReasonInvalidModel, err), nil
+	} else if err != nil {
+		return nil, err
+	}
+	have, err := r.Clients.CRD(ctx, m.Plural)
+	switch refused := kube.NamesRefused(have); {
+	case err != nil:
+		return nil, err
+	case refused != nil:
+		return stack.Refusal(v1alpha1.ReasonNameConflict, refused), nil
+	case have == nil || !apihelpers.IsCRDConditionTrue(have, apiextensionsv1.Established):
+		return registering(m.Kind), nil
+	}
+	return nil, nil
+}
+
+func registering(kind string) *stack.Problem {
+	return &stack.Problem{Reason: v1alpha1.ReasonRegistering, Message: "Waiting for the API server to serve the kind " + kind + "."}
+}

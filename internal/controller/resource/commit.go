@@ -1,0 +1,114 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/schedule"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// conflictPause keeps a reconcile that loses write after write from spinning.
+const conflictPause = 25 * time.Millisecond
+
+// commit is every reconcile's one exit: it writes the summarized status if that changed, and says when to come back.
+func (r *Reconciler) commit(ctx context.Context, in request, done result) (schedule.Result, error) {
+	key := in.obj.Key()
+	if done.released {
+		logr.FromContextOrDiscard(ctx).Info(done.decision.Message)
+		r.measure(in, done)
+		r.forget(key)
+		return schedule.Result{}, nil
+	}
+	if done.failure != nil {
+		done.decision = r.explain(in, done.status, done.failure).Decision()
+	}
+	redactor, written := r.redactor(in, done.status), false
+	// A reconcile that lost a write before it called anything knows nothing worth writing.
+	if !done.outOfDate || done.called {
+		var err error
+		done.status = summarize(in, done.status, done.decision, r.rollout.haltedBy(), r.Clock.Now())
+		done.stored, err = r.writeIfChanged(ctx, done.stored, done.status)
+		done, written = done.failed(err), err == nil
+	}
+	if written {
+		r.announce(ctx, in, done)
+		r.measure(in, done)
+	}
+	r.noteRollout(key, rolloutStateOf(done.stored, written && done.decision.Outdated && done.decision.Purpose == ""))
+
+	again := soonest(done.again, done.decision.Wait)
+	if refresh := in.refresh; done.reread {
+		// Each further read comes later than the one before.
+		again = soonest(again, r.TimeScale.Of(min(250*time.Millisecond<<min(2*refresh.repeats, 8), 30*time.Second)))
+		refresh.wanted, refresh.repeats = true, refresh.repeats+1
+		r.states.requestRefresh(key, refresh)
+	} else if refresh.wanted && (!written || !done.seen.fresh) {
+		r.states.requestRefresh(key, refresh)
+	}
+	if done.outOfDate {
+		// The cache may be far behind, and each reconcile from it would call AWS only to lose again.
+		r.states.setNewest(key, unknownVersion)
+		again = conflictPause
+	}
+	if len(done.transient) > 0 {
+		// The queue logs it, and AWS may have repeated a secret.
+		texts := make([]error, len(done.transient))
+		for i, err := range done.transient {
+			texts[i] = errors.New(clip(redactor.Error(err)))
+		}
+		return schedule.Result{}, errors.Join(texts...)
+	}
+	after := soonest(again, done.background)
+	return schedule.Result{After: after, Background: after != again}, nil
+}
+
+// writeIfChanged, like the two writes below, returns the object as it is now known to be, also with an error.
+func (r *Reconciler) writeIfChanged(ctx context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error) {
+	if equality.Semantic.DeepEqual(&obj.Status, status) {
+		return obj, nil
+	}
+	const tries = 3
+	obj, err := r.writeStatus(ctx, obj, status)
+	for range tries {
+		if !apierrors.IsConflict(err) {
+			break
+		}
+		// An edit of the spec must not cost the record of a call. Anyone else's status write wins, though.
+		live, readErr := r.Store.Live(ctx, obj.Key())
+		if readErr != nil || live == nil || live.UID != obj.UID || !equality.Semantic.DeepEqual(&live.Status, &obj.Status) {
+			break
+		}
+		obj, err = r.writeStatus(ctx, live, status)
+	}
+	return obj, err
+}
+
+func (r *Reconciler) writeStatus(ctx context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error) {
+	written, err := r.Store.WriteStatus(ctx, obj, status)
+	return r.afterWrite("status", obj, written, err)
+}
+
+func (r *Reconciler) setFinalizer(ctx context.Context, obj *object.Object, present bool) (*object.Object, error) {
+	written, err := r.Store.SetFinalizer(ctx, obj, present)
+	return r.afterWrite("the finalizer", obj, written, err)
+}
+
+func (r *Reconciler) afterWrite(what string, before, after *object.Object, err error) (*object.Object, error) {
+	switch {
+	case kube.IsConflictOrNotFound(err):
+		return before, fmt.Errorf("%w: %w", errOutOfDate, err)
+	case err != nil:
+		return before, fmt.Errorf("write %s: %w", what, err)
+	}
+	r.states.setNewest(after.Key(), after.ResourceVersion)
+	return after, nil
+}

@@ -1,0 +1,151 @@
+package resource
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/policy"
+	"github.com/aws-operator/aws-operator/internal/schedule"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Controller maps each change in the cluster to the reconciles that it calls for.
+type Controller struct {
+	*schedule.Queue[object.Key]
+	reconciler *Reconciler
+	// indexing keeps the changes of the index, and what is done about them, in order.
+	indexing sync.Mutex
+}
+
+// NewController returns a controller that calls run, which is r.Reconcile or wraps it. Each account and region
+// has workers of its own: if they were shared, one that throttles or hangs would soon hold them all.
+func NewController(r *Reconciler, s *schedule.Scheduler, workers int, run func(context.Context, object.Key) (schedule.Result, error)) *Controller {
+	c := &Controller{reconciler: r}
+	c.Queue = schedule.NewQueue(s, schedule.Options[object.Key]{
+		Name: "objects", Run: run, Workers: workers, Group: c.targetOf, LogFields: object.Key.LogFields,
+	})
+	r.Wake = func(key object.Key) { c.Add(key, schedule.Progress) }
+	return c
+}
+
+// targetOf guesses an unpinned object's account and region from caches. A wrong guess costs nothing but fairness.
+func (c *Controller) targetOf(key object.Key) string {
+	r := c.reconciler
+	region, role := r.Region, ""
+	if obj := r.Index.Get(key); obj != nil && obj.Status.Target != nil {
+		region, role = obj.Status.Target.Region, obj.Status.Target.RoleARN
+	} else if obj != nil {
+		annotations, _ := r.Sources.CachedNamespace(key.Namespace)
+		p := policy.Resolve(r.Flags, policy.ParseNamespace(annotations), obj)
+		region, role = p.Region, p.Role
+	}
+	account, _ := stack.RoleAccount(role)
+	return account + "/" + region
+}
+
+// Resume learns the rollout's state from all objects. It must precede the scheduler's start, or a restart would
+// forget that the rollout has halted.
+func (c *Controller) Resume() {
+	for _, obj := range c.served() {
+		c.reconciler.noteRollout(obj.Key(), rolloutStateOf(obj, false))
+	}
+}
+
+// AddAll asks for a reconcile of every object, once the scheduler runs.
+func (c *Controller) AddAll() {
+	for _, obj := range c.served() {
+		c.Add(obj.Key(), firstPriority(obj))
+	}
+}
+
+func (c *Controller) served() []*object.Object {
+	return c.reconciler.Index.Select(c.reconciler.Index.Serves)
+}
+
+// ObjectChanged takes in an object's latest state, which is nil once it is gone.
+func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
+	c.indexing.Lock()
+	defer c.indexing.Unlock()
+	r := c.reconciler
+	before := r.Index.Put(key, after)
+	switch {
+	case after == nil:
+		c.Add(key, schedule.Normal)
+	case before == nil:
+		c.Add(key, firstPriority(after))
+	case !r.Index.Serves(before) && r.Index.Serves(after):
+		// It comes from another shard, whose messages never reached this one.
+		r.Refresh(key, nil)
+	case after.Deleting() && !before.Deleting():
+		// A namespace may be going, with thousands of objects; one edit elsewhere still goes first.
+		c.Add(key, schedule.Normal)
+	case edited(before, after):
+		c.Add(key, schedule.Edit)
+	case statusLost(before, after):
+		c.Add(key, schedule.Normal)
+	}
+	if before == nil || after == nil || mattersToReaders(before, after) {
+		c.SourceChanged(key)
+	}
+	r.Notifier.ObjectChanged(before, after)
+}
+
+func firstPriority(obj *object.Object) schedule.Priority {
+	switch {
+	case obj.Status.ObservedGeneration == obj.Generation && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionReady):
+		return schedule.Background
+	case obj.Status.StackID != "":
+		return schedule.Progress
+	}
+	return schedule.Normal
+}
+
+// edited is false for the operator's own writes. The spec can change within a generation when its CRD does.
+func edited(before, after *object.Object) bool {
+	return before.UID != after.UID || before.Generation != after.Generation || !bytes.Equal(before.Spec, after.Spec) ||
+		!maps.Equal(before.Annotations, after.Annotations) || before.Labels[v1alpha1.LabelShard] != after.Labels[v1alpha1.LabelShard] ||
+		slices.Contains(before.Finalizers, v1alpha1.Finalizer) && !slices.Contains(after.Finalizers, v1alpha1.Finalizer)
+}
+
+// statusLost is true when somebody else has wiped the status, or a restore has put one in.
+func statusLost(before, after *object.Object) bool {
+	return before.Status.Target != nil && after.Status.Target == nil ||
+		after.Status.StackID != before.Status.StackID && before.Status.Attempt == nil && after.Status.Attempt == nil
+}
+
+// mattersToReaders includes the Ready reason, so that news of a cycle travels around it.
+func mattersToReaders(before, after *object.Object) bool {
+	return before.Generation != after.Generation || !maps.Equal(before.Status.Outputs, after.Status.Outputs) || before.ReadyReason() != after.ReadyReason()
+}
+
+// SourceChanged wakes the objects that read an object, ConfigMap, Secret or template.
+func (c *Controller) SourceChanged(source object.Key) {
+	for _, reader := range c.reconciler.Index.Readers(source) {
+		c.Add(reader.Key(), schedule.Progress)
+	}
+}
+
+// NamespaceChanged wakes a namespace's objects.
+func (c *Controller) NamespaceChanged(name string) {
+	for _, obj := range c.reconciler.Index.Select(func(obj *object.Object) bool { return obj.Namespace == name }) {
+		c.Add(obj.Key(), schedule.Normal)
+	}
+}
+
+// KindChanged wakes a kind's objects. Under another model, their specs may read other sources.
+func (c *Controller) KindChanged(kind string) {
+	c.indexing.Lock()
+	defer c.indexing.Unlock()
+	index := c.reconciler.Index
+	for _, obj := range index.Select(func(obj *object.Object) bool { return obj.Kind == kind }) {
+		index.Put(obj.Key(), obj)
+		c.Add(obj.Key(), schedule.Normal)
+	}
+}

@@ -1,0 +1,87 @@
+package resource
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/stack"
+)
+
+// syncDependents does what needs no stack update, and so does not wait for one.
+func (r *Reconciler) syncDependents(ctx context.Context, in request, want desired, done result) result {
+	if done.outOfDate || want.Deleting || want.Suspend || done.stack == nil || done.status.NotOwned || in.model == nil {
+		return done
+	}
+	done.status = done.status.DeepCopy()
+	for _, err := range r.publish(ctx, in, done) {
+		done = r.reportSecondary(done, err)
+	}
+	if want.object != nil {
+		obj := *want.object
+		obj.Writer = func(ctx context.Context) (*cloud.Client, error) { return r.driverWriter(ctx, in, done) }
+		stackChanged := done.seen.fresh && done.stack.Status.Usable() && (done.seen.ended != nil || in.obj.Status.StackVersion != done.status.StackVersion)
+		live, err := in.driver.Sync(ctx, obj, done.status, stackChanged)
+		done.status.Live = live
+		done = r.reportSecondary(done, err)
+	}
+	return r.checkDrift(ctx, in, want, done)
+}
+
+func (r *Reconciler) publish(ctx context.Context, in request, done result) []error {
+	status := done.status
+	if len(status.Outputs) == 0 && status.Applied == nil {
+		return nil
+	}
+	wanted, err := in.model.Publications(in.obj.Name, status.Target.Region, status.Outputs, in.obj.Options.Publish)
+	if err != nil {
+		return []error{stack.Invalid(err)}
+	}
+	return r.Publisher.Sync(ctx, done.stored, wanted)
+}
+
+// driverWriter makes for a driver's write the checks that precede a stack's: the account, the stack's owner, and
+// that the object has not been edited, suspended or deleted since it was read.
+func (r *Reconciler) driverWriter(ctx context.Context, in request, done result) (*cloud.Client, error) {
+	if err := done.client.Verify(ctx); err != nil {
+		return nil, err
+	}
+	live, err := readStack(ctx, in, done.client, done.status)
+	if err != nil {
+		return nil, err
+	}
+	if live == nil || live.Owner != stack.Ours {
+		r.Refresh(in.obj.Key(), nil)
+		return nil, errOutOfDate
+	}
+	latest, err := r.Store.Live(ctx, in.obj.Key())
+	if err != nil {
+		return nil, err
+	}
+	if latest == nil || latest.ResourceVersion != done.stored.ResourceVersion {
+		return nil, errOutOfDate
+	}
+	return done.client, nil
+}
+
+// reportSecondary adds an error that concerns something beside the stack. A problem keeps the object from being
+// Ready, but does not hide what the stack itself has to say.
+func (r *Reconciler) reportSecondary(done result, err error) result {
+	problem, ok := errors.AsType[*stack.Problem](err)
+	switch {
+	case apierrors.IsConflict(err), apierrors.IsNotFound(err):
+		// The cache of published objects was behind, which is nothing that the owner needs to know.
+		return done.retrying(err)
+	case !ok:
+		return done.failed(err)
+	}
+	done.again = soonest(done.again, r.TimeScale.Of(problem.Recheck))
+	if done.decision.Health == stack.Ready {
+		outdated := done.decision.Outdated
+		done.decision = problem.Decision()
+		done.decision.Outdated, done.decision.Wait = outdated, 0
+	}
+	return done
+}

@@ -1,0 +1,124 @@
+package resource
+
+import (
+	"context"
+	"errors"
+
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/internal/driver"
+	"github.com/aws-operator/aws-operator/internal/registry"
+	"github.com/aws-operator/aws-operator/internal/render"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// desired is what the object asks for. An input that is missing or wrong blocks changes to the stack, but not
+// watching it, so it is a part of this value and not the stage's error.
+type desired struct {
+	stack.Desired
+	// object is nil until the inputs are resolved, and output until they are rendered.
+	object *driver.Object
+	output *render.Output
+	// pins is what status.resolved is to hold.
+	pins map[string]string
+	// transient is a failure to read an input that another try may cure.
+	transient error
+}
+
+// intent is what the object asks for, short of its inputs.
+func (in request) intent() desired {
+	return desired{pins: in.obj.Status.Resolved, Desired: stack.Desired{
+		Policy: in.policy.Policy, Deleting: in.obj.Deleting(), KindTerminating: in.kindTerminating, Stateful: in.model == nil || in.model.Stateful,
+	}}
+}
+
+// desire resolves the spec's inputs and renders them. A deletion needs neither.
+func (r *Reconciler) desire(ctx context.Context, in request, at target) desired {
+	want := in.intent()
+	if want.Deleting {
+		return want
+	}
+	resolved, err := r.resolve(ctx, in)
+	if err != nil {
+		return r.blocked(in, at, want, err)
+	}
+	want.object = &driver.Object{Key: in.obj.Key(), Resolved: resolved, AWS: at.client}
+	want = r.render(ctx, in, at, want)
+	if d := r.decide(in, want, stack.Recorded(at.status), at.status); d.Outdated && d.Health == stack.Ready {
+		want.RollOut = r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
+	}
+	return want
+}
+
+func (r *Reconciler) resolve(ctx context.Context, in request) (*render.Resolved, error) {
+	if in.model == nil {
+		return nil, in.modelProblem
+	}
+	spec, err := render.Parse(in.obj, in.model.Model, r.DefaultNamespace)
+	if err != nil {
+		return nil, err
+	}
+	if cycle := r.Index.Cycle(in.obj.Key(), spec.Sources()); cycle != "" {
+		return nil, &stack.Problem{Reason: v1alpha1.ReasonReferenceCycle, Stalled: true,
+			Message: "These objects wait for each other in a cycle: " + cycle + ". Remove one of the references."}
+	}
+	serves := func(kind string) bool { return r.Kinds.Get(kind).State == registry.Serving }
+	return render.Resolve(ctx, spec, render.Live{Cluster: r.Sources, Object: r.Index.Get, Serves: serves}, r.Cluster)
+}
+
+// render returns want with what would be sent, and its digest.
+func (r *Reconciler) render(ctx context.Context, in request, at target, want desired) desired {
+	filled, err := in.driver.Fill(ctx, *want.object, want.pins)
+	if err != nil {
+		return r.blocked(in, at, want, err)
+	}
+	want.pins = filled.Pins
+	valuesHash := want.object.ValuesHash(filled)
+	in.secrets.Remember(valuesHash, want.object.Secrets())
+	if want.output, err = want.object.Build(filled, in.policy.Tags); err != nil {
+		return r.blocked(in, at, want, err)
+	}
+	want.Digest, want.Inputs = want.output.Digest, digest.WithTemplate(valuesHash, in.model.TemplateHash())
+	want.Problem, want.transient = nil, nil
+	return want
+}
+
+// blocked returns want with the reason why nothing can be sent.
+func (r *Reconciler) blocked(in request, at target, want desired, err error) desired {
+	want.Digest, want.Inputs, want.output, want.transient = "", "", nil, nil
+	if want.Problem = r.explain(in, at.status, err); !errors.As(err, new(*stack.Problem)) {
+		want.transient = err
+	}
+	return want
+}
+
+// keepFoundValues renders again for a stack that was found, not created, if the driver takes values from it.
+func (r *Reconciler) keepFoundValues(ctx context.Context, in request, at target, want desired, seen observation) (desired, observation) {
+	if !seen.fresh || seen.stack == nil || seen.status.StackID == "" || seen.status.Live != nil || want.object == nil {
+		return want, seen
+	}
+	pins, live := in.driver.Found(*want.object, seen.stack.Parameters, want.pins)
+	if live != nil {
+		want.pins = pins
+		want = r.render(ctx, in, at, want)
+		seen.status = seen.status.DeepCopy()
+		seen.status.Resolved, seen.status.Live = want.pins, live
+	}
+	return want, seen
+}
+
+// against adds the requests that status has not yet marked as done.
+func (want desired) against(in request, status *v1alpha1.ObjectStatus) stack.Desired {
+	d, drift := want.Desired, status.Drift
+	d.Retry = in.retryPending(status)
+	d.Repair = in.policy.RepairDrift && drift != nil && len(drift.Resources) > 0 && want.repairBlocker(in, status) == ""
+	d.RepairDue = d.Repair && !drift.RepairTried
+	return d
+}
+
+func (want desired) repairBlocker(in request, status *v1alpha1.ObjectStatus) string {
+	if want.object == nil {
+		return ""
+	}
+	return in.driver.BlocksRepair(*want.object, status.Live)
+}

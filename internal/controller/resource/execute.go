@@ -1,0 +1,108 @@
+package resource
+
+import (
+	"context"
+	"errors"
+
+	"github.com/go-logr/logr"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/internal/redact"
+	"github.com/aws-operator/aws-operator/internal/schedule"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// finishWithoutAWS lets go of a stack, or leaves it be. Both must work without credentials or inputs.
+func (r *Reconciler) finishWithoutAWS(ctx context.Context, in request) (result, bool) {
+	at, want := in.unlocated(), in.intent()
+	known := recorded(at.status)
+	decision := r.decide(in, want, known.stack, known.status)
+	if decision.Action == stack.RemoveFinalizer || want.Suspend && at.status.Target == nil {
+		return r.execute(ctx, in, at, want, known, decision), true
+	}
+	return result{}, false
+}
+
+// execute carries out the decision.
+func (r *Reconciler) execute(ctx context.Context, in request, at target, want desired, seen observation, decision stack.Decision) result {
+	done := newResult(at, seen).retrying(want.transient)
+	done.decision = decision
+	switch decision.Action {
+	case stack.None:
+		tidyAtRest(in, want, decision, done.status)
+		return done
+	case stack.AwaitApproval:
+		in.markRetryHandled(done.status)
+		return done.failed(showPlan(ctx, at.client, want, seen.stack, done.status))
+	case stack.RemoveFinalizer, stack.ConfirmGone:
+		return r.release(ctx, done)
+	}
+	done, answered := r.send(ctx, in, want, done)
+	if !answered {
+		return done
+	}
+	// The conditions describe where the call has left the object. Another mutation waits for another reconcile.
+	if done.decision = r.decide(in, want, done.stack, done.status); done.decision.Action == stack.None {
+		tidyAtRest(in, want, done.decision, done.status)
+	} else {
+		done.again = schedule.Immediately
+	}
+	return done
+}
+
+// tidyAtRest clears what status no longer needs when there is nothing to do.
+func tidyAtRest(in request, want desired, decision stack.Decision, status *v1alpha1.ObjectStatus) {
+	if decision.Health == stack.Stalled {
+		// A retry that could do nothing must not lie in wait, and later remake a lost stack.
+		in.markRetryHandled(status)
+	}
+	if decision.Health != stack.Ready || want.Suspend {
+		return
+	}
+	if in.retryPending(status) && status.Drift != nil {
+		status.Drift.CheckedAt, status.Drift.RepairTried = nil, false
+	}
+	in.markRetryHandled(status)
+	status.Attempt, status.Plan = nil, nil
+	if applied := status.Applied; decision.Outdated {
+		// The template's hash misses a change in the operator's own rendering, and the next edit must be guarded then too.
+		applied.Inputs = digest.WithTemplate(applied.Inputs, "outdated")
+	} else {
+		// An edit that changed nothing in the render must not pass for one after the next upgrade.
+		applied.Inputs = want.Inputs
+	}
+}
+
+func (r *Reconciler) release(ctx context.Context, done result) result {
+	// The garbage collector would do this too, but only later, and the names may be wanted at once.
+	if err := errors.Join(r.Publisher.Sync(ctx, done.stored, nil)...); err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "Leaving published objects to the garbage collector")
+	}
+	_, err := r.setFinalizer(ctx, done.stored, false)
+	done.released = err == nil
+	return done.failed(err)
+}
+
+// showPlan puts the change set that waits for approval into status.
+func showPlan(ctx context.Context, client *cloud.Client, want desired, live *stack.Stack, status *v1alpha1.ObjectStatus) error {
+	name := status.Attempt.ChangeSet
+	if status.Plan != nil && status.Plan.ID == stack.PlanID(name) {
+		return nil
+	}
+	// The verdict rests on the plain description; this one only adds values, and none where secrets are about.
+	var values []stack.PropertyValue
+	redactor, showValues := redact.ForPlan(status.Applied, want.Inputs, live.Version, live.MasksParameters())
+	if showValues {
+		valued, err := client.DescribeChangeSet(ctx, status.StackID, name, true)
+		if isTransient(err) {
+			return err
+		}
+		if valued != nil {
+			values = valued.Values
+		}
+	}
+	status.Plan = stack.NewPlan(name, live.ChangeSet.Changes, values, redactor)
+	return nil
+}

@@ -1,0 +1,99 @@
+package resource
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/redact"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// history is a stack's events, read for what DescribeStacks does not say: whose operation it was, and why it failed.
+type history struct {
+	live *stack.Stack
+	// lastOperation reads the events of the latest operation, at most once.
+	lastOperation func() ([]stack.Event, error)
+}
+
+func newHistory(ctx context.Context, client *cloud.Client, live *stack.Stack) history {
+	return history{live, sync.OnceValues(func() ([]stack.Event, error) { return client.LastOperation(ctx, live.ID) })}
+}
+
+// checkCreate tells a stack that our own unanswered create made from one that was there before, as after a restore.
+func (h history) checkCreate(recorder stack.AttemptRecorder) error {
+	status, attempt := recorder.Status, recorder.Status.Attempt
+	if h.live == nil || status.StackID != "" || attempt == nil || attempt.Operation != v1alpha1.OperationCreate {
+		return nil
+	}
+	if attempt.State == v1alpha1.AttemptSending && h.live.Owner == stack.Ours && !h.live.Updated {
+		events, err := h.lastOperation()
+		if isTransient(err) {
+			return err
+		}
+		if len(events) > 0 && events[0].Token == attempt.Token {
+			attempt.State = v1alpha1.AttemptAccepted
+			return nil
+		}
+	}
+	status.Attempt, status.Live = nil, nil
+	return nil
+}
+
+// checkLastOperation makes sure that the operation which has ended is ours, and not one that somebody began after it.
+func (h history) checkLastOperation(recorder stack.AttemptRecorder, refresh refreshRequest) error {
+	if !recorder.Ended(h.live) {
+		return nil
+	}
+	token := recorder.Status.Attempt.Token
+	// The message of our operation's end settles it, if nothing has begun since. Both times are AWS's.
+	if began, err := time.Parse(time.RFC3339Nano, h.live.Version); err == nil && refresh.token == token && began.Before(refresh.at) {
+		return nil
+	}
+	events, err := h.lastOperation()
+	if isTransient(err) {
+		return err
+	}
+	if len(events) > 0 && !slices.ContainsFunc(events, func(e stack.Event) bool { return e.Token == token }) {
+		recorder.MarkUnknown()
+	}
+	return nil
+}
+
+// isTransient reports whether a failed read is worth repeating. Details that are denied are done without.
+func isTransient(err error) bool {
+	return cloud.Is(err, cloud.Unknown) || cloud.Is(err, cloud.Blocked) && !cloud.Denied(err)
+}
+
+// cause says why the last operation failed.
+func (h history) cause(ctx context.Context, client *cloud.Client, redactor redact.Redactor) (string, error) {
+	events, err := h.lastOperation()
+	if isTransient(err) {
+		return "", err
+	}
+	cause := stack.Explain(h.live, events, redactor)
+	if err != nil {
+		cause += " Its events could not be read: " + redactor.Error(err)
+	}
+	return withValidation(ctx, client, redactor, h.live.ID, "", cause)
+}
+
+// withValidation adds the findings of early validation to a reason that only says that there are some.
+func withValidation(ctx context.Context, client *cloud.Client, redactor redact.Redactor, stackID, changeSet, reason string) (string, error) {
+	if !strings.Contains(reason, "EarlyValidation") && !strings.Contains(reason, "DescribeEvents") {
+		return clip(reason), nil
+	}
+	findings, err := client.ValidationDetail(ctx, stackID, changeSet)
+	detail := redactor.Reason(findings)
+	switch {
+	case isTransient(err):
+		return "", err
+	case err != nil:
+		detail = "The details could not be read: " + redactor.Error(err)
+	}
+	return clip(strings.TrimSpace(stack.Sentence(reason) + " " + detail)), nil
+}

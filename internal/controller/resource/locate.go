@@ -1,0 +1,99 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/policy"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// target is where the stack lives.
+type target struct {
+	// stored is the object as the API server has it, with the finalizer.
+	stored *object.Object
+	// status has the pinned target.
+	status *v1alpha1.ObjectStatus
+	client *cloud.Client
+	// adoptable is true if a search has just found a stack to adopt there.
+	adoptable bool
+}
+
+// locate pins the stack's place, and adds the finalizer before anything can be created there. With an error it
+// returns how far it came.
+func (r *Reconciler) locate(ctx context.Context, in request) (at target, err error) {
+	at = in.unlocated()
+	status := at.status
+	if status.Target == nil {
+		if status.Target, err = r.newTarget(ctx, in); err != nil {
+			return at, err
+		}
+		if _, _, ok := stack.ParseID(status.StackID); !ok {
+			status.StackID = ""
+		}
+	}
+	status.Target.RoleARN = in.policy.RoleFor(status.Target)
+	at.client = r.Cloud.Client(stack.LocationOf(status.Target), status.Target.RoleARN)
+	r.Notifier.Use(at.client)
+
+	if !slices.Contains(in.obj.Finalizers, v1alpha1.Finalizer) {
+		if at.stored, err = r.setFinalizer(ctx, in.obj, true); err != nil {
+			return at, err
+		}
+	}
+	// The search runs until a stack is found or created.
+	if p := in.policy; p.Adopt && p.AdoptionAllowed && !p.Suspend && in.obj.Options.Name == "" && status.StackID == "" && status.Attempt == nil {
+		name, err := findAdoptable(ctx, at.client, p)
+		if err != nil {
+			return at, err
+		}
+		status.Target.StackName, at.adoptable = cmp.Or(name, p.Identity.StackName()), name != ""
+	}
+	return at, nil
+}
+
+func (r *Reconciler) newTarget(ctx context.Context, in request) (*v1alpha1.Target, error) {
+	if in.model == nil && !in.obj.Deleting() {
+		return nil, in.modelProblem
+	}
+	if err := in.policy.CheckTarget(); err != nil {
+		return nil, err
+	}
+	// Asking proves the credentials too, so a mistyped role is never pinned.
+	account, err := r.Cloud.Account(ctx, in.policy.Role)
+	if err != nil {
+		return nil, err
+	}
+	at, _, hasStack := stack.ParseID(in.obj.Status.StackID)
+	if hasStack && at.Account != account {
+		return nil, &stack.Problem{Reason: v1alpha1.ReasonInvalidTarget, Stalled: true, Message: fmt.Sprintf(
+			"The object came with a stack in account %s, but its namespace leads to account %s. Annotate the namespace with %s of a role in %[1]s.",
+			at.Account, account, v1alpha1.AnnotationRoleARN)}
+	}
+	return &v1alpha1.Target{
+		Account: account, Region: cmp.Or(at.Region, in.policy.Region), RoleARN: in.policy.Role,
+		StackName: in.obj.StackName(r.Cluster), ClusterName: r.Cluster,
+	}, nil
+}
+
+// findAdoptable returns the name under which a stack to adopt exists, or "".
+func findAdoptable(ctx context.Context, client *cloud.Client, p policy.Effective) (string, error) {
+	if err := client.Verify(ctx); err != nil {
+		return "", err
+	}
+	for _, name := range p.Identity.Candidates(p.AdoptFromCluster) {
+		found, err := client.DescribeStack(ctx, name)
+		if err != nil {
+			return "", err
+		}
+		if found != nil && p.Identity.MayBe(found.Tags) {
+			return name, nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,197 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// maxRepeats bounds the quick reads after a message that DescribeStacks does not bear out yet.
+const maxRepeats = 4
+
+// observation is the stack, and the status that takes it into account.
+type observation struct {
+	status *v1alpha1.ObjectStatus
+	// stack is nil if there is none. Unless fresh, it is rebuilt from status.
+	stack *stack.Stack
+	fresh bool
+	// outcome is what the read says of the attempt, and ended that attempt if it is over.
+	outcome stack.Outcome
+	ended   *v1alpha1.Attempt
+	// behind is true if the read does not show yet what is known to have happened.
+	behind bool
+}
+
+func recorded(status *v1alpha1.ObjectStatus) observation {
+	return observation{status: status, stack: stack.Recorded(status)}
+}
+
+// observe reads the stack if status is too little to go on. With an error it returns what status records.
+func (r *Reconciler) observe(ctx context.Context, in request, at target, want desired) (observation, error) {
+	known := recorded(at.status.DeepCopy())
+	known.status.Resolved = want.pins
+	if !needsRead(in, at, r.decide(in, want, known.stack, known.status)) {
+		return known, nil
+	}
+	if err := at.client.Verify(ctx); err != nil {
+		return known, err
+	}
+	set, err := r.readChangeSet(ctx, in, at)
+	if err != nil {
+		return known, err
+	}
+	if planning, ok := r.stillPlanning(in, want, known, set); ok {
+		return planning, nil
+	}
+	live, err := readStack(ctx, in, at.client, at.status)
+	if err != nil {
+		return known, err
+	}
+	if live != nil {
+		live.ChangeSet = set
+	}
+	seen, err := r.settle(ctx, in, at.client, known.status, live)
+	if err != nil {
+		return known, err
+	}
+	r.record(in, seen)
+	return seen, nil
+}
+
+// needsRead is false for an object at rest. decision is the one that status alone leads to.
+func needsRead(in request, at target, decision stack.Decision) bool {
+	status, attempt := at.status, at.status.Attempt
+	switch {
+	case in.policy.Suspend:
+		// A refresh waits for the end of the suspension.
+		return false
+	case in.refresh.wanted, at.adoptable, status.NotOwned, attempt != nil && attempt.State == v1alpha1.AttemptSending:
+		return true
+	case status.StackID != "" && (status.StackVersion == "" && attempt == nil || status.Target.ClusterName != in.policy.Identity.Cluster):
+		// The ID came with the object, or the operator has another name now: either way the owner is unchecked.
+		return true
+	case in.retryPending(status) && decision.Health == stack.Stalled:
+		return true
+	case decision.Action == stack.Create:
+		// A name that only this object derives needs no look: if it is taken, CreateStack says so.
+		return attempt != nil || status.StackID != "" || status.Target.StackName != in.policy.Identity.StackName()
+	}
+	return decision.Action.NeedsLiveStack()
+}
+
+// readStack reads the stack that status names, and judges its owner.
+func readStack(ctx context.Context, in request, client *cloud.Client, status *v1alpha1.ObjectStatus) (*stack.Stack, error) {
+	live, err := client.DescribeStack(ctx, cmp.Or(status.StackID, status.Target.StackName))
+	if live != nil {
+		live.Owner = in.policy.Identity.Owns(live.Tags, status.Target.ClusterName, in.policy.AdoptFromCluster)
+	}
+	return live, err
+}
+
+func (r *Reconciler) readChangeSet(ctx context.Context, in request, at target) (*stack.ChangeSet, error) {
+	attempt := at.status.Attempt
+	if attempt == nil || attempt.ChangeSet == "" || in.obj.Deleting() {
+		return nil, nil
+	}
+	set, err := at.client.DescribeChangeSet(ctx, at.status.StackID, attempt.ChangeSet, false)
+	if cloud.Is(err, cloud.Rejected) {
+		// Its stack is gone, which the next read shows.
+		return nil, nil
+	}
+	if set != nil && (set.State == stack.ChangeSetFailed || set.State == stack.ChangeSetEmpty) {
+		redactor := r.redactor(in, at.status)
+		set.Cause, err = withValidation(ctx, at.client, redactor, at.status.StackID, attempt.ChangeSet, redactor.Reason(set.Reason))
+	}
+	return set, err
+}
+
+// stillPlanning reports whether the reconcile will only wait for a change set, so that the stack need not be read.
+func (r *Reconciler) stillPlanning(in request, want desired, known observation, set *stack.ChangeSet) (observation, bool) {
+	if set == nil || set.State != stack.ChangeSetPending || known.stack == nil || in.refresh.wanted || known.status.NotOwned ||
+		known.status.Attempt.State != v1alpha1.AttemptAccepted {
+		return known, false
+	}
+	planning := recorded(known.status)
+	planning.stack.ChangeSet = set
+	d := r.decide(in, want, planning.stack, planning.status)
+	return planning, d.Action == stack.None && d.Reason == v1alpha1.ReasonPlanning
+}
+
+// settle folds a fresh read into a copy of status: what it proves about the attempt.
+func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Client, before *v1alpha1.ObjectStatus, live *stack.Stack) (seen observation, err error) {
+	status := before.DeepCopy()
+	seen = observation{status: status, stack: live, fresh: true}
+	// Its NoEcho parameters hold something that status has no record of sending.
+	if found := status.StackID == "" || status.Attempt == nil && status.Applied == nil; found && live != nil && live.MasksParameters() {
+		status.HeldSecrets = true
+	}
+	past, recorder := newHistory(ctx, client, live), r.recorder(status)
+	if err := past.checkCreate(recorder); err != nil {
+		return seen, err
+	}
+	if err := past.checkLastOperation(recorder, in.refresh); err != nil {
+		return seen, err
+	}
+	attempt := status.Attempt.DeepCopy()
+	seen.outcome, err = recorder.Settle(live)
+	switch seen.outcome {
+	case stack.Open:
+		// The message says that our operation is over, and DescribeStacks is behind.
+		seen.behind = attempt != nil && in.refresh.token == attempt.Token && live != nil && live.Status.InProgress() && in.refresh.repeats < maxRepeats
+	case stack.Lagging:
+		seen.behind = in.refresh.repeats < maxRepeats
+	case stack.Succeeded:
+		seen.ended = attempt
+	case stack.Failed:
+		seen.ended = attempt
+		status.Attempt.Cause, err = past.cause(ctx, client, r.redactor(in, status))
+	}
+	return seen, err
+}
+
+func (r *Reconciler) recorder(status *v1alpha1.ObjectStatus) stack.AttemptRecorder {
+	return stack.AttemptRecorder{Status: status, Now: r.Clock.Now(), TimeScale: r.TimeScale}
+}
+
+// record copies the live stack into the observation's status. Of a stack that is not ours it keeps no more than it needs.
+func (r *Reconciler) record(in request, seen observation) {
+	live, status := seen.stack, seen.status
+	status.NotOwned = live != nil && live.Owner != stack.Ours
+	if live == nil {
+		status.ResourceStatus, status.ResourceStatusReason, status.StackVersion, status.Outputs = "", "", "", nil
+		if status.StackID != "" {
+			status.ResourceStatus = string(stack.DeleteComplete)
+		}
+		return
+	}
+	switch adopting := live.Owner == stack.Unowned && in.policy.Adopt && in.policy.AdoptionAllowed; {
+	case seen.outcome == stack.Lagging:
+		return
+	case live.Owner != stack.Ours && !adopting:
+		// This is what the sweep and the check of stacks in flight go by.
+		status.StackVersion, status.ResourceStatusReason = "", ""
+		if !live.Status.InProgress() {
+			status.StackVersion = live.Version
+		}
+		if status.StackID != "" {
+			status.ResourceStatus = string(live.Status)
+		}
+		return
+	}
+	status.StackID, status.StackVersion = live.ID, live.Version
+	status.ResourceStatus, status.ResourceStatusReason = string(live.Status), clip(r.redactor(in, status).Reason(live.Reason))
+	if a := status.Attempt; a != nil && a.State == v1alpha1.AttemptFailed && (live.Status.Rollback() || live.Status.Failed()) {
+		// The stack's own reason is empty after a rollback, or a bare list of logical IDs.
+		status.ResourceStatusReason = a.Cause
+	}
+	if live.Owner == stack.Ours {
+		status.Target.ClusterName = r.Cluster
+		// During an operation and after a failed one, the last good outputs stay.
+		if live.Status.Usable() && in.model != nil {
+			status.Outputs = in.model.Outputs(live.Outputs)
+		}
+	}
+}

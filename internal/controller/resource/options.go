@@ -1,0 +1,63 @@
+package resource
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/policy"
+	"github.com/aws-operator/aws-operator/internal/render"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Options is what the administrator decides for all objects.
+type Options struct {
+	policy.Flags
+	// DefaultNamespace holds the templates that every namespace may use.
+	DefaultNamespace string
+	Bucket           string
+	DriftInterval    time.Duration
+	// RolloutOutdated is how many outdated stacks are updated at a time.
+	RolloutOutdated int
+	TimeScale       stack.TimeScale
+}
+
+// Store is the API server. A write fails with a conflict unless obj is the latest version.
+type Store interface {
+	// Stale reports whether the cache of a whole kind cannot be trusted.
+	Stale(kind string) bool
+	Live(context.Context, object.Key) (*object.Object, error)
+	WriteStatus(ctx context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error)
+	SetFinalizer(ctx context.Context, obj *object.Object, present bool) (*object.Object, error)
+	KindTerminating(ctx context.Context, kind string) (bool, error)
+}
+
+// Sources reads the inputs of specs, and the annotations of namespaces.
+type Sources interface {
+	render.Cluster
+	CachedNamespace(name string) (map[string]string, bool)
+	Namespace(ctx context.Context, name string) (map[string]string, error)
+}
+
+// Notifier is the part of notify.StackWatcher that a reconcile needs.
+type Notifier interface {
+	Use(*cloud.Client)
+	ObjectChanged(before, after *object.Object)
+	Topics(client *cloud.Client, current []string) []string
+	TopicRefused(client *cloud.Client, sent []string, cause string) bool
+	Listening(*cloud.Client) bool
+}
+
+// Recorder writes Kubernetes Events.
+type Recorder interface {
+	Stack(obj *object.Object, e stack.Event, reason string)
+	Event(obj *object.Object, warning bool, reason, message string)
+}
+
+// Publisher keeps an object's ConfigMap, Secret and Service. Sync returns an error for each that it could not.
+type Publisher interface {
+	Sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error
+}

@@ -1,0 +1,99 @@
+package resource
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/driver"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/policy"
+	"github.com/aws-operator/aws-operator/internal/redact"
+	"github.com/aws-operator/aws-operator/internal/registry"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// request is what a reconcile starts from.
+type request struct {
+	obj     *object.Object
+	refresh refreshRequest
+	// model is nil if the kind has none; modelProblem then says why.
+	model        *registry.Compiled
+	modelProblem *stack.Problem
+	driver       driver.Driver
+	policy       policy.Effective
+	secrets      *redact.Secrets
+	// kindTerminating is true if the object is deleted because its CRD is.
+	kindTerminating bool
+}
+
+// newRequest returns a request that is fit for reporting the error, too.
+func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh refreshRequest) (in request, err error) {
+	in = request{obj: obj, refresh: refresh, driver: driver.Default{}, secrets: r.states.secretsOf(obj)}
+	switch in.model, err = r.Kinds.Get(obj.Kind).Model(); {
+	case err != nil:
+		in.modelProblem = modelMissing("The model of the kind %s does not compile, so the stack is left as it is. Mend its ModelDefinition: %v", obj.Kind, err)
+	case in.model == nil:
+		in.modelProblem = modelMissing("No ModelDefinition defines the kind %s, so the stack is left as it is. Apply the model again.", obj.Kind)
+	case in.model.Driver != "":
+		in.driver = r.Drivers[in.model.Driver]
+	}
+	annotations, cached := r.Sources.CachedNamespace(obj.Namespace)
+	// A pin is for good, so it must not rest on a cache that has yet to see the namespace's role.
+	if err = nil; !cached || obj.Status.Target == nil {
+		annotations, err = r.Sources.Namespace(ctx, obj.Namespace)
+	}
+	in.policy = policy.Resolve(r.Flags, policy.ParseNamespace(annotations), obj)
+	if err == nil && obj.Deleting() {
+		// Deleting a CRD deletes its objects, and nobody means by that to delete every stack of the kind.
+		in.kindTerminating, err = r.Store.KindTerminating(ctx, obj.Kind)
+	}
+	return in, err
+}
+
+func modelMissing(format string, args ...any) *stack.Problem {
+	return &stack.Problem{Reason: v1alpha1.ReasonModelMissing, Stalled: true, Message: fmt.Sprintf(format, args...)}
+}
+
+// unlocated is the target of an object for which nothing has been done yet.
+func (in request) unlocated() target {
+	status := in.obj.Status.DeepCopy()
+	if in.policy.Skip == "" && in.policy.Keep == "" {
+		status.HandledResources = ""
+	}
+	return target{stored: in.obj, status: status}
+}
+
+// retryPending reports whether the retry annotation has a value that was not yet acted on.
+func (in request) retryPending(status *v1alpha1.ObjectStatus) bool {
+	return in.policy.RetryToken != "" && in.policy.RetryToken != status.HandledRetry
+}
+
+func (in request) markRetryHandled(status *v1alpha1.ObjectStatus) {
+	if in.retryPending(status) {
+		status.HandledRetry = in.policy.RetryToken
+	}
+}
+
+// conditions speaks for the generation that the reconcile began with, even if a later one has been read since.
+func (in request) conditions(status *v1alpha1.ObjectStatus, now time.Time) object.Conditions {
+	return object.Conditions{List: &status.Conditions, Generation: in.obj.Generation, Now: now}
+}
+
+// redactor returns what makes AWS's words fit for status and logs, given what status knows of the stack.
+func (r *Reconciler) redactor(in request, status *v1alpha1.ObjectStatus) redact.Redactor {
+	now := r.Clock.Now()
+	in.secrets.MarkKnown(status, now)
+	return in.secrets.Redactor(status, readsSecrets(in.obj), now)
+}
+
+func readsSecrets(obj *object.Object) bool {
+	return slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return from.SecretKeyRef != nil })
+}
+
+// maxReason is the most of an AWS message, in bytes, that goes into status. One can echo a whole template.
+const maxReason = 2048
+
+func clip(text string) string { return stack.Clip(text, maxReason) }

@@ -1,0 +1,111 @@
+package resource
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// rolloutState is an object's part in --rollout-outdated.
+type rolloutState int
+
+const (
+	notInRollout rolloutState = iota
+	waitingForSlot
+	holdingSlot
+	haltingRollout
+)
+
+// rolloutStateOf goes by the stored attempt, so that a restart forgets nothing.
+func rolloutStateOf(obj *object.Object, outdated bool) rolloutState {
+	attempt := obj.Status.Attempt
+	rolling := attempt != nil && attempt.Purpose == v1alpha1.PurposeRollout
+	switch {
+	case rolling && (attempt.State == v1alpha1.AttemptFailed || attempt.Failures > 0):
+		return haltingRollout
+	case rolling && obj.Status.Plan == nil:
+		// While a plan waits for approval, the rollout goes on with the next object.
+		return holdingSlot
+	case outdated:
+		return waitingForSlot
+	}
+	return notInRollout
+}
+
+// rollout hands out the slots.
+type rollout struct {
+	mu      sync.Mutex
+	byState [haltingRollout + 1]sets.Set[object.Key]
+}
+
+func (r *rollout) move(key object.Key, to rolloutState) (from rolloutState) {
+	for state, keys := range r.byState {
+		if keys.Has(key) {
+			from = rolloutState(state)
+			keys.Delete(key)
+		}
+	}
+	if r.byState[to] == nil {
+		r.byState[to] = sets.New[object.Key]()
+	}
+	if to != notInRollout {
+		r.byState[to].Insert(key)
+	}
+	return from
+}
+
+func (r *rollout) halted() bool { return r.byState[haltingRollout].Len() > 0 }
+
+// admit takes a slot if one is free.
+func (r *rollout) admit(key object.Key, slots int) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	free := !r.halted() && r.byState[holdingSlot].Len() < slots
+	if free {
+		r.move(key, holdingSlot)
+	}
+	return free
+}
+
+// haltedBy returns the object whose failure halts the rollout, or "".
+func (r *rollout) haltedBy() (name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key := range r.byState[haltingRollout] {
+		if name == "" || key.String() < name {
+			name = key.String()
+		}
+	}
+	return name
+}
+
+// note records an object's state, and returns the waiting objects that this concerns.
+func (r *rollout) note(key object.Key, state rolloutState, slots int) (wake []object.Key) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	wasHalted := r.halted()
+	from := r.move(key, state)
+	if r.halted() != wasHalted {
+		// Each says in its condition whether the rollout has halted.
+		return r.byState[waitingForSlot].UnsortedList()
+	}
+	for next := range r.byState[waitingForSlot] {
+		if wasHalted || len(wake) >= slots-r.byState[holdingSlot].Len() || from == notInRollout && state == notInRollout {
+			break
+		}
+		wake = append(wake, next)
+	}
+	return wake
+}
+
+func (r *Reconciler) noteRollout(key object.Key, state rolloutState) {
+	if r.RolloutOutdated == 0 {
+		return
+	}
+	for _, next := range r.rollout.note(key, state, r.RolloutOutdated) {
+		r.Wake(next)
+	}
+}

@@ -1,0 +1,145 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/render"
+	"github.com/aws-operator/aws-operator/internal/schedule"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// send makes the reconcile's one mutating call, between two records of it. answered is true if AWS said yes or no
+// to the call itself, so that the next step can be decided.
+func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent result) (done result, answered bool) {
+	decision, client := unsent.decision, unsent.client
+	op, err := stack.OperationFor(decision.Action)
+	if err != nil {
+		return unsent.failed(err), false
+	}
+	req, err := r.prepare(ctx, in, want, op, unsent)
+	if err != nil {
+		return unsent.failed(err), false
+	}
+	if done, err = r.writeAhead(ctx, in, want, op, req.Token, unsent); err != nil {
+		return unsent.failed(err), false
+	}
+	logr.FromContextOrDiscard(ctx).Info("Calling CloudFormation", "action", decision.Action, "stack", done.status.Target.StackName)
+	req.Status = done.status
+	err = op.Send(ctx, client, req)
+
+	switch failure := cloud.AsError(err); {
+	case err == nil:
+		done.stack = r.recorder(done.status).Accept(op, done.stack)
+	case failure == nil || failure.Class == cloud.Unknown:
+		// The attempt stays as written: nobody knows whether the call arrived.
+		return done.failed(err), false
+	case failure.Class == cloud.Stale, failure.Class == cloud.NotFound:
+		done.reread = true
+		return done, false
+	case failure.Class == cloud.Blocked, !op.HasAttempt():
+		done.status = unsent.status
+		return done.failed(err), false
+	case failure.Class == cloud.BadTopic && r.Notifier.TopicRefused(client, req.Topics, r.redactor(in, done.status).Error(err)):
+		done.status, done.again = unsent.status, schedule.Immediately
+		return done, false
+	case failure.Class == cloud.Unchanged:
+		r.recorder(done.status).MarkApplied(done.stack.Version)
+	default:
+		r.refused(in, op, failure, done.status)
+	}
+	return done, true
+}
+
+// prepare does all that can fail before a call, so that no attempt is recorded for one that is never made.
+func (r *Reconciler) prepare(ctx context.Context, in request, want desired, op *stack.Operation, done result) (req stack.Request, err error) {
+	if err := done.client.Verify(ctx); err != nil {
+		return req, err
+	}
+	req = stack.Request{Call: stack.Call{Stack: done.status.StackID, Token: "aws-operator-" + strings.ToLower(rand.Text())}, Live: done.stack}
+	if names := done.decision.Resources; strings.Trim(names, ", ") != "" {
+		req.Resources = strings.FieldsFunc(names, func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	if req.ServiceRole, err = in.policy.ServiceRoleFor(done.status.Target, done.stack != nil, want.Deleting); err != nil || !op.SendsContent {
+		return req, err
+	}
+	req.Topics = r.Notifier.Topics(done.client, cmp.Or(done.stack, &stack.Stack{}).Topics)
+	if req.Content = want.output.Content; req.Content.URL != "" {
+		return req, r.checkNoEcho(ctx, in, want.output, done)
+	}
+	switch size := len(req.Content.Body); {
+	case size > stack.MaxInlineBody && r.Bucket == "":
+		return req, &stack.Problem{Reason: v1alpha1.ReasonTemplateTooLarge, Stalled: true, Message: fmt.Sprintf(
+			"The template is %d bytes even in compact form, and CloudFormation takes %d inline. Start the operator with --bucket to send it through S3.",
+			size, stack.MaxInlineBody)}
+	case size > stack.MaxInlineBody:
+		req.Content.URL, err = done.client.Upload(ctx, r.Bucket, req.Content.Body)
+		req.Content.Body = ""
+	}
+	return req, err
+}
+
+// checkNoEcho keeps secrets out of the visible parameters of a template that only AWS can read.
+func (r *Reconciler) checkNoEcho(ctx context.Context, in request, output *render.Output, done result) error {
+	if len(output.SecretParameters) == 0 {
+		return nil
+	}
+	masked, err := done.client.NoEchoParameters(ctx, output.URL)
+	if cloud.Is(err, cloud.Rejected) {
+		in.markRetryHandled(done.status)
+		return &stack.Problem{Reason: v1alpha1.ReasonInputRejected, Stalled: true, Message: fmt.Sprintf(
+			"%s Correct spec.templateURL, or mend the template there and run: %s",
+			stack.Sentence(r.redactor(in, done.status).Error(err)), stack.RetryCommand(in.policy.Identity))}
+	} else if err != nil {
+		return err
+	}
+	for _, name := range output.SecretParameters {
+		if !slices.Contains(masked, name) {
+			return stack.Invalid(fmt.Errorf("parameter %s is filled from a Secret, but the template does not declare it with NoEcho: true", name))
+		}
+	}
+	return nil
+}
+
+// writeAhead stores the attempt before its call. A conflict means that the reconcile rests on an old object, and
+// then no call may be made.
+func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, op *stack.Operation, token string, done result) (_ result, err error) {
+	in.secrets.MarkKnown(done.status, r.Clock.Now())
+	status := done.status.DeepCopy()
+	r.recorder(status).Begin(op, done.decision, want.against(in, status), done.stack, token)
+	if op.HasAttempt() {
+		in.markRetryHandled(status)
+	}
+	if done.stack == nil {
+		status.Live = in.driver.Created()
+	}
+	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) {
+		status = summarize(in, status, done.decision, r.rollout.haltedBy(), r.Clock.Now())
+	}
+	if done.stored, err = r.writeStatus(ctx, done.stored, status); err != nil {
+		return done, fmt.Errorf("record the attempt: %w", err)
+	}
+	done.status, done.called = status, true
+	return done, nil
+}
+
+// refused records a call that AWS answered with a definite no.
+func (r *Reconciler) refused(in request, op *stack.Operation, failure *cloud.Error, status *v1alpha1.ObjectStatus) {
+	temporary, cause := "", clip(r.redactor(in, status).Error(failure))
+	switch {
+	case failure.Class == cloud.Later, failure.Class == cloud.BadTopic:
+		temporary = failure.Reason
+	case in.model != nil && in.model.Passthrough && strings.HasPrefix(failure.Code, "InsufficientCapabilities"):
+		cause = stack.Sentence(cause) + " Add that to spec.capabilities."
+	}
+	r.recorder(status).Refuse(op, temporary, cause)
+}

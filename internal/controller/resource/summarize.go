@@ -1,0 +1,46 @@
+package resource
+
+import (
+	"errors"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// summarize returns a copy of status with the conditions that follow from the decision. haltedBy names the object
+// whose failure has halted the rollout, if one has.
+func summarize(in request, status *v1alpha1.ObjectStatus, decision stack.Decision, haltedBy string, now time.Time) *v1alpha1.ObjectStatus {
+	status = status.DeepCopy()
+	status.ObservedGeneration = in.obj.Generation
+	conditions := in.conditions(status, now)
+	conditions.SetHealth(decision)
+
+	reason := v1alpha1.ReasonTemplateChanged
+	message := "The operator or the model has changed since the stack was last updated. " +
+		"The next edit applies the new template, and so does: " + stack.RetryCommand(in.policy.Identity)
+	if decision.Purpose == v1alpha1.PurposeRollout {
+		message = "The stack is being updated to the new template."
+	} else if haltedBy != "" {
+		reason, message = v1alpha1.ReasonRolloutHalted, "The rollout has halted, because the update of "+haltedBy+" failed. Mend and retry that object."
+	}
+	conditions.SetIf(decision.Outdated, v1alpha1.ConditionOutdated, reason, message)
+	return status
+}
+
+// explain puts an error into words for the object's owner.
+func (r *Reconciler) explain(in request, status *v1alpha1.ObjectStatus, err error) *stack.Problem {
+	redactor := r.redactor(in, status)
+	if problem, ok := errors.AsType[*stack.Problem](err); ok {
+		return &stack.Problem{Reason: problem.Reason, Stalled: problem.Stalled, Message: clip(redactor.Error(problem)), Recheck: r.TimeScale.Of(problem.Recheck)}
+	}
+	if failure := cloud.AsError(err); failure != nil {
+		message := stack.Sentence(clip(redactor.Error(failure))) + " " + failure.Advice()
+		if in.obj.Deleting() && failure.Reason != v1alpha1.ReasonThrottled {
+			message += " To keep the stack instead, set spec.stack.deletionPolicy to Retain."
+		}
+		return &stack.Problem{Reason: failure.Reason, Message: message}
+	}
+	return &stack.Problem{Reason: v1alpha1.ReasonKubernetesError, Message: stack.Sentence(clip(redactor.Error(err))) + " Trying again."}
+}

@@ -1,0 +1,65 @@
+// Package digest makes the hashes that are kept in status and in names. They are a stored format.
+package digest
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Of puts each part's length before it, so that no two lists of parts give the same bytes.
+func Of(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		h.Write([]byte(part))
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// OfMap hashes a map in the order of its keys.
+func OfMap(m map[string]string) string {
+	parts := make([]string, 0, 2*len(m))
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		parts = append(parts, key, m[key])
+	}
+	return Of(parts...)
+}
+
+// The inputs string in status is TEMPLATE:VALUES, a hash of the model's template and one of what the user chose.
+// If the values hold still while the stack's digest moves, an upgrade moved it.
+
+// secretSuffix ends the hash of values that were fed from a Secret.
+const secretSuffix = "+secret"
+
+// Values hashes what the user chose.
+func Values(tags, secretVersions map[string]string, values ...string) string {
+	sum := Of(OfMap(tags), OfMap(secretVersions), Of(values...))
+	if len(secretVersions) > 0 {
+		sum += secretSuffix
+	}
+	return sum
+}
+
+// Template hashes a model's template.
+func Template(text string) string { return Of(text)[:12] }
+
+// WithTemplate returns inputs with that template hash in place of any earlier one.
+func WithTemplate(inputs, templateHash string) string { return templateHash + ":" + ValuesOf(inputs) }
+
+// ValuesOf returns the values hash of an inputs string.
+func ValuesOf(inputs string) string { return inputs[strings.IndexByte(inputs, ':')+1:] }
+
+// SameValues reports whether two inputs cover the same values, whichever templates rendered them.
+func SameValues(a, b string) bool { return ValuesOf(a) == ValuesOf(b) }
+
+// SameTemplate reports whether two inputs were rendered by the same template.
+func SameTemplate(a, b string) bool {
+	return a[:strings.IndexByte(a, ':')+1] == b[:strings.IndexByte(b, ':')+1]
+}
+
+// HoldsSecrets reports whether inputs cover a Secret.
+func HoldsSecrets(inputs string) bool { return strings.HasSuffix(inputs, secretSuffix) }

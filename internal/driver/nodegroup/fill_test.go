@@ -1,0 +1,146 @@
+package nodegroup_test
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/yaml"
+
+	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/driver"
+	"github.com/aws-operator/aws-operator/internal/driver/nodegroup"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/render"
+	"github.com/aws-operator/aws-operator/internal/schedule"
+	"github.com/aws-operator/aws-operator/models"
+)
+
+// These keys of status.resolved are a stored format.
+const (
+	pinImage      = "node.imageID"
+	pathFamily    = "node.imageFamily"
+	modeConfigMap = "CONFIG_MAP"
+)
+
+func newDriver() driver.Driver {
+	return nodegroup.Definition.New(&schedule.Scheduler{Clock: clock.RealClock{}}, time.Minute, func(object.Key) {})
+}
+
+// eks answers each SSM lookup with the parameter's name.
+type eks struct {
+	cloud.Reader
+	mode  string
+	calls int
+}
+
+func (*eks) Verify(context.Context) error { return nil }
+
+func (e *eks) DescribeCluster(context.Context, string) (cloud.Cluster, error) {
+	e.calls++
+	return cloud.Cluster{Version: "1.34", Endpoint: "https://e", Certificate: "Y2E=", ServiceCIDR: "10.100.0.0/16", VPC: "vpc-1", SecurityGroup: "sg-1", AuthenticationMode: e.mode}, nil
+}
+
+func (e *eks) Parameter(_ context.Context, name string) (string, error) {
+	e.calls++
+	return name, nil
+}
+
+func (e *eks) fill(obj driver.Object, pinned map[string]string) (map[string]string, error) {
+	obj.AWS = e
+	filled, err := newDriver().Fill(context.Background(), obj, pinned)
+	return filled.Pins, err
+}
+
+func specOf(t *testing.T, fields string) (driver.Object, *model.Model) {
+	t.Helper()
+	all, err := models.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := all[slices.IndexFunc(all, func(m *model.Model) bool { return m.Driver == nodegroup.Definition.Name })]
+	var spec map[string]any
+	if err := yaml.Unmarshal([]byte("{networking: {subnets: subnet-0a1b2c3d}, "+fields+"}"), &spec); err != nil {
+		t.Fatal(err)
+	}
+	values, err := m.Merge(spec, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return driver.Object{Resolved: &render.Resolved{Model: m, Values: values, Cluster: "prod"}}, m
+}
+
+func TestTheImageFollowsTheInstanceType(t *testing.T) {
+	for fields, want := range map[string]string{
+		"":                                 "1.34/amazon-linux-2023/x86_64/standard",
+		"kubernetesVersion: '1.33'":        "1.33/amazon-linux-2023/x86_64/standard",
+		"node: {instanceType: c7gn.large}": "arm64/standard",
+		"node: {instanceTypes: [m7g.large, m6g.large]}":              "arm64/standard",
+		"node: {instanceType: g6e.xlarge}":                           "x86_64/nvidia",
+		"node: {instanceType: g5g.xlarge}":                           "arm64/nvidia",
+		"node: {instanceType: g4ad.xlarge}":                          "x86_64/standard",
+		"node: {instanceType: inf2.xlarge}":                          "x86_64/neuron",
+		"node: {instanceType: p5.48xlarge, accelerator: None}":       "x86_64/standard",
+		"node: {imageFamily: Bottlerocket, instanceType: g5.xlarge}": "bottlerocket/aws-k8s-1.34-nvidia/x86_64/latest",
+	} {
+		spec, _ := specOf(t, fields)
+		if pins, err := new(eks).fill(spec, nil); err != nil || !strings.Contains(pins[pinImage], want) {
+			t.Errorf("{%s} gives %s, %v; want %s", fields, pins[pinImage], err, want)
+		}
+	}
+}
+
+func TestOnlyAnEditThatConcernsTheImageLooksItUpAgain(t *testing.T) {
+	first, _ := specOf(t, "")
+	pinned, err := new(eks).fill(first, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	pinned[pinImage] = "ami-old"
+	for fields, kept := range map[string]bool{
+		"node: {instanceType: m7i.large}":   true,
+		"kubernetesVersion: '1.34'":         true,
+		"kubernetesVersion: '1.35'":         false,
+		"node: {imageFamily: Bottlerocket}": false,
+		"node: {instanceType: m7g.large}":   false,
+		"clusterName: other":                false,
+	} {
+		spec, _ := specOf(t, fields)
+		aws := new(eks)
+		if pins, err := aws.fill(spec, pinned); err != nil || (pins[pinImage] == "ami-old") != kept || (aws.calls == 0) != kept {
+			t.Errorf("{%s} gives %s after %d calls, %v", fields, pins[pinImage], aws.calls, err)
+		}
+	}
+}
+
+func TestAConfigMapClusterIsRefusedOnlyWithAnAccessEntry(t *testing.T) {
+	aws := &eks{mode: modeConfigMap}
+	without, _ := specOf(t, "accessEntry: false")
+	pins, err := aws.fill(without, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	with, _ := specOf(t, "")
+	if _, err := aws.fill(with, pins); err == nil || !strings.Contains(err.Error(), "API_AND_CONFIG_MAP") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAFoundStackKeepsItsImageUnlessItIsOfAnotherFamily(t *testing.T) {
+	spec, m := specOf(t, "")
+	predecessor := map[string]string{m.Parameter(pinImage): "ami-running"}
+	ours := maps.Clone(predecessor)
+	ours[m.Parameter(pathFamily)] = "AL2023"
+	found, _ := newDriver().Found(spec, ours, nil)
+	if pins, err := new(eks).fill(spec, found); err != nil || pins[pinImage] != "ami-running" {
+		t.Errorf("our own stack gives %s, %v", pins[pinImage], err)
+	}
+	if pins, _ := newDriver().Found(spec, predecessor, nil); pins[pinImage] != "" {
+		t.Errorf("the predecessor's stack gives %s", pins[pinImage])
+	}
+}

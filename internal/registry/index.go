@@ -1,0 +1,159 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/render"
+	"github.com/aws-operator/aws-operator/internal/stack"
+)
+
+// Index holds the objects of every kind, also those of other shards and unselected kinds: any may be referred to.
+// What each reads is taken from its spec, so it is known before the object is reconciled and while it is deleted.
+type Index struct {
+	kinds *Registry
+	scope object.Scope
+	store cache.ThreadSafeStore
+}
+
+type indexed struct {
+	*object.Object
+	// sources is what the spec reads under that kind's model.
+	kind    *Kind
+	sources []object.Key
+}
+
+const (
+	byStack    = "stack"
+	byLocation = "location"
+	byFlight   = "flight"
+	bySource   = "source"
+)
+
+// NewIndex returns an empty index.
+func NewIndex(kinds *Registry, scope object.Scope) *Index {
+	served := func(values func(*indexed) []string) cache.IndexFunc {
+		return func(item any) ([]string, error) {
+			if e, ok := item.(*indexed); ok && scope.Serves(e.Kind, e.Labels) {
+				return values(e), nil
+			}
+			return nil, nil
+		}
+	}
+	location := func(e *indexed, include bool) []string {
+		if e.Status.Target == nil || !include {
+			return nil
+		}
+		return []string{stack.LocationOf(e.Status.Target).String()}
+	}
+	return &Index{kinds: kinds, scope: scope, store: cache.NewThreadSafeStore(cache.Indexers{
+		byStack:    served(func(e *indexed) []string { return []string{e.StackName(scope.Cluster)} }),
+		byLocation: served(func(e *indexed) []string { return location(e, true) }),
+		byFlight:   served(func(e *indexed) []string { return location(e, stack.InFlight(&e.Status)) }),
+		bySource: served(func(e *indexed) (values []string) {
+			for _, source := range e.sources {
+				values = append(values, source.String())
+			}
+			return values
+		}),
+	}, cache.Indices{})}
+}
+
+// Put stores an object, or removes it if obj is nil, and returns the one that was there. Calls must not overlap.
+func (x *Index) Put(key object.Key, obj *object.Object) (before *object.Object) {
+	old := x.entry(key)
+	if obj == nil {
+		x.store.Delete(key.String())
+		return old.Object
+	}
+	next := &indexed{Object: obj, kind: x.kinds.Get(key.Kind).Kind}
+	if old.Object != nil && old.kind == next.kind && bytes.Equal(old.Spec, obj.Spec) {
+		next.sources = old.sources
+	} else if m, _ := next.kind.Model(); m != nil {
+		// An object whose model or spec is broken reports that itself, and reads nothing.
+		if spec, err := render.Parse(obj, m.Model, x.scope.DefaultNamespace); err == nil {
+			next.sources = spec.Sources()
+		}
+	}
+	x.store.Update(key.String(), next)
+	return old.Object
+}
+
+func (x *Index) entry(key object.Key) indexed {
+	item, _ := x.store.Get(key.String())
+	if e, ok := item.(*indexed); ok {
+		return *e
+	}
+	return indexed{}
+}
+
+// Get returns an object, served here or not; nil if there is none.
+func (x *Index) Get(key object.Key) *object.Object { return x.entry(key).Object }
+
+// Serves reports whether this instance reconciles the object.
+func (x *Index) Serves(obj *object.Object) bool { return x.scope.Serves(obj.Kind, obj.Labels) }
+
+// Select returns the objects that match, served here or not.
+func (x *Index) Select(match func(*object.Object) bool) []*object.Object {
+	return objects(x.store.List(), match)
+}
+
+// ByStack returns the served objects whose stack has, or is about to have, that name.
+func (x *Index) ByStack(name string) []*object.Object { return x.by(byStack, name) }
+
+// At returns the served objects that are pinned to a location.
+func (x *Index) At(at stack.Location) []*object.Object { return x.by(byLocation, at.String()) }
+
+// InFlight returns the served objects in a location whose stack is at work.
+func (x *Index) InFlight(at stack.Location) []*object.Object { return x.by(byFlight, at.String()) }
+
+// Readers returns the served objects that read a source.
+func (x *Index) Readers(source object.Key) []*object.Object { return x.by(bySource, source.String()) }
+
+func (x *Index) by(index, value string) []*object.Object {
+	// ByIndex fails only for an index that was never declared.
+	items, _ := x.store.ByIndex(index, value)
+	return objects(items, x.Serves)
+}
+
+// objects are sorted, so that the same state always leads to the same order of work.
+func objects(items []any, match func(*object.Object) bool) []*object.Object {
+	var found []*object.Object
+	for _, item := range items {
+		if e, ok := item.(*indexed); ok && match(e.Object) {
+			found = append(found, e.Object)
+		}
+	}
+	slices.SortFunc(found, func(a, b *object.Object) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
+	return found
+}
+
+// Cycle returns a chain that leads from an object through its sources back to itself, or "".
+func (x *Index) Cycle(start object.Key, sources []object.Key) string {
+	seen := sets.New[object.Key]()
+	var walk func(sources []object.Key, path []string) []string
+	walk = func(sources []object.Key, path []string) []string {
+		for _, source := range sources {
+			longer := append(slices.Clip(path), source.Kind+"/"+source.Name)
+			if source == start {
+				return longer
+			}
+			if !seen.Has(source) {
+				seen.Insert(source)
+				if found := walk(x.entry(source).sources, longer); found != nil {
+					return found
+				}
+			}
+		}
+		return nil
+	}
+	return strings.Join(walk(sources, []string{start.Kind + "/" + start.Name}), " → ")
+}

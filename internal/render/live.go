@@ -1,0 +1,121 @@
+package render
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Cluster reads ConfigMaps, Secrets and templates. A missing one is a NotFound error.
+type Cluster interface {
+	ConfigMap(context.Context, object.Key) (*corev1.ConfigMap, error)
+	Secret(context.Context, object.Key) (*corev1.Secret, error)
+	Template(context.Context, object.Key) (string, error)
+}
+
+// Live is the Source that reads the cluster.
+type Live struct {
+	Cluster Cluster
+	// Object returns nil for one that does not exist.
+	Object func(object.Key) *object.Object
+	// Serves reports whether the objects of a kind can be read.
+	Serves func(kind string) bool
+}
+
+type contents struct {
+	data    map[string]string
+	version string
+	// absent says why there is no data.
+	absent string
+}
+
+// Fetch reads each source once, so that all values come from one version of it.
+func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error) {
+	fetched.SecretVersions = map[string]string{}
+	read := map[object.Key]contents{}
+	var missing []string
+	for _, in := range spec.Inputs {
+		source, ok := read[in.Source]
+		if !ok {
+			if source, err = l.read(ctx, in.Source); apierrors.IsNotFound(err) {
+				source.absent = "which does not exist"
+			} else if err != nil {
+				return fetched, fmt.Errorf("read %s: %w", in.Source, err)
+			}
+			read[in.Source] = source
+		}
+		text, found := source.data[in.Key]
+		why := source.absent
+		if optional := in.Reference && spec.model.OptionalReference(in.Path); why == "" && !found && !optional {
+			why = "which has only [" + strings.Join(slices.Sorted(maps.Keys(source.data)), ", ") + "]"
+		}
+		if why != "" {
+			missing = append(missing, fmt.Sprintf("%s of %s/%s, %s (for %s)", in.Key, in.Source.Kind, in.Source.Name, why, in.Path))
+		}
+		fetched.Inputs = append(fetched.Inputs, in.value(text))
+		if in.Source.Kind == object.KindSecret {
+			fetched.SecretVersions[in.Path] = source.version + "/" + in.Key
+		}
+	}
+	var places []string
+	for _, key := range spec.Templates {
+		if fetched.Override, err = l.Cluster.Template(ctx, key); err != nil && !apierrors.IsNotFound(err) {
+			return fetched, fmt.Errorf("read %s: %w", key, err)
+		} else if fetched.Override != "" {
+			break
+		}
+		places = append(places, key.String())
+	}
+	if len(places) > 0 && fetched.Override == "" {
+		missing = append(missing, strings.Join(places, " or ")+", which does not exist or is empty")
+	}
+	if len(missing) > 0 {
+		return fetched, &stack.Problem{Reason: v1alpha1.ReasonWaitingForInput, Message: "Waiting for " + strings.Join(missing, "; ") + "."}
+	}
+	return fetched, nil
+}
+
+func (l Live) read(ctx context.Context, key object.Key) (contents, error) {
+	switch key.Kind {
+	case object.KindConfigMap:
+		cm, err := l.Cluster.ConfigMap(ctx, key)
+		if err != nil {
+			return contents{}, err
+		}
+		return contents{data: cm.Data}, nil
+	case object.KindSecret:
+		secret, err := l.Cluster.Secret(ctx, key)
+		if err != nil {
+			return contents{}, err
+		}
+		if secret.Labels[v1alpha1.LabelInput] != "true" {
+			return contents{absent: "which lacks the label " + v1alpha1.LabelInput + "=true"}, nil
+		}
+		source := contents{data: map[string]string{}, version: string(secret.UID) + "/" + secret.ResourceVersion}
+		for name, value := range secret.Data {
+			source.data[name] = string(value)
+		}
+		return source, nil
+	}
+	switch obj := l.Object(key); {
+	case obj == nil && !l.Serves(key.Kind):
+		return contents{absent: "whose kind is not served (kinds are spelt like SQSQueue)"}, nil
+	case obj == nil:
+		return contents{absent: "which does not exist"}, nil
+	case obj.Deleting():
+		return contents{absent: "which is being deleted"}, nil
+	case len(obj.Status.Outputs) == 0:
+		return contents{absent: "which has no outputs yet"}, nil
+	default:
+		return contents{data: obj.Status.Outputs}, nil
+	}
+}

@@ -1,0 +1,109 @@
+// Package render is the one way from a spec to a template and its parameters: Resolve, then Build. The operator
+// gives it the cluster as its Source, and commands that may not read the cluster give it Placeholders.
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/stack"
+)
+
+// maxTags is CloudFormation's limit for one stack.
+const maxTags = 50
+
+// Source supplies what a spec takes from elsewhere.
+type Source interface {
+	Fetch(context.Context, *Spec) (Fetched, error)
+}
+
+// Fetched is what a Source found.
+type Fetched struct {
+	Inputs []model.Value
+	// Override is the body of the CloudFormationTemplate that the spec names.
+	Override string
+	// SecretVersions maps the path of each secret input to its Secret's UID, version and key.
+	SecretVersions map[string]string
+}
+
+// Resolved is a spec with all its inputs.
+type Resolved struct {
+	Fetched
+	Spec    *Spec
+	Model   *model.Model
+	Values  *model.Values
+	Cluster string
+}
+
+// Resolve fetches a spec's inputs and merges them into it. What is missing or wrong comes back as a *stack.Problem.
+func Resolve(ctx context.Context, spec *Spec, source Source, cluster string) (*Resolved, error) {
+	fetched, err := source.Fetch(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	values, err := spec.model.Merge(spec.fields, fetched.Inputs)
+	if err != nil {
+		problem := stack.Invalid(err)
+		// The spec does not show such a value, so its owner must be told where to look.
+		for _, in := range spec.Inputs {
+			if mistake, ok := errors.AsType[*model.FieldError](err); ok && mistake.Concerns(in.Path) {
+				problem.Message += fmt.Sprintf(" %s comes from %s of %s/%s.", in.Path, in.Key, in.Source.Kind, in.Source.Name)
+			}
+		}
+		return nil, problem
+	}
+	return &Resolved{Fetched: fetched, Spec: spec, Model: spec.model, Values: values, Cluster: cluster}, nil
+}
+
+// Secrets returns the values that came from Secrets.
+func (r *Resolved) Secrets() (secrets []string) {
+	for _, value := range r.Inputs {
+		if value.Secret {
+			secrets = append(secrets, value.Text)
+		}
+	}
+	return secrets
+}
+
+// Filled is what a kind's driver adds to a spec.
+type Filled struct {
+	// Pins is status.resolved, and Fields those of them that are values of fields, by path.
+	Pins, Fields map[string]string
+	// Hashed counts among the user's values, besides the spec.
+	Hashed []string
+}
+
+// ValuesHash hashes what the user chose.
+func (r *Resolved) ValuesHash(filled Filled) string {
+	return digest.Values(r.Spec.object.Options.Tags, r.SecretVersions, append([]string{r.Values.Fingerprint(), r.Override}, filled.Hashed...)...)
+}
+
+// Output is what CloudFormation would be sent.
+type Output struct {
+	stack.Content
+	Digest string
+	// SecretParameters names the parameters whose value came from a Secret.
+	SecretParameters []string
+}
+
+// Build renders the template. Its errors are all *stack.Problem.
+func (r *Resolved) Build(filled Filled, tags map[string]string) (*Output, error) {
+	values, err := r.Values.With(filled.Fields)
+	if err != nil {
+		return nil, stack.Invalid(err)
+	}
+	obj := r.Spec.object
+	rendered, err := r.Model.Render(model.Input{Name: obj.Name, Namespace: obj.Namespace, ClusterName: r.Cluster, Values: values, Override: r.Override})
+	if err != nil {
+		return nil, stack.Invalid(err)
+	}
+	if len(tags) > maxTags {
+		return nil, stack.Invalid(fmt.Errorf("with the operator's own, the stack would have %d tags, and CloudFormation takes %d. Remove some from spec.stack.tags",
+			len(tags), maxTags))
+	}
+	content := stack.Content{Body: rendered.Body, URL: rendered.URL, Parameters: rendered.Parameters, Capabilities: rendered.Capabilities, Tags: tags}
+	return &Output{content, content.Digest(rendered.SecretParameters, r.SecretVersions), rendered.SecretParameters}, nil
+}

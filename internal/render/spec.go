@@ -1,0 +1,119 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+)
+
+// Spec is an object's spec, with a list of what it takes from elsewhere.
+type Spec struct {
+	Inputs []Input
+	// Templates is where the spec's CloudFormationTemplate may be, best first; nil if it names none.
+	Templates []object.Key
+
+	object *object.Object
+	model  *model.Model
+	fields map[string]any
+}
+
+// Input is one value to fetch: a key or an output of Source, for the field at Path.
+type Input struct {
+	Path   string
+	Source object.Key
+	Key    string
+	// Reference is true if a field names the source, and false for an entry of valuesFrom.
+	Reference bool
+}
+
+// Parse reads an object's spec. shared is the namespace whose templates every namespace may use. A mistake comes
+// back as a *stack.Problem.
+func Parse(obj *object.Object, m *model.Model, shared string) (_ *Spec, err error) {
+	s := &Spec{object: obj, model: m}
+	if s.fields, err = obj.Fields(); err == nil {
+		s.Inputs, err = s.inputs()
+	}
+	if err == nil {
+		s.Templates, err = s.templates(shared)
+	}
+	if err != nil {
+		return nil, stack.Invalid(err)
+	}
+	return s, nil
+}
+
+// Sources returns everything that the spec reads.
+func (s *Spec) Sources() []object.Key {
+	sources := slices.Clone(s.Templates)
+	for _, in := range s.Inputs {
+		sources = append(sources, in.Source)
+	}
+	return sources
+}
+
+func (s *Spec) inputs() ([]Input, error) {
+	references, err := s.model.References(s.fields)
+	if err != nil {
+		return nil, err
+	}
+	var inputs []Input
+	for i, from := range slices.Concat(references, s.object.Options.ValuesFrom) {
+		in := Input{Path: from.TargetPath, Reference: i < len(references), Source: object.Key{Namespace: s.object.Namespace}}
+		switch {
+		case from.OutputRef != nil:
+			in.Source.Kind, in.Source.Name, in.Key = from.OutputRef.Kind, from.OutputRef.Name, from.OutputRef.Output
+			if !in.IsOutput() {
+				return nil, fmt.Errorf("%s: a %s has no outputs; use secretKeyRef or configMapKeyRef", in.Path, in.Source.Kind)
+			}
+		case from.ConfigMapKeyRef != nil:
+			in.Source.Kind, in.Source.Name, in.Key = object.KindConfigMap, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key
+		case from.SecretKeyRef != nil:
+			in.Source.Kind, in.Source.Name, in.Key = object.KindSecret, from.SecretKeyRef.Name, from.SecretKeyRef.Key
+		}
+		if err := checkName(in.Source.Name); err != nil {
+			return nil, fmt.Errorf("%s: %w", in.Path, err)
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+// IsOutput reports whether the input is an output of another object.
+func (in Input) IsOutput() bool {
+	return in.Source.Kind != object.KindSecret && in.Source.Kind != object.KindConfigMap
+}
+
+func (in Input) value(text string) model.Value {
+	return model.Value{Path: in.Path, Text: text, Secret: in.Source.Kind == object.KindSecret, Ref: in.Reference}
+}
+
+func checkName(name string) error {
+	if name == "" || name == "." || name == ".." || strings.ContainsAny(name, "/%") {
+		return fmt.Errorf("%q is not the name of an object in this namespace", name)
+	}
+	return nil
+}
+
+func (s *Spec) templates(shared string) ([]object.Key, error) {
+	name, _ := s.fields[model.FieldTemplateName].(string)
+	if name == "" {
+		return nil, nil
+	}
+	if err := checkName(name); err != nil {
+		return nil, fmt.Errorf("cloudFormationTemplateName: %w", err)
+	}
+	given, _ := s.fields[model.FieldTemplateNamespace].(string)
+	namespaces, err := model.OverrideNamespaces(given, s.object.Namespace, shared)
+	if err != nil {
+		return nil, &model.FieldError{Path: model.FieldTemplateNamespace, Err: err}
+	}
+	var keys []object.Key
+	for _, namespace := range namespaces {
+		keys = append(keys, object.Key{Kind: object.KindTemplate, Namespace: namespace, Name: name})
+	}
+	return keys, nil
+}

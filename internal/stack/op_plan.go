@@ -1,0 +1,50 @@
+package stack
+
+import (
+	"context"
+
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+func beginPlan(r AttemptRecorder, _ Decision, _ *v1alpha1.Attempt) {
+	a := r.Status.Attempt
+	a.ChangeSet = changeSetPrefix + a.Token[len(a.Token)-12:]
+}
+
+func sendPlan(ctx context.Context, api API, req Request) error {
+	a := req.Status.Attempt
+	return api.CreateChangeSet(ctx, req.Call, a.ChangeSet, req.Content, a.Purpose == v1alpha1.PurposeRepair)
+}
+
+func planAccepted(_ AttemptRecorder, live *Stack) {
+	live.ChangeSet = &ChangeSet{State: ChangeSetPending}
+}
+
+func beginExecutePlan(r AttemptRecorder, _ Decision, last *v1alpha1.Attempt) {
+	r.Status.Attempt.ChangeSet = last.ChangeSet
+}
+
+func sendExecutePlan(ctx context.Context, api API, req Request) error {
+	return api.ExecuteChangeSet(ctx, req.Call, req.Status.Attempt.ChangeSet)
+}
+
+func sendDeletePlan(ctx context.Context, api API, req Request) error {
+	set := req.Live.ChangeSet
+	return api.DeleteChangeSet(ctx, req.Stack, req.Status.Attempt.ChangeSet, set == nil || set.State == ChangeSetObsolete)
+}
+
+// planDeleted records what the change set showed.
+func planDeleted(r AttemptRecorder, live *Stack) {
+	a, set := r.Status.Attempt, live.ChangeSet
+	fresh := set != nil && a.Operation == v1alpha1.OperationPlan && a.State == v1alpha1.AttemptAccepted && a.StackVersion == live.Version
+	a.ChangeSet, r.Status.Plan, live.ChangeSet = "", nil, nil
+	switch {
+	case a.State == v1alpha1.AttemptFailed:
+	case fresh && set.State == ChangeSetEmpty && live.Owner == Ours:
+		r.MarkApplied(live.Version)
+	case fresh && (set.State == ChangeSetFailed || set.State == ChangeSetEmpty):
+		r.fail(v1alpha1.ReasonPlanFailed, "CloudFormation could not plan the change: "+set.Cause)
+	default:
+		a.State = v1alpha1.AttemptIdle
+	}
+}
