@@ -161,6 +161,38 @@ linters:
             - github.com/aws-operator/aws-operator/internal/sandbox
           deny:
             - {pkg: github.com/aws-operator/aws-operator/, desc: "the sandbox must not share the operator's bugs"}
+        # sandbox → cloudformation → sns → {sqs and the other services} → core → cfn
+        sandbox-cloudformation:
+          list-mode: lax
+          files: ["**/internal/sandbox/cloudformation/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/sandbox/
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/sandbox, desc: "imports run one way"}
+        sandbox-sns:
+          list-mode: lax
+          files: ["**/internal/sandbox/sns/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/sandbox/cfn
+            - github.com/aws-operator/aws-operator/internal/sandbox/core
+            - github.com/aws-operator/aws-operator/internal/sandbox/sqs
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/sandbox, desc: "imports run one way"}
+        sandbox-services:
+          list-mode: lax
+          files: ["**/internal/sandbox/autoscaling/**", "**/internal/sandbox/eks/**", "**/internal/sandbox/s3/**", "**/internal/sandbox/sqs/**", "**/internal/sandbox/ssm/**", "**/internal/sandbox/sts/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/sandbox/cfn
+            - github.com/aws-operator/aws-operator/internal/sandbox/core
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/sandbox, desc: "imports run one way"}
+        sandbox-core:
+          list-mode: lax
+          files: ["**/internal/sandbox/core/**", "**/internal/sandbox/cfn/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/sandbox/cfn
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/sandbox, desc: "imports run one way"}
         no-sandbox:
           list-mode: lax
           files: ["**/cmd/aws-operator/**", "**/internal/**", "**/code-generation/**", "!**/internal/sandbox/**", "!$test"]

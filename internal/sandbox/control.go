@@ -7,34 +7,27 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
-)
 
-const controlPrefix = "/_sandbox/"
+	"github.com/aws-operator/aws-operator/internal/sandbox/core"
+)
 
 // control is a method of Sandbox over HTTP. Its argument is the JSON body of a POST, or the query of a GET.
 type control func(s *Sandbox, argument []byte) (any, error)
 
 var controls = map[string]control{
-	"POST fail":            addsRule((*Sandbox).Fail),
-	"POST hold":            addsRule((*Sandbox).Hold),
-	"POST fail-validation": addsRule((*Sandbox).FailValidation),
-	"POST limit-rate":      addsRule((*Sandbox).LimitRate),
-	"POST fail-calls": addsRule(func(s *Sandbox, in callFaultJSON) RuleID {
-		in.CallFault.Delay = time.Duration(in.Delay)
-		return s.FailCalls(in.CallFault)
-	}),
-	"POST clear":        sets(func(s *Sandbox, in struct{ ID RuleID }) { s.Clear(in.ID) }),
-	"POST clear-faults": sets(func(s *Sandbox, _ struct{}) { s.ClearFaults() }),
-	"POST message-faults": sets(func(s *Sandbox, in messageFaultsJSON) {
-		in.MessageFaults.MaxDelay = time.Duration(in.MaxDelay)
-		s.SetMessageFaults(in.MessageFaults)
-	}),
-	"POST timing": sets(func(s *Sandbox, in struct{ Resource, OperationMin, OperationMax, DescribeLag duration }) {
-		s.SetTiming(Timing{time.Duration(in.Resource), time.Duration(in.OperationMin), time.Duration(in.OperationMax), time.Duration(in.DescribeLag)})
-	}),
+	"POST fail":               addsRule((*Sandbox).Fail),
+	"POST hold":               addsRule((*Sandbox).Hold),
+	"POST fail-validation":    addsRule((*Sandbox).FailValidation),
+	"POST limit-rate":         addsRule((*Sandbox).LimitRate),
+	"POST fail-calls":         addsRule((*Sandbox).FailCalls),
+	"POST clear":              sets(func(s *Sandbox, in struct{ ID RuleID }) { s.Clear(in.ID) }),
+	"POST clear-faults":       sets(func(s *Sandbox, _ struct{}) { s.ClearFaults() }),
+	"POST message-faults":     sets((*Sandbox).SetMessageFaults),
+	"POST timing":             sets((*Sandbox).SetTiming),
 	"POST limits":             sets((*Sandbox).SetLimits),
 	"POST behavior":           sets((*Sandbox).SetBehavior),
 	"POST credentials":        sets((*Sandbox).AddCredentials),
@@ -43,7 +36,7 @@ var controls = map[string]control{
 	"POST remove-cluster":     sets(func(s *Sandbox, in named) { s.RemoveCluster(in.Name) }),
 	"POST parameter":          sets(func(s *Sandbox, in struct{ Name, Value string }) { s.SetParameter(in.Name, in.Value) }),
 	"POST bucket": sets(func(s *Sandbox, in struct{ Account, Region, Name string }) {
-		s.CreateBucket(Scope{in.Account, in.Region}, in.Name)
+		s.CreateBucket(Scope{Account: in.Account, Region: in.Region}, in.Name)
 	}),
 	"POST seed-stacks":    sets(func(s *Sandbox, in seedJSON) { s.SeedStacks(in.Scope, in.Count) }),
 	"POST reset-calls":    sets(func(s *Sandbox, _ struct{}) { s.ResetCalls() }),
@@ -52,11 +45,11 @@ var controls = map[string]control{
 	"POST drift":          does(func(s *Sandbox, in driftJSON) error { return s.Drift(in.Stack, in.LogicalID, in.Properties) }),
 	"POST vanish":         does(func(s *Sandbox, in struct{ Stack, LogicalID string }) error { return s.Vanish(in.Stack, in.LogicalID) }),
 	"POST scale-group":    does(func(s *Sandbox, in scaleJSON) error { return s.ScaleGroup(in.Name, in.DesiredCapacity) }),
-	"POST advance": does(func(s *Sandbox, in struct{ By duration }) error {
-		if !s.manual {
+	"POST advance": does(func(s *Sandbox, in struct{ By time.Duration }) error {
+		if !s.Manual {
 			return errors.New("the sandbox is on the real clock; start it with --manual-clock")
 		}
-		s.Advance(time.Duration(in.By))
+		s.Advance(in.By)
 		return nil
 	}),
 
@@ -76,18 +69,7 @@ var controls = map[string]control{
 }
 
 type (
-	named struct{ Name string }
-	// duration reads "1.5s".
-	duration time.Duration
-
-	callFaultJSON struct {
-		CallFault
-		Delay duration `json:"delay"`
-	}
-	messageFaultsJSON struct {
-		MessageFaults
-		MaxDelay duration `json:"maxDelay"`
-	}
+	named    struct{ Name string }
 	seedJSON struct {
 		Scope
 		Count int
@@ -102,19 +84,37 @@ type (
 	}
 )
 
-func (d *duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(string(text))
-	*d = duration(parsed)
-	return err
+// decode reads and checks a control's argument, in which a duration is text such as "1.5s".
+func decode[In any](argument []byte) (in In, err error) {
+	var fields map[string]json.RawMessage
+	if typ := reflect.TypeFor[In](); typ.Kind() == reflect.Struct && json.Unmarshal(argument, &fields) == nil {
+		for name, value := range fields {
+			field, _ := typ.FieldByNameFunc(func(other string) bool { return strings.EqualFold(name, other) })
+			if field.Type == reflect.TypeFor[time.Duration]() && string(value) != "null" {
+				d, err := time.ParseDuration(strings.Trim(string(value), `"`))
+				if err != nil {
+					return in, err
+				}
+				fields[name] = fmt.Appendf(nil, "%d", d)
+			}
+		}
+		argument, _ = json.Marshal(fields) // it was JSON a moment ago
+	}
+	if len(bytes.TrimSpace(argument)) > 0 {
+		err = core.DecodeStrictly(argument, &in)
+	}
+	return in, cmp.Or(err, check(in))
 }
 
 // check refuses a rule that could never apply, which would otherwise be a typo's silent effect.
-func (f Failure) check() error {
-	return oneOf("on", cmp.Or(f.On, OnCreate), OnCreate, OnUpdate, OnRollback, OnDelete)
-}
-
-func (f CallFault) check() error {
-	return oneOf("effect", f.Effect, Throttle, Deny, ServerError, Unavailable, ExpiredToken, Slow, Disconnect, LoseReply)
+func check(argument any) error {
+	switch f := argument.(type) {
+	case Failure:
+		return oneOf("on", cmp.Or(f.On, OnCreate), OnCreate, OnUpdate, OnRollback, OnDelete)
+	case CallFault:
+		return oneOf("effect", f.Effect, Throttle, Deny, ServerError, Unavailable, ExpiredToken, Slow, Disconnect, LoseReply)
+	}
+	return nil
 }
 
 func oneOf[T ~string](field string, value T, allowed ...T) error {
@@ -128,23 +128,16 @@ var errNotFound = errors.New("there is nothing of that name")
 
 func takes[In any](f func(*Sandbox, In) (any, error)) control {
 	return func(s *Sandbox, argument []byte) (any, error) {
-		var in In
-		if len(bytes.TrimSpace(argument)) > 0 {
-			if err := decodeStrictly(argument, &in); err != nil {
-				return nil, fmt.Errorf("reading the argument: %w", err)
-			}
-		}
-		if checked, ok := any(in).(interface{ check() error }); ok {
-			if err := checked.check(); err != nil {
-				return nil, err
-			}
+		in, err := decode[In](argument)
+		if err != nil {
+			return nil, fmt.Errorf("reading the argument: %w", err)
 		}
 		return f(s, in)
 	}
 }
 
 func does[In any](f func(*Sandbox, In) error) control {
-	return takes(func(s *Sandbox, in In) (any, error) { return fields{}, f(s, in) })
+	return takes(func(s *Sandbox, in In) (any, error) { return core.Fields{}, f(s, in) })
 }
 
 func sets[In any](f func(*Sandbox, In)) control {
@@ -155,7 +148,7 @@ func sets[In any](f func(*Sandbox, In)) control {
 }
 
 func addsRule[In any](f func(*Sandbox, In) RuleID) control {
-	return takes(func(s *Sandbox, in In) (any, error) { return fields{"id": f(s, in)}, nil })
+	return takes(func(s *Sandbox, in In) (any, error) { return core.Fields{"id": f(s, in)}, nil })
 }
 
 func gets[Out any](f func(*Sandbox) Out) control {
@@ -172,36 +165,36 @@ func finds[Out any](f func(*Sandbox, string) (Out, bool)) control {
 }
 
 // serveControl answers a control request, unless err has already spoiled it.
-func (s *Sandbox) serveControl(r *request, err error) {
-	name := r.http.Method + " " + strings.TrimPrefix(r.http.URL.Path, controlPrefix)
+func (s *Sandbox) serveControl(r *core.Request, err error) {
+	name := r.HTTP.Method + " " + strings.TrimPrefix(r.HTTP.URL.Path, core.ControlPrefix)
 	run, known := controls[name]
 	if !known {
 		if name != "GET " {
-			r.status = http.StatusNotFound
+			r.Status = http.StatusNotFound
 		}
-		r.writeJSON(fields{"controls": sortedKeys(controls)})
+		r.WriteJSON(core.Fields{"controls": core.SortedKeys(controls)})
 		return
 	}
-	if r.http.Method == http.MethodGet {
+	if r.HTTP.Method == http.MethodGet {
 		argument := map[string]string{}
-		for key, values := range r.http.URL.Query() {
+		for key, values := range r.HTTP.URL.Query() {
 			argument[key] = values[0]
 		}
-		r.body, err = json.Marshal(argument)
+		r.Body, err = json.Marshal(argument)
 	}
 	var out any
 	if err == nil {
-		out, err = run(s, r.body)
+		out, err = run(s, r.Body)
 	}
 	if err != nil {
-		if r.status = http.StatusBadRequest; errors.Is(err, errNotFound) {
-			r.status = http.StatusNotFound
+		if r.Status = http.StatusBadRequest; errors.Is(err, errNotFound) {
+			r.Status = http.StatusNotFound
 		}
-		out = fields{"error": err.Error()}
+		out = core.Fields{"error": err.Error()}
 	}
-	r.writeJSON(out)
-	if r.out.String() == "null\n" { // an empty list
-		r.out.Reset()
-		r.out.WriteString("[]\n")
+	r.WriteJSON(out)
+	if r.Out.String() == "null\n" { // an empty list
+		r.Out.Reset()
+		r.Out.WriteString("[]\n")
 	}
 }

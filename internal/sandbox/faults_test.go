@@ -171,6 +171,9 @@ func TestControlsOverHTTP(t *testing.T) {
 	control("POST", "nope", "", 404, "controls")
 	control("POST", "fail", `{"stak":"shop"}`, 400, "unknown field")
 	control("POST", "fail", `{"on":"creat"}`, 400, "must be one of")
+	control("POST", "message-faults", `{"delay":0.5,"maxDelay":"2s"}`, 200, "{}")
+	control("POST", "timing", `{"resource":"soon"}`, 400, "invalid duration")
+	control("POST", "timing", `{"resource":5}`, 400, "reading the argument")
 	control("POST", "fail-calls", `{}`, 400, "must be one of")
 	control("POST", "vanish", `{"stack":"shop","logicalID":"Nope"}`, 400, "has no resource")
 }

@@ -152,12 +152,8 @@ func Text(v any) string {
 	return JSON(v)
 }
 
-// Error is a fault in a template or its parameters, in CloudFormation's words.
-type Error string
-
-func (e Error) Error() string { return string(e) }
-
-func errorf(format string, args ...any) error { return Error(fmt.Sprintf(format, args...)) }
+// errorf is for CloudFormation's own sentences, which do not follow Go's style for errors.
+var errorf = fmt.Errorf
 
 func formatError(format string, args ...any) error {
 	return errorf("Template format error: "+format, args...)

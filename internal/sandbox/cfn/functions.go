@@ -19,11 +19,7 @@ type evaluator struct {
 	err     error
 }
 
-func (e *evaluator) keep(err error) {
-	if e.err == nil {
-		e.err = err
-	}
-}
+func (e *evaluator) keep(err error) { e.err = cmp.Or(e.err, err) }
 
 func (e *evaluator) fail(format string, args ...any) any {
 	e.keep(templateError(format, args...))

@@ -82,8 +82,7 @@ func (in *Instance) enabled(body map[string]any) bool {
 func (in *Instance) needs(v map[string]any, block string) ([]string, error) {
 	w := referenceWalk{taken: in.truth}
 	w.walk(v)
-	names := slices.Concat(w.attributes, slices.DeleteFunc(w.refs, in.isParameter), Strings(v["DependsOn"]))
-	names = distinct(names)
+	names := Distinct(slices.Concat(w.attributes, slices.DeleteFunc(w.refs, in.isParameter), Strings(v["DependsOn"])))
 	for _, id := range names {
 		if r := in.Resources[id]; r == nil || !in.enabled(r.body) {
 			return nil, unresolvedError([]string{id}, block)

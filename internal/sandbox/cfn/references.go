@@ -114,12 +114,12 @@ func (t *Template) checkReferences() error {
 		if len(unresolved) > 0 {
 			return unresolvedError(unresolved, block)
 		}
-		for _, id := range distinct(w.attributes) {
+		for _, id := range Distinct(w.attributes) {
 			if t.Resources[id] == nil {
 				return templateError("instance of Fn::GetAtt references undefined resource %s", id)
 			}
 		}
-		for _, name := range distinct(w.conditions) {
+		for _, name := range Distinct(w.conditions) {
 			if t.conditions[name] == nil {
 				return formatError("Unresolved condition dependency %s in the %s block of the template", name, block)
 			}
@@ -130,10 +130,8 @@ func (t *Template) checkReferences() error {
 
 func unresolvedError(names []string, block string) error {
 	return formatError("Unresolved resource dependencies [%s] in the %s block of the template",
-		strings.Join(distinct(names), ", "), block)
+		strings.Join(Distinct(names), ", "), block)
 }
 
-func distinct(names []string) []string {
-	slices.Sort(names)
-	return slices.Compact(names)
-}
+// Distinct sorts names and drops the repeats.
+func Distinct(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -1,0 +1,241 @@
+package cloudformation
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox/cfn"
+	"github.com/aws-operator/aws-operator/internal/sandbox/core"
+)
+
+// shown is the stack's state as DescribeStacks has it, which may lag.
+func (s *CloudFormation) shown(st *stack) stackState {
+	if s.Time.Before(st.staleUntil) {
+		return st.stale
+	}
+	return st.stackState
+}
+
+func (s *CloudFormation) describeStacks(r *core.Request) error {
+	name, write := r.Form.Get("StackName"), func(st *stack) { s.writeStack(r, st) }
+	if name == "" {
+		if s.Denied(r, "cloudformation", "ListStacks", "") {
+			return r.AccessDenied("ListStacks")
+		}
+		return core.WriteNewestFirst(r, "Stacks", s.region(r.Scope).stacks, func(st *stack) bool { return st.status != deleteComplete }, write)
+	}
+	var found []*stack
+	if st, err := s.requestedStack(r); err == nil {
+		found = append(found, st)
+	} else if !s.Behavior.UnknownStackIDIsEmptyList || !strings.HasPrefix(name, "arn:") {
+		return err
+	}
+	core.WriteList(&r.Out, "Stacks", found, write)
+	return nil
+}
+
+func (s *CloudFormation) writeStack(r *core.Request, st *stack) {
+	w, state := &r.Out, s.shown(st)
+	st.writeSummary(w, state)
+	w.Fields("Description", st.description, "RoleARN", st.role, "DisableRollback", strconv.FormatBool(st.rollbackDisabled))
+	if r.Form.Has("StackName") {
+		w.Fields("EnableTerminationProtection", strconv.FormatBool(st.protected))
+	}
+	st.writeInputs(w)
+	if len(state.outputs) > 0 {
+		core.WriteList(w, "Outputs", state.outputs, func(o cfn.Output) {
+			w.Fields("OutputKey", o.Key, "Description", o.Description, "ExportName", o.Export)
+			w.Text("OutputValue", o.Value)
+		})
+	}
+	core.WriteList(w, "LastOperations", st.lastOperations, func(o *origin) { w.Fields("OperationId", o.id, "OperationType", o.kind) })
+}
+
+func (st *stack) writeSummary(w *core.Writer, state stackState) {
+	w.Fields("StackId", st.id, "StackName", st.name, "StackStatus", state.status, "StackStatusReason", state.reason,
+		"CreationTime", core.Timestamp(st.created), "LastUpdatedTime", core.Timestamp(st.updated), "DeletionTime", core.Timestamp(state.deleted))
+	w.Element("DriftInformation", func() {
+		if st.drift == nil {
+			w.Fields("StackDriftStatus", "NOT_CHECKED")
+		} else {
+			w.Fields("StackDriftStatus", st.drift.verdict(), "LastCheckTimestamp", core.Timestamp(st.drift.at))
+		}
+	})
+}
+
+func (d *deployment) writeInputs(w *core.Writer) {
+	if len(d.parameters) > 0 {
+		core.WriteList(w, "Parameters", d.parameters, func(p parameter) {
+			if p.noEcho {
+				p.value, p.resolved = "****", ""
+			}
+			w.Fields("ParameterKey", p.key, "ResolvedValue", p.resolved)
+			w.Text("ParameterValue", p.value)
+		})
+	}
+	core.WriteList(w, "Tags", core.SortedKeys(d.tags), func(key string) { w.Fields("Key", key, "Value", d.tags[key]) })
+	w.Strings("NotificationARNs", d.topics)
+	w.Strings("Capabilities", d.capabilities)
+}
+
+func (s *CloudFormation) listStacks(r *core.Request) error {
+	statuses, _ := r.List("StackStatusFilter")
+	wanted := func(st *stack) bool {
+		return !s.forgotten(st) && (len(statuses) == 0 || slices.Contains(statuses, s.shown(st).status))
+	}
+	return core.WriteNewestFirst(r, "StackSummaries", s.region(r.Scope).stacks, wanted, func(st *stack) {
+		st.writeSummary(&r.Out, s.shown(st))
+		r.Out.Fields("TemplateDescription", st.description)
+	})
+}
+
+func (e event) write(w *core.Writer, st *stack) {
+	w.Fields("StackId", st.id, "EventId", e.id, "OperationId", e.origin.id, "Timestamp", core.Timestamp(e.Time),
+		"LogicalResourceId", e.LogicalID, "ResourceType", e.Type, "ResourceStatus", e.Status, "ResourceStatusReason", e.Reason,
+		"ResourceProperties", e.properties, "ClientRequestToken", e.Token)
+	w.Text("PhysicalResourceId", e.PhysicalID)
+}
+
+func (s *CloudFormation) describeStackEvents(r *core.Request, st *stack) error {
+	wanted := func(e event) bool { return e.invalid == nil }
+	return core.WriteNewestFirst(r, "StackEvents", st.events, wanted, func(e event) {
+		r.Out.Fields("StackName", st.name)
+		e.write(&r.Out, st)
+	})
+}
+
+func (e event) eventType() string {
+	switch {
+	case e.invalid != nil:
+		return "VALIDATION_ERROR"
+	case e.Type == stackType && e.properties == "":
+		return "STACK_EVENT"
+	case strings.HasSuffix(e.Status, "_FAILED"):
+		return "PROVISIONING_ERROR"
+	}
+	return "PROGRESS_EVENT"
+}
+
+// eventSource finds the stack, and perhaps the one operation, that DescribeEvents asks about.
+func (s *CloudFormation) eventSource(r *core.Request) (st *stack, operationID string, err error) {
+	operationID = r.Form.Get("OperationId")
+	if r.Form.Has("ChangeSetName") {
+		cs, err := s.requestedChangeSet(r)
+		if err != nil {
+			return nil, "", err
+		}
+		return cs.stack, cs.origin.id, nil
+	}
+	if operationID == "" || r.Form.Has("StackName") {
+		st, err = s.requestedStack(r)
+		return st, operationID, err
+	}
+	if st = s.region(r.Scope).operations[operationID]; st == nil {
+		return nil, "", core.ValidationError("Operation [%s] does not exist", operationID)
+	}
+	return st, operationID, nil
+}
+
+func (s *CloudFormation) describeEvents(r *core.Request) error {
+	st, operationID, err := s.eventSource(r)
+	if err != nil {
+		return err
+	}
+	wanted := func(e event) bool {
+		return core.Matches(operationID, e.origin.id) && (!r.Flag("Filters.FailedEvents") || strings.HasSuffix(e.eventType(), "_ERROR"))
+	}
+	return core.WriteNewestFirst(r, "OperationEvents", st.events, wanted, func(e event) {
+		e.write(&r.Out, st)
+		r.Out.Fields("EventType", e.eventType(), "OperationType", e.origin.kind)
+		if v := e.invalid; v != nil {
+			name := map[string]string{"ResourceExistenceCheck": "NAME_CONFLICT_VALIDATION", "PropertyValidation": "PROPERTY_VALIDATION"}[v.Check]
+			r.Out.Fields("ValidationName", cmp.Or(name, v.Check), "ValidationStatus", "FAILED", "ValidationFailureMode", "FAIL",
+				"ValidationPath", v.Path, "ValidationStatusReason", v.Reason)
+		}
+	})
+}
+
+func (res *resource) write(w *core.Writer, timeField string) {
+	w.Fields("LogicalResourceId", res.logicalID, "ResourceType", res.typ, "ResourceStatus", res.status,
+		"ResourceStatusReason", res.reason, timeField, core.Timestamp(res.updated))
+	if res.exists || strings.HasPrefix(res.status, "DELETE_") {
+		w.Fields("PhysicalResourceId", res.physicalID)
+	}
+}
+
+func (s *CloudFormation) listStackResources(r *core.Request, st *stack) error {
+	return core.WritePage(r, "StackResourceSummaries", st.sortedResources(), func(res *resource) { res.write(&r.Out, "LastUpdatedTimestamp") })
+}
+
+func (s *CloudFormation) describeStackResources(r *core.Request, st *stack) error {
+	all := slices.DeleteFunc(st.sortedResources(), func(res *resource) bool { return !core.Matches(r.Form.Get("LogicalResourceId"), res.logicalID) })
+	core.WriteList(&r.Out, "StackResources", all[:min(len(all), 100)], func(res *resource) {
+		r.Out.Fields("StackId", st.id, "StackName", st.name)
+		res.write(&r.Out, "Timestamp")
+	})
+	return nil
+}
+
+func (s *CloudFormation) getTemplate(r *core.Request) error {
+	if r.Form.Has("ChangeSetName") {
+		cs, err := s.requestedChangeSet(r)
+		if err == nil {
+			r.Out.Text("TemplateBody", cs.body)
+		}
+		return err
+	}
+	st, err := s.requestedStack(r)
+	if err == nil {
+		r.Out.Text("TemplateBody", st.body)
+	}
+	return err
+}
+
+func (s *CloudFormation) summarizedTemplate(r *core.Request) (*cfn.Template, error) {
+	if !r.Form.Has("StackName") {
+		return s.readTemplate(r, &deployment{})
+	}
+	st, err := s.requestedStack(r)
+	if err != nil {
+		return nil, err
+	}
+	if st.body == "" {
+		return nil, core.ValidationError("GetTemplateSummary cannot be called on %s stacks.", st.status)
+	}
+	return cfn.Parse(st.body)
+}
+
+// getTemplateSummary also serves ValidateTemplate, whose reply is a part of this one.
+func (s *CloudFormation) getTemplateSummary(r *core.Request) error {
+	t, err := s.summarizedTemplate(r)
+	if err != nil {
+		return err
+	}
+	w := &r.Out
+	w.Fields("Version", "2010-09-09", "Description", t.Description)
+	core.WriteList(w, "Parameters", t.Parameters, func(p cfn.Parameter) {
+		w.Fields("ParameterKey", p.Name, "ParameterType", p.Type, "Description", p.Description, "NoEcho", strconv.FormatBool(p.NoEcho))
+		if p.HasDefault {
+			w.Text("DefaultValue", p.Default)
+		}
+		if len(p.AllowedValues) > 0 {
+			w.Element("ParameterConstraints", func() { w.Strings("AllowedValues", p.AllowedValues) })
+		}
+	})
+	types := map[string]bool{}
+	for _, res := range t.Resources {
+		types[res.Type] = true
+	}
+	w.Strings("ResourceTypes", core.SortedKeys(types))
+	capabilities := strings.Fields(t.IAMCapability())
+	if len(t.Transforms) > 0 {
+		capabilities = append(capabilities, "CAPABILITY_AUTO_EXPAND")
+		w.Strings("DeclaredTransforms", t.Transforms)
+	}
+	if len(capabilities) > 0 {
+		w.Strings("Capabilities", capabilities)
+	}
+	return nil
+}

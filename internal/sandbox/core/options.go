@@ -1,0 +1,91 @@
+package core
+
+import "time"
+
+// DefaultAccount is the account of every access key that the sandbox has not been told about.
+const DefaultAccount = "123456789012"
+
+// DefaultRegion is the region that a control uses when its Scope names none.
+const DefaultRegion = "us-east-1"
+
+// Options configures a Sandbox. The zero value is a healthy AWS on the real clock.
+type Options struct {
+	// Account replaces DefaultAccount.
+	Account string
+	// Region replaces DefaultRegion. Calls always use the region that they are signed for.
+	Region string
+	// Seed fixes every random choice: IDs, operation times and message faults.
+	Seed uint64
+	// ManualClock stops time: it moves only in Advance and Settle. The sandbox then starts no
+	// goroutine and never sleeps, so a long poll returns at once and a slow call moves the clock.
+	ManualClock bool
+	// Start is the manual clock's first reading. The default is 2026-01-01 00:00 UTC.
+	Start time.Time
+	// CallLogSize is how many of the latest calls Calls keeps (default 100,000). Counts are not limited.
+	CallLogSize int
+
+	Timing   Timing
+	Limits   Limits
+	Behavior Behavior
+}
+
+// Timing says how long asynchronous work takes.
+type Timing struct {
+	// Resource is the time to create, update or delete one resource, and to prepare a change set
+	// or detect drift. The default is 20 ms.
+	Resource time.Duration
+	// OperationMin and OperationMax, when OperationMax is set, give each create, update and
+	// delete a total time drawn from that range, however many resources it has.
+	OperationMin, OperationMax time.Duration
+	// DescribeLag makes DescribeStacks go on showing a stack in progress for this long after it
+	// has come to rest and said so in a message.
+	DescribeLag time.Duration
+}
+
+// Limits are the quotas of each account and region. Zero means AWS's own figure.
+type Limits struct {
+	// Stacks is the most live stacks (2,000).
+	Stacks int
+	// ChangeSets is the most change sets on one stack (1,000).
+	ChangeSets int
+	// PageSize is the most items in one page of a listing (100).
+	PageSize int
+}
+
+// Behavior switches between the readings of AWS behaviour on which the evidence is thin or
+// conflicts. The zero value is the likelier reading of each; a client should work under all.
+type Behavior struct {
+	// TokenReplaySucceeds answers an identical repeat of CreateStack, UpdateStack or DeleteStack
+	// with 200 and no effect, instead of TokenAlreadyExistsException.
+	TokenReplaySucceeds bool
+	// RejectedCallUsesToken uses up the ClientRequestToken of a call that was refused.
+	RejectedCallUsesToken bool
+	// RefuseDeleteDuringRollback refuses DeleteStack in ROLLBACK_IN_PROGRESS.
+	RefuseDeleteDuringRollback bool
+	// RefuseDeleteDuringDelete refuses DeleteStack in DELETE_IN_PROGRESS, instead of ignoring it.
+	RefuseDeleteDuringDelete bool
+	// KeepTagsAfterRollback leaves the tags of a failed update on the stack.
+	KeepTagsAfterRollback bool
+	// NotificationARNsAloneIsNoUpdate answers "No updates" when only the topics change.
+	NotificationARNsAloneIsNoUpdate bool
+	// UnusedEditIsUpdate runs an update when only the description or an unused parameter changes.
+	UnusedEditIsUpdate bool
+	// ReasonAfterRollback keeps the stack's status reason once a rollback is complete.
+	ReasonAfterRollback bool
+	// RollbackMovesUpdatedTime moves LastUpdatedTime again when a failed update starts to roll back.
+	RollbackMovesUpdatedTime bool
+	// ContinueRollbackMovesUpdatedTime moves LastUpdatedTime on ContinueUpdateRollback.
+	ContinueRollbackMovesUpdatedTime bool
+	// UnknownStackIDIsEmptyList answers DescribeStacks for an unknown stack ID with no stacks,
+	// instead of "does not exist".
+	UnknownStackIDIsEmptyList bool
+	// DeleteUnknownChangeSetSucceeds answers DeleteChangeSet for an unknown change set with 200,
+	// instead of ChangeSetNotFound.
+	DeleteUnknownChangeSetSucceeds bool
+	// ModifiedAttributesAreUnknown makes a change set treat every Fn::GetAtt of a modified
+	// resource as changing, so that its users are listed, and may be Conditional.
+	ModifiedAttributesAreUnknown bool
+	// RemovedDesiredCapacityResets puts a group back to MinSize when an update removes
+	// DesiredCapacity, instead of keeping the live size.
+	RemovedDesiredCapacityResets bool
+}

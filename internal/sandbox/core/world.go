@@ -1,0 +1,150 @@
+// Package core is what the sandbox's services share: the clock and the lock, the wire protocols, the fault rules
+// and the log of calls. It knows no service.
+package core
+
+import (
+	"cmp"
+	"context"
+	"crypto/md5"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+)
+
+// World is the state that all services share, behind the one lock.
+type World struct {
+	// Home is the default account and region. Scopes has all that were used, in order, so that scans are repeatable.
+	Home   Scope
+	Scopes []Scope
+	Clock
+	Rand          *rand.Rand
+	Timing        Timing
+	Limits        Limits
+	Behavior      Behavior
+	MessageFaults MessageFaults
+	Identities    map[string]*Identity // by access key
+
+	// Each service adds its API, by its name in a signature, and a provider for each of its resource types.
+	APIs      map[string]*API
+	Providers map[string]Provider
+	// Control answers a request under ControlPrefix, unless err has already spoiled it.
+	Control func(r *Request, err error)
+
+	hooks    Hooks
+	rules    []rule
+	lastRule RuleID
+	held     []func() // steps to try again when a rule is cleared
+	log      callLog
+	requests uint64
+}
+
+// New returns a world with no service in it.
+func New(o Options) *World {
+	w := &World{
+		Home: Scope{cmp.Or(o.Account, DefaultAccount), cmp.Or(o.Region, DefaultRegion)},
+		Rand: rand.New(rand.NewPCG(o.Seed, 0)),
+		log:  callLog{size: cmp.Or(max(o.CallLogSize, 0), 100_000), counts: map[CallFilter]int{}},
+
+		Identities: map[string]*Identity{}, APIs: map[string]*API{}, Providers: map[string]Provider{},
+	}
+	w.open, w.close = context.WithCancel(context.Background())
+	w.timer = time.AfterFunc(math.MaxInt64, func() { w.Lock()() })
+	if w.Manual = o.ManualClock; w.Manual {
+		w.Time = cmp.Or(o.Start, time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC))
+	}
+	w.Use(w.Home)
+	w.SetTiming(o.Timing)
+	w.SetLimits(o.Limits)
+	w.SetBehavior(o.Behavior)
+	return w
+}
+
+// Use fills in a scope's defaults, and adds it to Scopes if it is new.
+func (w *World) Use(scope Scope) Scope {
+	scope = Scope{cmp.Or(scope.Account, w.Home.Account), cmp.Or(scope.Region, w.Home.Region)}
+	if !slices.Contains(w.Scopes, scope) {
+		w.Scopes = append(w.Scopes, scope)
+	}
+	return scope
+}
+
+// SetTiming changes how long work takes from now on.
+func (w *World) SetTiming(t Timing) {
+	defer w.Lock()()
+	t.Resource = cmp.Or(max(t.Resource, 0), 20*time.Millisecond)
+	w.Timing = t
+}
+
+// SetLimits changes the quotas.
+func (w *World) SetLimits(l Limits) {
+	defer w.Lock()()
+	w.Limits = Limits{cmp.Or(l.Stacks, 2000), cmp.Or(l.ChangeSets, 1000), cmp.Or(max(l.PageSize, 0), 100)}
+}
+
+// SetBehavior changes the reading of the uncertain facts.
+func (w *World) SetBehavior(b Behavior) {
+	defer w.Lock()()
+	w.Behavior = b
+}
+
+// SetHooks replaces the hooks.
+func (w *World) SetHooks(h Hooks) {
+	defer w.Lock()()
+	w.hooks = h
+}
+
+// UUID draws an ID from the seed.
+func (w *World) UUID() string { return FormatUUID(w.Rand.Uint64(), w.Rand.Uint64()) }
+
+// FormatUUID prints 128 bits as a UUID.
+func FormatUUID(a, b uint64) string {
+	return fmt.Sprintf("%08x-%04x-4%03x-a%03x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>52, b&(1<<48-1))
+}
+
+// MD5 is the checksum that SQS and S3 give, and the source of IDs that follow from a name.
+func MD5(text string) string { return fmt.Sprintf("%x", md5.Sum([]byte(text))) }
+
+// SortedKeys makes a walk over a map repeatable.
+func SortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// Scope is an account and a region. In a control's argument, an empty field means the default.
+type Scope struct {
+	Account, Region string
+}
+
+// Partition is the part of AWS that the region is in.
+func (c Scope) Partition() string {
+	switch {
+	case strings.HasPrefix(c.Region, "cn-"):
+		return "aws-cn"
+	case strings.HasPrefix(c.Region, "us-gov-"):
+		return "aws-us-gov"
+	}
+	return "aws"
+}
+
+// URLSuffix is the domain of the region's endpoints.
+func (c Scope) URLSuffix() string {
+	if c.Partition() == "aws-cn" {
+		return "amazonaws.com.cn"
+	}
+	return "amazonaws.com"
+}
+
+// ARN names a resource in this account and region.
+func (c Scope) ARN(service, resource string) string {
+	return "arn:" + c.Partition() + ":" + service + ":" + c.Region + ":" + c.Account + ":" + resource
+}
+
+// ParseARN splits an ARN of the given service.
+func ParseARN(arn, service string) (scope Scope, resource string, ok bool) {
+	parts := strings.SplitN(arn, ":", 6)
+	if len(parts) != 6 || parts[0] != "arn" || parts[2] != service || parts[5] == "" {
+		return Scope{}, "", false
+	}
+	return Scope{Account: parts[4], Region: parts[3]}, parts[5], true
+}

@@ -1,0 +1,60 @@
+// Package ssm simulates Parameter Store, with the parameters in which AWS publishes its images.
+package ssm
+
+import (
+	"net/http"
+	"regexp"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox/core"
+)
+
+// SSM is the service.
+type SSM struct {
+	*core.World
+	parameters map[string]string // empty for a removed one
+}
+
+// New adds the service to a world.
+func New(w *core.World) *SSM {
+	s := &SSM{w, map[string]string{}}
+	w.APIs["ssm"] = &core.API{
+		Identify: core.IdentifyJSON, ErrorBody: core.JSONErrorBody,
+		Throttled: core.BadRequest("ThrottlingException", "Rate exceeded"),
+		Denied:    "AccessDeniedException", Expired: "ExpiredTokenException", DeniedStatus: http.StatusBadRequest,
+		Actions: map[string]core.Handler{"GetParameter": core.JSONAction(s.getParameter)},
+	}
+	return s
+}
+
+// publicImage matches the parameters in which AWS publishes its machine images.
+var publicImage = regexp.MustCompile(`^/aws/service/(` +
+	`eks/optimized-ami/1\.\d\d/amazon-linux-2023/(x86_64/(standard|nvidia|neuron)|arm64/(standard|nvidia))/recommended/image_id|` +
+	`eks/optimized-ami/1\.(2\d|3[0-2])/amazon-linux-2(-arm64|-gpu)?/recommended/image_id|` +
+	`bottlerocket/aws-k8s-1\.\d\d(-nvidia|-fips)?/(x86_64|arm64)/latest/image_id|` +
+	`ecs/optimized-ami/.+/image_id|ami-(amazon-linux|windows)-latest/[^/]+)$`)
+
+// SetParameter sets an SSM parameter in every account and region. An empty value removes it.
+func (s *SSM) SetParameter(name, value string) {
+	defer s.Lock()()
+	s.parameters[name] = value
+}
+
+// Parameter is empty if there is none of that name.
+func (s *SSM) Parameter(scope core.Scope, name string) string {
+	value, set := s.parameters[name]
+	if !set && publicImage.MatchString(name) {
+		return "ami-0" + core.MD5(scope.Region + name)[:16]
+	}
+	return value
+}
+
+func (s *SSM) getParameter(r *core.Request, in struct {
+	Name           string
+	WithDecryption bool
+}) (core.Fields, error) {
+	value := s.Parameter(r.Scope, in.Name)
+	if value == "" {
+		return nil, core.BadRequest("ParameterNotFound", "Parameter %s not found.", in.Name)
+	}
+	return core.Fields{"Parameter": core.Fields{"Name": in.Name, "Type": "String", "Value": value, "Version": 1, "DataType": "text"}}, nil
+}
