@@ -11,6 +11,8 @@ type Error struct {
 	Line    int // 0 when unknown
 	Message string
 	Hint    string // the next step, if there is an obvious one
+	// OverLimit says that the input is too large or too deep. The message then quotes none of it.
+	OverLimit bool
 }
 
 // Error formats the mistake as "file:line: message; hint".

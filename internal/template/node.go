@@ -109,6 +109,15 @@ func (n *Node) Get(key string) *Node {
 	return nil
 }
 
+// Index returns a Map's values by key, for callers that look up many: Get searches.
+func (n *Node) Index() map[string]*Node {
+	index := make(map[string]*Node, len(n.Entries()))
+	for _, p := range n.Entries() {
+		index[p.Key] = p.Value
+	}
+	return index
+}
+
 // Add appends an entry to a Map.
 func (n *Node) Add(key string, value *Node) {
 	n.Pairs = append(n.Pairs, Pair{Key: key, Value: value})

@@ -9,24 +9,17 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
-// Limits on every file that is read. They are well above what CloudFormation accepts.
-const (
-	MaxBytes         = 2 << 20
-	MaxDepth         = 100
-	MaxNodes         = 500_000 // with aliases expanded
-	MaxExpandedBytes = 8 << 20
-)
-
 // Text returns a file's content as UTF-8 with LF line ends and no byte order mark.
 func Text(filename string, data []byte) ([]byte, error) {
 	if len(data) > MaxBytes {
-		return nil, &Error{File: filename, Message: fmt.Sprintf("the file is larger than the limit of %d MiB", MaxBytes>>20), Hint: "split it"}
+		return nil, &Error{File: filename, OverLimit: true, Message: fmt.Sprintf("the file is larger than the limit of %d MiB", MaxBytes>>20), Hint: "split it"}
 	}
 	if order := utf16Order(data); order != nil && len(data)%2 == 0 {
 		units := make([]uint16, len(data)/2)
@@ -65,19 +58,12 @@ func Read(filename string, data []byte) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Separators give away a file of tiny nodes before the parser has spent hundreds of megabytes on it.
-	if bytes.Count(text, []byte(","))+bytes.Count(text, []byte("- "))+bytes.Count(text, []byte(":")) > MaxNodes {
-		return nil, tooMany(filename, 0)
-	}
 	docs, err := readJSONOrYAML(filename, text)
 	if err != nil {
 		return nil, err
 	}
-	m := meter{file: filename, open: map[*yaml.Node]bool{}}
-	for _, doc := range docs {
-		if err := m.measure(doc.Content[0], 1); err != nil {
-			return nil, err
-		}
+	if err := checkExpansion(filename, docs); err != nil {
+		return nil, err
 	}
 	return docs, nil
 }
@@ -96,6 +82,20 @@ func ReadOne(filename string, data []byte, what, hint string) (*yaml.Node, error
 	return docs[0], nil
 }
 
+// parsing lets one tree of the YAML parser's exist at a time, since each can be a hundred times the size of its text.
+var parsing sync.Mutex
+
+// ParseNode is ReadOne and Convert. Callers take turns, so their number does not multiply the memory that it takes.
+func ParseNode(filename string, data []byte, what, hint string) (*Node, error) {
+	parsing.Lock()
+	defer parsing.Unlock()
+	doc, err := ReadOne(filename, data, what, hint)
+	if err != nil {
+		return nil, err
+	}
+	return Convert(filename, doc)
+}
+
 // readJSONOrYAML tries JSON first, because the YAML parser refuses some of it, such as "\/".
 func readJSONOrYAML(filename string, text []byte) ([]*yaml.Node, error) {
 	if start := bytes.TrimSpace(text); len(start) == 0 || start[0] != '{' && start[0] != '[' {
@@ -111,6 +111,9 @@ func readJSONOrYAML(filename string, text []byte) ([]*yaml.Node, error) {
 var yamlErrorLine = regexp.MustCompile(`^line (\d+): `)
 
 func readYAML(filename string, text []byte) ([]*yaml.Node, error) {
+	if mostYAMLNodes(text) > maxFileNodes {
+		return nil, tooMany(filename, 0)
+	}
 	var docs []*yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
@@ -165,49 +168,4 @@ func syntaxHint(text []byte, line int) string {
 		}
 	}
 	return "check the indentation, brackets and quotes from this line on"
-}
-
-func tooDeep(filename string, line int) *Error {
-	return &Error{File: filename, Line: line, Message: fmt.Sprintf("nesting is deeper than the limit of %d levels", MaxDepth), Hint: "flatten it"}
-}
-
-func tooMany(filename string, line int) *Error {
-	return &Error{
-		File: filename, Line: line, Hint: "repeat less, or split the file",
-		Message: fmt.Sprintf("with its aliases expanded the file exceeds the limit of %d nodes or %d MiB", MaxNodes, MaxExpandedBytes>>20),
-	}
-}
-
-// meter walks a document as if its aliases were expanded, and stops at the first limit.
-type meter struct {
-	file         string
-	nodes, bytes int
-	open         map[*yaml.Node]bool // the anchors being walked
-}
-
-func (m *meter) measure(n *yaml.Node, depth int) error {
-	if n.Kind == yaml.AliasNode {
-		if m.open[n.Alias] {
-			return &Error{File: m.file, Line: n.Line, Message: "the alias *" + n.Value + " contains itself", Hint: "write the value out"}
-		}
-		n = n.Alias
-	}
-	if depth > MaxDepth {
-		return tooDeep(m.file, n.Line)
-	}
-	m.nodes++
-	m.bytes += len(n.Value)
-	if m.nodes > MaxNodes || m.bytes > MaxExpandedBytes {
-		return tooMany(m.file, n.Line)
-	}
-	if n.Anchor != "" {
-		m.open[n] = true
-		defer delete(m.open, n)
-	}
-	for _, child := range n.Content {
-		if err := m.measure(child, depth+1); err != nil {
-			return err
-		}
-	}
-	return nil
 }

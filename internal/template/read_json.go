@@ -55,7 +55,7 @@ func (r *jsonReader) value(depth int) (*yaml.Node, error) {
 	if depth > MaxDepth {
 		return nil, tooDeep(r.file, r.line)
 	}
-	if r.nodes++; r.nodes > MaxNodes {
+	if r.nodes++; r.nodes > maxFileNodes {
 		return nil, tooMany(r.file, r.line)
 	}
 	n := &yaml.Node{Kind: yaml.ScalarNode, Line: r.line}

@@ -37,11 +37,7 @@ func (p Parameter) IsList() bool {
 
 // Parse reads a template in YAML or JSON and checks its outline. Errors are of type *Error.
 func Parse(filename string, data []byte) (*Template, error) {
-	doc, err := ReadOne(filename, data, "the template", "it needs a Resources section")
-	if err != nil {
-		return nil, err
-	}
-	root, err := Convert(filename, doc)
+	root, err := ParseNode(filename, data, "the template", "it needs a Resources section")
 	if err != nil {
 		return nil, err
 	}

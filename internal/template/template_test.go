@@ -140,7 +140,7 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 		{strings.Repeat("[", 100_000), "deeper than the limit"},
 		{"a: " + strings.Repeat("[", 100_000), "deeper than the limit"},
 		{"a: " + strings.Repeat("[", 101) + strings.Repeat("]", 101), "deeper than the limit"},
-		{"a: [" + strings.Repeat("1,", MaxNodes), "limit of 500000 nodes"},
+		{"a: [" + strings.Repeat("1,", MaxNodes), "limit of 200000 nodes"},
 		{strings.Repeat("#", MaxBytes+1), "larger than the limit of 2 MiB"},
 	} {
 		_, err := Parse("t", []byte(c.text))
