@@ -108,10 +108,10 @@ linters:
             - github.com/aws-operator/aws-operator/internal/driver/drivers
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
-        # Within it: parse → {expr, crd} → model → regex, and compat → model.
+        # Within it: parse → {expr, crd} → model → regex → limit, and compat → model.
         model-core:
           list-mode: lax
-          files: ["**/internal/model/*.go", "**/internal/model/regex/**", "!$test"]
+          files: ["**/internal/model/*.go", "**/internal/model/regex/**", "**/internal/model/limit/**", "!$test"]
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/model/parse, desc: "imports run one way"}
             - {pkg: github.com/aws-operator/aws-operator/internal/model/expr, desc: "imports run one way"}

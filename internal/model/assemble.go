@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -28,9 +29,10 @@ func (t *CompiledTemplate) assemble(symbols *Symbols, expanded *template.Node) (
 	}
 	used, conditionNames := namesUsed(expanded)
 	own := expanded.Get("Conditions")
+	ownByName := own.Index()
 	conditions := &template.Node{Kind: template.Map}
 	for _, name := range slices.Sorted(maps.Keys(conditionNames)) {
-		if generated, ok := symbols.Conditions[name]; ok && own.Get(name) == nil {
+		if generated, ok := symbols.Conditions[name]; ok && ownByName[name] == nil {
 			conditions.Add(name, generated.node())
 			used[generated.Parameter.Name] = true
 		}
@@ -50,8 +52,8 @@ func (t *CompiledTemplate) assemble(symbols *Symbols, expanded *template.Node) (
 		return nil, fmt.Errorf("the template would have %d parameters, and CloudFormation takes %d; read some fields with !CEL instead", len(a.parameters), maxParameters)
 	}
 	a.root = withSection(withSection(expanded, "Parameters", parameters), "Conditions", conditions)
-	if a.body = a.root.JSON(); len(a.body) > MaxTemplateBytes {
-		return nil, ErrTooLarge
+	if a.body = a.root.JSON(); len(a.body) > limit.TemplateBytes {
+		return nil, limit.ErrTemplate
 	}
 	return a, nil
 }
@@ -74,8 +76,9 @@ func namesUsed(root *template.Node) (values, conditions map[string]bool) {
 			conditions[items[0].Scalar()] = true
 		case name == "Fn::Sub":
 			text, variables := template.SubArguments(argument)
+			declared := variables.Index()
 			for _, piece := range template.SplitSub(text.Scalar()) {
-				if piece.Attribute == "" && variables.Get(piece.Name) == nil {
+				if piece.Attribute == "" && declared[piece.Name] == nil {
 					values[piece.Name] = true
 				}
 			}

@@ -2,9 +2,11 @@ package model
 
 import (
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -45,11 +47,14 @@ func joinsIn(root *template.Node) []*template.Node {
 }
 
 // checkJoins refuses parameters and data that would supply any part of the start of a dynamic reference.
-func checkJoins(joins []*template.Node, parameters map[string]string, lists map[string]bool) error {
-	m := matcher{parameters: parameters, lists: lists, steps: 100 * MaxTemplateBytes}
+func checkJoins(joins []*template.Node, parameters map[string]string, lists map[string]bool, budget *limit.Budget) error {
+	m := matcher{parameters: parameters, lists: lists, budget: budget}
 	for _, join := range joins {
 		if m.feed(join, progress{}); m.found {
 			return errDynamicReference
+		}
+		if err := budget.Err(); err != nil {
+			return fmt.Errorf("following the template's Fn::Sub and Fn::Join: %w", err)
 		}
 	}
 	return nil
@@ -72,12 +77,16 @@ var expected = func() (table [256]uint16) {
 type matcher struct {
 	parameters map[string]string
 	lists      map[string]bool // the parameters that are lists
-	steps      int             // a Sub may repeat a variable, so nested ones could take very long
+	budget     *limit.Budget   // a Sub may repeat a variable, so nested ones could take very long
 	found      bool
 }
 
+func (m *matcher) affords(steps int) bool { return m.budget.Spend(steps, 0) == nil }
+
 func (m *matcher) text(text string, isUsers bool, p progress) progress {
-	m.steps -= len(text)
+	if !m.affords(1 + len(text)/32) {
+		return p
+	}
 	for i := range len(text) {
 		p = progress{(p.author | 1) & expected[text[i]] << 1, p.user & expected[text[i]] << 1}
 		if isUsers {
@@ -90,8 +99,7 @@ func (m *matcher) text(text string, isUsers bool, p progress) progress {
 
 // feed follows the text that a node stands for. What only AWS knows, such as an attribute, ends a match.
 func (m *matcher) feed(n *template.Node, p progress) progress {
-	if m.steps -= 100; m.steps < 0 {
-		m.found = true
+	if !m.affords(2) {
 		return p
 	}
 	if n.IsScalar() {
@@ -133,8 +141,12 @@ func (m *matcher) parameter(name string, p progress) progress {
 
 func (m *matcher) sub(argument *template.Node, p progress) progress {
 	text, variables := template.SubArguments(argument)
+	if !m.affords(len(text.Scalar())/32 + 4*strings.Count(text.Scalar(), "${") + len(variables.Entries())) {
+		return p
+	}
+	declared := variables.Index()
 	for _, piece := range template.SplitSub(text.Scalar()) {
-		switch variable := variables.Get(piece.Name); {
+		switch variable := declared[piece.Name]; {
 		case piece.Name == "":
 			p = m.text(piece.Text, text.Data, p)
 		case variable != nil:
@@ -147,6 +159,9 @@ func (m *matcher) sub(argument *template.Node, p progress) progress {
 }
 
 func (m *matcher) join(delimiter, list *template.Node, p progress) progress {
+	if !m.affords(1 + len(list.Entries())) {
+		return p
+	}
 	if branches := list.Get("Fn::If").Elements(); len(branches) == 3 {
 		return m.join(delimiter, branches[1], p).or(m.join(delimiter, branches[2], p))
 	}
@@ -167,13 +182,24 @@ func (m *matcher) members(list *template.Node) []*template.Node {
 			texts = append(texts, template.TextOf(member))
 		}
 	} else if split := list.Get("Fn::Split").Elements(); len(split) == 2 && split[1].Data && split[1].IsScalar() {
-		texts = strings.Split(split[1].Text, split[0].Scalar())
+		texts = m.split(split[1].Text, split[0].Scalar())
 	} else if len(split) == 2 {
-		texts = strings.Split(m.parameters[split[1].Get("Ref").Scalar()], split[0].Scalar())
+		texts = m.split(m.parameters[split[1].Get("Ref").Scalar()], split[0].Scalar())
 	}
 	members := list.Elements()
+	if !m.affords(len(members) + 4*len(texts)) {
+		return nil
+	}
 	for _, text := range texts {
 		members = append(members, &template.Node{Kind: template.String, Text: text, Data: true})
 	}
 	return members
+}
+
+func (m *matcher) split(text, separator string) []string {
+	// Each part becomes a node.
+	if !m.affords(len(text)/limit.BytesPerStep + 16*strings.Count(text, separator)) {
+		return nil
+	}
+	return strings.Split(text, separator)
 }

@@ -46,3 +46,8 @@ func brokenRules(broken field.ErrorList) error {
 	slices.Sort(paths)
 	return &FieldError{Path: paths[0], others: paths[1:], Err: errors.New("with the values from valuesFrom, " + strings.Join(messages, "; "))}
 }
+
+// overLimit returns the error of a limit that was passed at a field.
+func overLimit(path string, err error) error {
+	return &FieldError{Path: path, Err: fmt.Errorf("at %.200s, %w", JoinPath("spec", path), err)}
+}

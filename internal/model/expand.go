@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -60,7 +61,7 @@ func (t *CompiledTemplate) findCopies(s *scope) error {
 			return errTooManyResources
 		}
 		for _, item := range items {
-			switch other := s.copyOf(r.Key, item.key); {
+			switch other := s.copyOf(r.Key, item); {
 			case item.key == "":
 				return fmt.Errorf("the items that %s is repeated for have no key; the model needs Fn::Key", r.Key)
 			case other == nil:
@@ -73,8 +74,9 @@ func (t *CompiledTemplate) findCopies(s *scope) error {
 	return nil
 }
 
-func (r *render) copyOf(resource, key string) *scope {
-	if i := slices.IndexFunc(r.copies[resource], func(s *scope) bool { return s.key == key }); i >= 0 {
+func (r *render) copyOf(resource string, item *scope) *scope {
+	_ = r.budget.Spend(len(r.copies[resource])/32, 0) // the budget keeps the error
+	if i := slices.IndexFunc(r.copies[resource], func(s *scope) bool { return s.suffix == item.suffix }); i >= 0 {
 		return r.copies[resource][i]
 	}
 	return nil
@@ -83,8 +85,8 @@ func (r *render) copyOf(resource, key string) *scope {
 // nearestCopy returns the logical ID of the resource's copy for the innermost loop item that has one, or "".
 func (s *scope) nearestCopy(resource string) string {
 	for at := s; at != nil; at = at.outer {
-		if at.key != "" && s.copyOf(resource, at.key) != nil {
-			return resource + ShortHash(at.key)
+		if at.key != "" && s.copyOf(resource, at) != nil {
+			return resource + at.suffix
 		}
 	}
 	return ""
@@ -105,10 +107,16 @@ func (t *CompiledTemplate) expandResources(resources *template.Node, s *scope) (
 			if t.dynamic[r.Value] {
 				t.expandDependsOn(resource, inner)
 			}
+			if err := s.budget.Err(); err != nil {
+				return nil, fmt.Errorf("resource %s: %w", r.Key, err)
+			}
+			if len(result.Pairs) == maxResources {
+				return nil, errTooManyResources
+			}
 			if inner == s {
 				result.Add(r.Key, resource)
 			} else {
-				result.Add(r.Key+ShortHash(inner.key), resource)
+				result.Add(r.Key+inner.suffix, resource)
 			}
 		}
 	}
@@ -122,6 +130,9 @@ func (t *CompiledTemplate) expandDependsOn(resource *template.Node, s *scope) {
 	}
 	names := template.NewList()
 	for _, name := range resource.Pairs[i].Value.OneOrMany() {
+		if s.budget.Err() != nil {
+			return
+		}
 		if !t.Repeated(name.Scalar()) {
 			names.Items = append(names.Items, name)
 		} else if id := s.nearestCopy(name.Text); id != "" {
@@ -129,7 +140,8 @@ func (t *CompiledTemplate) expandDependsOn(resource *template.Node, s *scope) {
 		} else {
 			var ids []*template.Node
 			for _, item := range s.copies[name.Text] {
-				ids = append(ids, template.NewString(name.Text+ShortHash(item.key)))
+				ids = append(ids, template.NewString(name.Text+item.suffix))
+				s.count(ids[len(ids)-1])
 			}
 			slices.SortFunc(ids, func(x, y *template.Node) int { return strings.Compare(x.Text, y.Text) })
 			names.Items = append(names.Items, ids...)
@@ -144,14 +156,18 @@ func (t *CompiledTemplate) expandDependsOn(resource *template.Node, s *scope) {
 func (t *CompiledTemplate) expand(n *template.Node, s *scope, mode ifEmpty) (*template.Node, error) {
 	if !t.dynamic[n] {
 		if s.outer != nil {
-			n.Walk(func(below *template.Node) { s.budget.TemplateBytes += 1 + len(below.Text) })
+			n.Walk(s.count)
 		}
-		if s.budget.TemplateBytes > MaxTemplateBytes {
-			return nil, ErrTooLarge
-		}
-		return n, nil
+		return n, s.budget.Err()
+	}
+	if err := s.budget.Spend(2, 0); err != nil {
+		return nil, err
 	}
 	result, err := t.evaluate(n, s)
+	if err == nil && result != nil && t.Expressions[n] == nil {
+		s.count(result)
+		err = s.budget.Err()
+	}
 	empty := result == nil || result.Is(template.List) && len(result.Items) == 0
 	switch {
 	case err != nil || !empty:
@@ -164,6 +180,15 @@ func (t *CompiledTemplate) expand(n *template.Node, s *scope, mode ifEmpty) (*te
 		return nil, fmt.Errorf("the CEL %s has no value, and a function needs one; the model should add .orValue(…)", QuoteCEL(t.Expressions[n].Source()))
 	}
 	return result, nil
+}
+
+// count adds a node, without those below it, to the size of the template.
+func (r *render) count(n *template.Node) {
+	size := limit.Size{Nodes: 1, Bytes: len(n.Text)}
+	for _, pair := range n.Pairs {
+		size.Bytes += len(pair.Key)
+	}
+	_ = r.budget.AddToTemplate(size) // the budget keeps the error
 }
 
 func (t *CompiledTemplate) evaluate(n *template.Node, s *scope) (*template.Node, error) {
@@ -189,6 +214,7 @@ func (t *CompiledTemplate) evaluate(n *template.Node, s *scope) (*template.Node,
 		var text *template.Node
 		text, err = t.expand(argument.Items[0], s, needed)
 		if err == nil {
+			s.count(variables)
 			variables, err = t.expandMap(variables, s, needed)
 		}
 		argument = template.NewList(text, variables)
@@ -246,6 +272,9 @@ func (t *CompiledTemplate) rename(text string, isSub bool, s *scope) (*template.
 	}
 	var result strings.Builder
 	for _, piece := range pieces {
+		if err := s.budget.Spend(2, 0); err != nil {
+			return nil, err
+		}
 		if t.Repeated(piece.Name) {
 			id := s.nearestCopy(piece.Name)
 			if id == "" {
@@ -262,21 +291,24 @@ func (t *CompiledTemplate) rename(text string, isSub bool, s *scope) (*template.
 func (l *Loop) iterate(outer *scope) (scopes []*scope, err error) {
 	err = l.Over.Each(outer, func(item Item) error {
 		// Each item costs something, or nested loops that produce nothing could run for ever.
-		if outer.budget.TemplateBytes++; outer.budget.TemplateBytes > MaxTemplateBytes {
-			return ErrTooLarge
+		if err := outer.budget.Spend(10, 2*limit.BytesPerNode); err != nil {
+			return err
 		}
 		s := &scope{render: outer.render, outer: outer, name: l.Variable, value: item.Value, item: item.Node.JSON()}
 		scopes = append(scopes, s)
 		switch {
 		case l.Key != nil:
 			key, err := l.Key.Node(s)
+			if err != nil {
+				return err
+			}
 			s.key = key.JSON()
-			return err
 		case item.IsEntry:
 			s.key = template.JSONOf(item.Node.Get("key").Value())
 		case len(l.KeyFields) > 0 || item.Node.IsScalar():
 			s.key = template.JSONOf(itemKey(l.KeyFields, item.Node.Value()))
 		}
+		s.suffix = ShortHash(s.key)
 		return nil
 	})
 	return scopes, err

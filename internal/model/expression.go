@@ -1,22 +1,18 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // CloudFormation's limits.
 const (
-	MaxTemplateBytes  = 1_000_000
 	maxResources      = 500
 	maxParameters     = 200
 	maxParameterBytes = 4096
 )
-
-// ErrTooLarge reports a template, or a part of one, beyond MaxTemplateBytes.
-var ErrTooLarge = errors.New("the result is larger than CloudFormation's limit of 1 MB")
 
 // Expression is compiled CEL. Package expr implements it.
 type Expression interface {
@@ -38,13 +34,7 @@ type Item struct {
 // Activation gives an expression its variables, and the budget of the render that it is part of.
 type Activation interface {
 	ResolveName(name string) (any, bool)
-	Budget() *Budget
-}
-
-// Budget is what one render has used so far.
-type Budget struct {
-	Cost          uint64 // in CEL's units
-	TemplateBytes int
+	Budget() *limit.Budget
 }
 
 // QuoteCEL quotes an expression on one short line.
@@ -58,6 +48,7 @@ type scope struct {
 	value any
 	// The loop item and its key as JSON. The key is empty if it has none.
 	item, key string
+	suffix    string // the key's part of a logical ID
 }
 
 // render is the state of one render.
@@ -65,18 +56,18 @@ type render struct {
 	in        Input
 	spec      any            // normalised
 	variables map[string]any // what CEL sees
-	budget    Budget
+	budget    *limit.Budget
 	copies    map[string][]*scope // of each repeated resource
 }
 
-func newRender(in Input, spec any) *render {
-	return &render{in: in, spec: spec, variables: map[string]any{
+func newRender(in Input, spec any, budget *limit.Budget) *render {
+	return &render{in: in, spec: spec, budget: budget, variables: map[string]any{
 		string(ViewSpec): spec,
 		"object":         map[string]any{"name": in.Name, "namespace": in.Namespace, "clusterName": in.ClusterName},
 	}}
 }
 
-func (r *render) Budget() *Budget { return &r.budget }
+func (r *render) Budget() *limit.Budget { return r.budget }
 
 func (s *scope) ResolveName(name string) (any, bool) {
 	for at := s; at != nil; at = at.outer {

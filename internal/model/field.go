@@ -1,10 +1,12 @@
 package model
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/aws-operator/aws-operator/internal/model/limit"
+	"github.com/aws-operator/aws-operator/internal/model/regex"
 )
 
 // Type is what a field holds.
@@ -81,9 +83,11 @@ type Field struct {
 	// The compiler derives the rest.
 	Parent                *Field
 	DefaultExpr, WhenExpr Expression
-	Regexp, KeyRegexp     *regexp.Regexp
+	Regexp, KeyRegexp     *regex.Regexp
 	ExplicitParameter     bool // the name was chosen, so it hides a built-in
 	EffectiveDefault      any  // what the field holds when it is left out
+
+	defaultSize limit.Size // of EffectiveDefault
 }
 
 // Ref says that a field names another object.

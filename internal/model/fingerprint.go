@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -14,6 +15,7 @@ import (
 // model that gains a defaulted field. It covers the name of an override template, but not its text.
 // Statuses store it, so it must not change.
 func (v *Values) Fingerprint() string {
+	defer limit.TakeTurn()()
 	chosen, _ := withoutDefaults(v.model.Spec, v.user).(map[string]any)
 	for _, name := range []string{FieldTemplateName, FieldTemplateNamespace} {
 		if text := v.Text(name); text != "" {

@@ -1,11 +1,13 @@
 // Package model holds a compiled model, and turns an object's spec into a template and parameters with it.
 // Its subpackages make one: parse reads a definition, expr compiles its CEL, crd writes its CRD, and compat compares
-// two versions. None of them does I/O; docs/models.md describes the format.
+// two versions. Package limit bounds them all. None of them does I/O; docs/models.md describes the format.
 package model
 
 import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 )
 
 // The kinds that run no stack.
@@ -31,7 +33,7 @@ type Model struct {
 	Symbols  *Symbols
 	Compiled *CompiledTemplate // nil for Passthrough
 	// RunRules runs the model's rules of one scope as an API server does, and returns those that a spec breaks.
-	RunRules func(scope Scope, name string, spec map[string]any) (field.ErrorList, error)
+	RunRules func(scope Scope, name string, spec map[string]any, budget *limit.Budget) (field.ErrorList, error)
 }
 
 // DriverSpec is what a driver asks of a model, and what it adds to the kind's CRD.

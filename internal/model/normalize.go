@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -17,6 +18,25 @@ type normalizer struct {
 	trusted bool
 	// unchecked scalars and lists need only have the right type.
 	unchecked bool
+
+	budget *limit.Budget
+	size   *limit.Size // of the result so far
+	depth  int
+}
+
+func newNormalizer(trusted bool, budget *limit.Budget) normalizer {
+	return normalizer{trusted: trusted, budget: budget, size: &limit.Size{}}
+}
+
+// count adds a part to the result. Defaults are shared, so a small spec can stand for a huge one.
+func (z normalizer) count(part limit.Size, path string) error {
+	if z.size.Add(part); !z.size.FitsSpec() {
+		return overLimit(path, z.budget.Refuse(limit.ErrSpec))
+	}
+	if err := z.budget.Spend(2+len(path)/limit.BytesPerStep, len(path)); err != nil {
+		return overLimit(path, err)
+	}
+	return nil
 }
 
 // normalize returns nil for a value that is unset.
@@ -24,7 +44,12 @@ func (z normalizer) normalize(f *Field, value any, path string) (any, error) {
 	// Items and values are never unset: they have no default to fall back on.
 	keepEmpty := f.AllowEmpty || f.Name == "" && f.Parent != nil
 	if value == nil || value == "" && !keepEmpty && (f.Type == String || f.Type == StringList) {
-		return f.EffectiveDefault, nil
+		return f.EffectiveDefault, z.count(f.defaultSize, path)
+	}
+	if !f.Type.IsScalar() && f.Type != FreeObject && f.Type != Any {
+		if err := z.count(limit.Size{Nodes: 1}, path); err != nil {
+			return nil, err
+		}
 	}
 	switch f.Type {
 	case Object:
@@ -62,12 +87,15 @@ func (z normalizer) object(f *Field, value any, path string) (any, error) {
 	if !ok {
 		return nil, invalid(path, "must be an object")
 	}
+	if err := z.budget.Spend(len(given)*len(f.Fields)/64, 0); err != nil {
+		return nil, overLimit(path, err)
+	}
 	for name := range given {
 		if child := f.Child(name); (child == nil || !child.Inline()) && (f.Parent != nil || !slices.Contains(ReservedFields, name)) {
 			return nil, unknownField(f, given, path)
 		}
 	}
-	result := make(map[string]any, len(f.Fields))
+	result := make(map[string]any, len(given))
 	for _, child := range f.Fields {
 		v, err := z.normalize(child, given[child.Name], JoinPath(path, child.Name))
 		if err != nil {
@@ -75,6 +103,7 @@ func (z normalizer) object(f *Field, value any, path string) (any, error) {
 		}
 		if v != nil {
 			result[child.Name] = v
+			z.size.Add(limit.Size{Nodes: 1, Bytes: len(child.Name)})
 		}
 	}
 	return result, nil
@@ -154,8 +183,8 @@ func (z normalizer) entries(f *Field, value any, path string) (map[string]any, e
 		if err := z.key(key, path); err != nil {
 			return nil, err
 		}
-		if f.KeyRegexp != nil && !f.KeyRegexp.MatchString(key) {
-			return nil, invalid(path, "has the key %q, which must match %s", key, f.KeyPattern)
+		if f.KeyRegexp != nil && !f.KeyRegexp.Matches(key, z.budget) {
+			return nil, z.unlessOverLimit(path, invalid(path, "has the key %q, which must match %s", key, f.KeyPattern))
 		}
 		v, err := z.normalize(f.Values, given[key], JoinPath(path, key))
 		if err != nil {
@@ -169,6 +198,12 @@ func (z normalizer) entries(f *Field, value any, path string) (map[string]any, e
 }
 
 func (z normalizer) free(value any, path string) (result any, err error) {
+	if z.depth++; z.depth > template.MaxDepth {
+		return nil, overLimit(path, limit.ErrDepth)
+	}
+	if err := z.count(scalarSize(value), path); err != nil {
+		return nil, err
+	}
 	switch v := value.(type) {
 	case map[string]any:
 		entries := make(map[string]any, len(v))
@@ -199,7 +234,25 @@ func (z normalizer) free(value any, path string) (result any, err error) {
 	return n.Value(), nil
 }
 
+// scalarSize returns the size of a scalar, and one node for anything else.
+func scalarSize(value any) limit.Size {
+	switch value.(type) {
+	case string, float64:
+		return limit.Size{Nodes: 1, Bytes: len(template.TextOf(value))}
+	}
+	return limit.Size{Nodes: 1}
+}
+
+// unlessOverLimit returns the error of a check, unless that failed for want of budget.
+func (z normalizer) unlessOverLimit(path string, err error) error {
+	if z.budget.Err() != nil {
+		return overLimit(path, z.budget.Err())
+	}
+	return err
+}
+
 func (z normalizer) key(key, path string) error {
+	z.size.Add(scalarSize(key))
 	if !z.trusted && template.IsFunction(key) {
 		return invalid(path, "has the key %q, which CloudFormation would run as a function; give the value itself", key)
 	}
@@ -214,6 +267,9 @@ func (z normalizer) text(text, path string) error {
 }
 
 func (z normalizer) scalar(f *Field, given any, path string) (any, error) {
+	if err := z.count(scalarSize(given), path); err != nil {
+		return nil, err
+	}
 	value, err := scalarOf(f.Type, given)
 	if text, ok := value.(string); ok {
 		if err := z.text(text, path); err != nil {
@@ -223,18 +279,18 @@ func (z normalizer) scalar(f *Field, given any, path string) (any, error) {
 	if err == nil && !z.unchecked {
 		switch v := value.(type) {
 		case string:
-			err = checkString(f, v)
+			err = checkString(f, v, z.budget)
 		case int64:
 			err = checkNumber(f, float64(v))
 		case float64:
 			err = checkNumber(f, v)
 		}
-		if len(f.Enum) > 0 && !slices.Contains(f.Enum, value) {
+		if len(f.Enum) > 0 && (z.budget.Spend(len(f.Enum)/16, 0) != nil || !slices.Contains(f.Enum, value)) {
 			err = errors.New("must be one of " + template.JSONOf(f.Enum))
 		}
 	}
 	if err != nil {
-		return nil, invalid(path, "%v", err)
+		return nil, z.unlessOverLimit(path, invalid(path, "%v", err))
 	}
 	return value, nil
 }

@@ -4,18 +4,24 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // resourceVersion is what an override's ResourceVersion parameter gets. A real version would change on every write.
 const resourceVersion = "1"
 
-func parseOverride(in Input) (*template.Template, error) {
+func parseOverride(in Input) (*rawTemplate, error) {
 	return parseRaw("CloudFormationTemplate "+in.Values.Text(FieldTemplateName), in.Override)
 }
 
-// parseRaw parses a template that is sent as it is.
-func parseRaw(name, text string) (*template.Template, error) {
+// rawTemplate is a template that is sent as it is.
+type rawTemplate struct {
+	*template.Template
+	body string
+}
+
+func parseRaw(name, text string) (*rawTemplate, error) {
 	t, err := template.Parse(name, []byte(text))
 	if err != nil {
 		return nil, err
@@ -25,7 +31,12 @@ func parseRaw(name, text string) (*template.Template, error) {
 			err = &template.Error{File: name, Line: n.Line, Message: "!CEL and Fn::Each only work in a model", Hint: "write plain CloudFormation, or a ModelDefinition"}
 		}
 	})
-	return t, err
+	// Only aliases and escapes make a body this large. The caller reports a smaller one that AWS would not take.
+	body := t.Body()
+	if err == nil && len(body) > template.MaxBytes {
+		err = &template.Error{File: name, OverLimit: true, Message: "with its aliases expanded " + limit.ErrTemplate.Error(), Hint: "repeat less, or split it"}
+	}
+	return &rawTemplate{t, body}, err
 }
 
 // renderOverride sends a CloudFormationTemplate exactly the parameters that it declares.
@@ -34,7 +45,7 @@ func (m *Model) renderOverride(s *scope) (*Rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, lists := &Rendered{Body: t.Body(), Parameters: map[string]string{}, Capabilities: t.Capabilities()}, map[string]bool{}
+	r, lists := &Rendered{Body: t.body, Parameters: map[string]string{}, Capabilities: t.Capabilities()}, map[string]bool{}
 	for _, declared := range t.Parameters() {
 		if err := m.sendDeclared(r, declared, s); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.File, err)
@@ -42,10 +53,10 @@ func (m *Model) renderOverride(s *scope) (*Rendered, error) {
 		lists[declared.Name] = declared.IsList()
 	}
 	guarded := slices.DeleteFunc(slices.Clone(r.SecretParameters), func(name string) bool { return m.Symbols.Parameters[name].Field.AllowExposure })
-	if err := checkExposure(t, guarded); err != nil {
+	if err := checkExposure(t.Template, guarded); err != nil {
 		return nil, err
 	}
-	return r.finish(joinsIn(t.Root), lists)
+	return r.finish(joinsIn(t.Root), lists, s.budget)
 }
 
 // checkExposure refuses a Secret's value in Outputs or Metadata, where NoEcho does not mask it.
@@ -54,9 +65,11 @@ func checkExposure(t *template.Template, secrets []string) error {
 		return nil
 	}
 	public := []*template.Node{t.Root.Get("Outputs"), t.Root.Get("Metadata")}
+	covered := map[*template.Node]bool{} // Metadata within Metadata is read once
 	t.Root.Get("Resources").Walk(func(n *template.Node) {
-		if n.Get("Type") != nil && n.Get("Metadata") != nil {
-			public = append(public, n.Get("Metadata"))
+		if metadata := n.Get("Metadata"); n.Get("Type") != nil && metadata != nil && !covered[metadata] {
+			public = append(public, metadata)
+			metadata.Walk(func(below *template.Node) { covered[below] = true })
 		}
 	})
 	for _, section := range public {

@@ -37,7 +37,7 @@ func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
 		r.set(strings.TrimPrefix(path, passthroughParameters+"."), v.secrets[path], true)
 	}
 
-	var t *template.Template
+	var t *rawTemplate
 	var err error
 	switch text := v.Text(passthroughTemplate); {
 	case len(slices.DeleteFunc([]string{text, r.URL, in.Override}, func(s string) bool { return s == "" })) != 1:
@@ -55,11 +55,11 @@ func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.Body = t.Body()
+	r.Body = t.body
 	if err := r.checkDeclared(t.Parameters()); err != nil {
 		return nil, err
 	}
-	if err := checkExposure(t, r.SecretParameters); err != nil {
+	if err := checkExposure(t.Template, r.SecretParameters); err != nil {
 		return nil, err
 	}
 	return r, nil

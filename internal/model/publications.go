@@ -12,6 +12,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -55,6 +56,9 @@ const (
 	PublishesService   = "Service"
 )
 
+// maxPublishedBytes is what an API server takes in a ConfigMap or Secret.
+const maxPublishedBytes = 1 << 20
+
 // Publication is a ConfigMap or Secret with its Data, or an ExternalName Service with its Host and Port.
 type Publication struct {
 	Kind, Name string
@@ -75,17 +79,10 @@ func (m *Model) Publications(name, region string, outputs map[string]string, use
 	if user.Service != nil && user.Service.Name != "" {
 		p.values[sourceServiceName] = user.Service.Name
 	}
-	for key, x := range m.Publish.Derived {
-		s := &scope{render: &render{variables: map[string]any{"outputs": outputs, sourceRegion: region}}}
-		// It fails when the stack lacks an output that it reads, and is then missing too.
-		if n, err := x.Node(s); err == nil {
-			p.values[key] = n.Scalar()
-		}
-	}
+	errs := []error{m.derive(p.values, outputs, region)}
 	maps.Copy(p.values, outputs)
 
 	var publications []Publication
-	var errs []error
 	add := func(publication *Publication, err error) {
 		if errs = append(errs, err); err == nil && publication != nil {
 			publications = append(publications, *publication)
@@ -95,6 +92,24 @@ func (m *Model) Publications(name, region string, outputs map[string]string, use
 	add(p.data(PublishesSecret, m.Publish.Secret, user.Secret))
 	add(p.service(user.Service))
 	return publications, errors.Join(errs...)
+}
+
+// derive adds publish.values to values. Only a limit is an error.
+func (m *Model) derive(values, outputs map[string]string, region string) error {
+	if len(m.Publish.Derived) == 0 {
+		return nil
+	}
+	defer limit.TakeTurn()()
+	s := &scope{render: &render{budget: &limit.Budget{}, variables: map[string]any{"outputs": outputs, sourceRegion: region}}}
+	for _, key := range slices.Sorted(maps.Keys(m.Publish.Derived)) {
+		// It fails when the stack lacks an output that it reads, and is then missing too.
+		if n, err := m.Publish.Derived[key].Node(s); err == nil {
+			values[key] = n.Scalar()
+		} else if s.budget.Err() != nil {
+			return fmt.Errorf("publish.values.%s of the kind %s: %w", key, m.Kind, err)
+		}
+	}
+	return nil
 }
 
 type publisher struct {
@@ -136,6 +151,13 @@ func (p publisher) data(kind string, want *PublishData, user *v1alpha1.PublishDa
 		}
 	}
 	maps.Copy(result.Data, want.Literals)
+	size := 0
+	for _, value := range result.Data {
+		size += len(value)
+	}
+	if size > maxPublishedBytes {
+		return nil, fmt.Errorf("the %s %s would hold more than Kubernetes' limit of 1 MiB; publish fewer keys", kind, result.Name)
+	}
 	return result, nil
 }
 

@@ -4,9 +4,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
+
+// maxReferences bounds the objects that one reconcile reads and watches.
+const maxReferences = 1000
 
 // reference is a field that waits for an output of another object.
 type reference struct {
@@ -21,11 +25,13 @@ func (m *Model) References(spec map[string]any) ([]v1alpha1.ValueFrom, error) {
 	if m.Spec.Find(func(f *Field) bool { return f.Ref != nil }) == nil {
 		return nil, nil
 	}
-	typed, err := m.normalizer().normalize(m.Spec, spec, "")
+	defer limit.TakeTurn()()
+	budget := &limit.Budget{}
+	typed, err := m.normalizer(budget).normalize(m.Spec, spec, "")
 	if err != nil {
 		return nil, err
 	}
-	finder := referenceFinder{spec: typed, external: valuesFromTargets(spec), pending: true}
+	finder := referenceFinder{budget: budget, spec: typed, external: valuesFromTargets(spec), pending: true}
 	if err := finder.find(m.Spec, typed, nil, ""); err != nil {
 		return nil, err
 	}
@@ -53,8 +59,8 @@ func valuesFromTargets(spec map[string]any) []string {
 }
 
 // resolveReferences returns the spec with each name replaced by the output that it stands for.
-func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
-	finder, outputs := referenceFinder{spec: typed}, map[string]string{}
+func (m *Model) resolveReferences(typed any, values []Value, budget *limit.Budget) (any, error) {
+	finder, outputs := referenceFinder{budget: budget, spec: typed}, map[string]string{}
 	for _, value := range values {
 		if value.Ref {
 			outputs[value.Path] = value.Text
@@ -74,7 +80,7 @@ func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
 		if text == "" {
 			return nil, invalid(r.source, "names the %s %q, whose output %s is not known", r.target.Kind, r.target.Name, r.target.Output)
 		}
-		if err := m.normalizer().text(text, r.path); err != nil {
+		if err := m.normalizer(budget).text(text, r.path); err != nil {
 			return nil, err
 		}
 		_, steps, err := m.locate(r.path)
@@ -89,6 +95,7 @@ func (m *Model) resolveReferences(typed any, values []Value) (any, error) {
 }
 
 type referenceFinder struct {
+	budget       *limit.Budget
 	spec         any
 	external     []string // the paths that valuesFrom fills
 	pending      bool     // valuesFrom is not filled in yet
@@ -121,8 +128,8 @@ func (r *referenceFinder) find(f *Field, value, holder any, path string) error {
 
 func (r *referenceFinder) consider(f *Field, name string, holder any, path string) error {
 	if f.WhenExpr != nil {
-		applies, err := f.WhenExpr.Test(&scope{render: newRender(Input{}, r.spec), name: "self", value: holder})
-		if err != nil && r.pending && len(r.external) > 0 {
+		applies, err := f.WhenExpr.Test(&scope{render: newRender(Input{}, r.spec, r.budget), name: "self", value: holder})
+		if err != nil && r.budget.Err() == nil && r.pending && len(r.external) > 0 {
 			return nil // it may need a value that is yet to come; Merge asks again
 		}
 		if err != nil || !applies {
@@ -145,6 +152,9 @@ func (r *referenceFinder) consider(f *Field, name string, holder any, path strin
 			at := strings.TrimSuffix(path, f.Name) + sibling.Name
 			r.found = append(r.found, reference{at, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: sibling.From.Output}})
 		}
+	}
+	if len(r.found) > maxReferences {
+		return invalid(path, "takes the spec over the limit of %d references; split the object", maxReferences)
 	}
 	return nil
 }

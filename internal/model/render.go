@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -34,15 +35,17 @@ func (m *Model) Render(in Input) (*Rendered, error) {
 	if name := in.Values.Text(FieldTemplateName); name != "" && in.Override == "" {
 		return nil, &FieldError{Path: FieldTemplateName, Err: fmt.Errorf("the CloudFormationTemplate %q holds no template; put one in its data.template", name)}
 	}
+	defer limit.TakeTurn()()
 	if m.Passthrough {
 		return m.renderPassthrough(in)
 	}
+	budget := &limit.Budget{}
 	if in.Values.external {
-		if err := m.checkRules(ScopeObject, in.Name, in.Values); err != nil {
+		if err := m.checkRules(ScopeObject, in.Name, in.Values, budget); err != nil {
 			return nil, err
 		}
 	}
-	s, err := m.newScope(in, in.Values.spec, in.Override == "")
+	s, err := m.newScope(in, in.Values.spec, in.Override == "", budget)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +71,7 @@ func (m *Model) Render(in Input) (*Rendered, error) {
 		}
 		lists[p.Name] = p.List
 	}
-	return r.finish(a.joins, lists)
+	return r.finish(a.joins, lists, s.budget)
 }
 
 func (m *Model) driverFilled() []*Field {
@@ -99,8 +102,8 @@ func (m *Model) checkComplete(s *scope) error {
 }
 
 // newScope fills in the fields that have defaultFrom, and prepares what CEL sees.
-func (m *Model) newScope(in Input, spec any, checkDefaults bool) (*scope, error) {
-	s := &scope{render: newRender(in, spec)}
+func (m *Model) newScope(in Input, spec any, checkDefaults bool, budget *limit.Budget) (*scope, error) {
+	s := &scope{render: newRender(in, spec, budget)}
 	for _, f := range m.Spec.Find(func(f *Field) bool { return f.DefaultExpr != nil }) {
 		if lookUp(s.spec, f.steps()) != nil {
 			continue
@@ -111,7 +114,7 @@ func (m *Model) newScope(in Input, spec any, checkDefaults bool) (*scope, error)
 		}
 		value := n.Value()
 		if checkDefaults {
-			if value, err = m.normalizer().normalize(f, value, f.Path); err != nil {
+			if value, err = m.normalizer(budget).normalize(f, value, f.Path); err != nil {
 				return nil, fmt.Errorf("%w; its default %s does not fit, so set the field", err, n.JSON())
 			}
 		}
@@ -138,9 +141,9 @@ func (r *Rendered) set(name, text string, secret bool) {
 }
 
 // finish makes the checks that need all the parameters.
-func (r *Rendered) finish(joins []*template.Node, lists map[string]bool) (*Rendered, error) {
+func (r *Rendered) finish(joins []*template.Node, lists map[string]bool, budget *limit.Budget) (*Rendered, error) {
 	slices.Sort(r.SecretParameters)
-	if err := checkJoins(joins, r.Parameters, lists); err != nil {
+	if err := checkJoins(joins, r.Parameters, lists, budget); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -152,15 +155,19 @@ func (m *Model) Template() (*template.Template, error) {
 	if m.Passthrough {
 		return nil, nil
 	}
-	spec := m.Spec.Sample()
+	defer limit.TakeTurn()()
+	budget := &limit.Budget{}
+	spec := newSampler(budget).value(m.Spec, 0)
 	for _, f := range m.driverFilled() {
-		spec, _ = replace(spec, f.steps(), f.Sample()) // only an index can fail
+		spec, _ = replace(spec, f.steps(), newSampler(budget).value(f, 0)) // only an index can fail
 	}
-	spec, err := normalizer{trusted: true, unchecked: true}.normalize(m.Spec, spec, "")
+	author := newNormalizer(true, budget)
+	author.unchecked = true
+	spec, err := author.normalize(m.Spec, spec, "")
 	if err != nil {
 		return nil, err
 	}
-	s, err := m.newScope(Input{Name: "example", Namespace: "default", ClusterName: "example", Values: &Values{}}, spec, false)
+	s, err := m.newScope(Input{Name: "example", Namespace: "default", ClusterName: "example", Values: &Values{}}, spec, false, budget)
 	if err != nil {
 		return nil, err
 	}

@@ -3,10 +3,12 @@ package model
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/model/regex"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
@@ -37,10 +39,10 @@ func (m *Model) ExampleSpec() map[string]any {
 // specWith returns a sample of the required fields, of these, and of their parents.
 // Required secrets come from stack.valuesFrom.
 func (m *Model) specWith(fields []*Field) map[string]any {
-	shown := sampler{}
+	shown := newSampler(&limit.Budget{})
 	for _, f := range fields {
 		for ; f != nil; f = f.Parent {
-			shown[f] = true
+			shown.optional[f] = true
 		}
 	}
 	spec := shown.object(m.Spec, 0)
@@ -57,39 +59,52 @@ func (m *Model) specWith(fields []*Field) map[string]any {
 }
 
 func (m *Model) passesRules(spec map[string]any) bool {
-	typed, err := m.normalizer().normalize(m.Spec, spec, "")
-	return err == nil && m.checkRules(ScopeField, "", &Values{typed: typed}) == nil
+	budget := &limit.Budget{}
+	typed, err := m.normalizer(budget).normalize(m.Spec, spec, "")
+	return err == nil && m.checkRules(ScopeField, "", &Values{typed: typed}, budget) == nil
 }
 
 // Sample returns the field's example or default, or else a value made to fit its constraints.
-func (f *Field) Sample() any { return sampler{}.value(f, 0) }
+func (f *Field) Sample() any { return newSampler(&limit.Budget{}).value(f, 0) }
 
-// sampler holds the optional fields that a sample includes.
-type sampler map[*Field]bool
+// sampler makes up values. They are nil from where the budget ends.
+type sampler struct {
+	optional map[*Field]bool // the fields to include besides the required ones
+	budget   *limit.Budget
+}
 
-func (include sampler) object(f *Field, n int) map[string]any {
+func newSampler(budget *limit.Budget) sampler { return sampler{map[*Field]bool{}, budget} }
+
+func (s sampler) object(f *Field, n int) map[string]any {
 	result := map[string]any{}
 	for _, child := range f.Fields {
-		if child.Inline() && (child.Required || include[child]) {
-			result[child.Name] = include.value(child, n)
+		if child.Inline() && (child.Required || s.optional[child]) {
+			result[child.Name] = s.value(child, n)
 		}
 	}
 	return result
 }
 
 // value returns the nth of a series of samples that differ where they can.
-func (include sampler) value(f *Field, n int) any {
+func (s sampler) value(f *Field, n int) any {
+	given := f.Example
+	if given == nil {
+		given = f.Default
+	}
 	switch {
-	case f.Example != nil && n == 0:
-		return runtime.DeepCopyJSONValue(f.Example)
-	case f.Default != nil && n == 0:
-		return runtime.DeepCopyJSONValue(f.Default)
+	case s.budget.Spend(10+len(f.Fields)/8, 2*limit.BytesPerNode) != nil:
+		return nil
+	case given != nil && n == 0:
+		if s.budget.Spend(0, 32*len(template.JSONOf(given))) != nil {
+			return nil
+		}
+		return runtime.DeepCopyJSONValue(given)
 	case len(f.Enum) > 0:
 		return f.Enum[n%len(f.Enum)]
 	}
 	switch f.Type {
 	case String:
-		return sampleString(f, n)
+		return s.text(f, n)
 	case Integer:
 		return int64(sampleNumber(f, n))
 	case Number:
@@ -97,18 +112,18 @@ func (include sampler) value(f *Field, n int) any {
 	case Boolean:
 		return n%2 == 1
 	case Object:
-		return include.object(f, n)
+		return s.object(f, n)
 	case List, StringList:
 		items := []any{}
 		for i := range sampleCount(f.MinItems, f) {
-			items = append(items, include.value(f.Items, i))
+			items = append(items, s.value(f.Items, i))
 		}
 		return items
 	case Map, FreeObject:
 		entries := map[string]any{}
 		for i := range sampleCount(f.MinProperties, f) {
-			key := sampleString(&Field{Pattern: f.KeyPattern, Regexp: f.KeyRegexp}, i)
-			entries[key] = include.value(cmp.Or(f.Values, &Field{Type: String}), i)
+			key := s.text(&Field{Pattern: f.KeyPattern, Regexp: f.KeyRegexp}, i)
+			entries[key] = s.value(cmp.Or(f.Values, &Field{Type: String}), i)
 		}
 		return entries
 	default:
@@ -130,7 +145,7 @@ var formatSamples = map[string]string{
 	"uuid": "00000000-0000-4000-8000-000000000000", "byte": "ZXhhbXBsZQ==",
 }
 
-func sampleString(f *Field, n int) string {
+func (s sampler) text(f *Field, n int) string {
 	word := "example"
 	if n > 0 {
 		word += template.TextOf(n + 1)
@@ -142,11 +157,17 @@ func sampleString(f *Field, n int) string {
 	if f.MaxLength != nil && int(*f.MaxLength) < len(word) {
 		candidates = append(candidates, word[len(word)-int(*f.MaxLength):])
 	}
-	for _, repeats := range []int{3, 1, 8, 12, 20, 40, 100, 0} {
-		candidates = append(candidates, regex.Sample(f.Pattern, repeats+n, maxParameterBytes))
+	fits := func(candidate string) bool {
+		return candidate != "" && s.budget.Spend(0, len(candidate)) == nil && checkString(f, candidate, s.budget) == nil
 	}
-	for _, candidate := range candidates {
-		if candidate != "" && checkString(f, candidate) == nil {
+	if i := slices.IndexFunc(candidates, fits); i >= 0 {
+		return candidates[i]
+	}
+	for _, repeats := range []int{3, 1, 8, 12, 20, 40, 100, 0} {
+		if s.budget.Spend(10*len(f.Pattern), 0) != nil {
+			break
+		}
+		if candidate := regex.Sample(f.Pattern, repeats+n, maxParameterBytes); fits(candidate) {
 			return candidate
 		}
 	}

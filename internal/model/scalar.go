@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -33,9 +34,9 @@ func scalarOf(t Type, value any) (any, error) {
 
 var scalarNouns = map[Type]string{String: "a string", Integer: "an integer", Number: "a number", Boolean: "true or false"}
 
-func checkString(f *Field, text string) error {
+func checkString(f *Field, text string, budget *limit.Budget) error {
 	switch {
-	case f.Regexp != nil && !f.Regexp.MatchString(text):
+	case f.Regexp != nil && !f.Regexp.Matches(text, budget):
 		return errors.New("must match " + f.Pattern)
 	case f.Format != "" && strfmt.Default.ContainsName(f.Format) && !strfmt.Default.Validates(f.Format, text):
 		return errors.New("must have the format " + f.Format)
@@ -80,8 +81,14 @@ func splitList(text string) []any {
 	return items
 }
 
+var errValueTooLarge = fmt.Errorf("is too large: %w", limit.ErrSpec)
+
 // parseText converts an output, or the value of a ConfigMap or Secret, to a field's type. No error quotes it.
-func parseText(f *Field, text string) (any, error) {
+// size is that of all such values so far.
+func parseText(f *Field, text string, size *limit.Size) (any, error) {
+	if size.Add(limit.Size{Nodes: 1, Bytes: len(text)}); !size.FitsSpec() {
+		return nil, errValueTooLarge
+	}
 	trimmed := strings.TrimSpace(text)
 	switch {
 	case f.Type == String:
@@ -94,7 +101,7 @@ func parseText(f *Field, text string) (any, error) {
 		items := splitList(text)
 		for i, item := range items {
 			var err error
-			if items[i], err = parseText(f.Items, template.TextOf(item)); err != nil {
+			if items[i], err = parseText(f.Items, template.TextOf(item), size); err != nil {
 				return nil, errors.New("has an item that " + err.Error())
 			}
 		}
@@ -102,12 +109,16 @@ func parseText(f *Field, text string) (any, error) {
 	case f.Type == Any && trimmed[0] != '[' && trimmed[0] != '{':
 		return text, nil
 	}
-	if doc, err := template.ReadOne("", []byte(text), "the value", ""); err == nil {
-		if n, err := template.Convert("", doc); err == nil {
-			return n.Value(), nil
-		}
+	n, err := template.ParseNode("", []byte(text), "the value", "")
+	if mistake, ok := errors.AsType[*template.Error](err); ok && mistake.OverLimit {
+		return nil, errors.New("is too large: " + mistake.Message)
+	} else if err != nil {
+		return nil, errors.New("must be JSON or YAML")
 	}
-	return nil, errors.New("must be JSON or YAML")
+	if n.Walk(func(below *template.Node) { size.Nodes += 1 + len(below.Pairs) }); !size.FitsSpec() {
+		return nil, errValueTooLarge
+	}
+	return n.Value(), nil
 }
 
 func parseScalar(t Type, text string) (any, error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -39,11 +40,13 @@ func (v *Values) String() string { return "values of a " + v.model.Kind }
 // Merge fills a spec, which may be nil, with its defaults and with values, and validates the result like typed
 // input. Each entry of References needs its Value. An error about a field is a *FieldError, and none holds a secret.
 func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
+	defer limit.TakeTurn()()
+	budget, outside := &limit.Budget{}, &limit.Size{}
 	v := &Values{model: m, reserved: map[string]any{}, secrets: map[string]string{}}
 	for _, name := range ReservedFields {
 		if spec[name] != nil {
 			var err error
-			if v.reserved[name], err = (normalizer{trusted: true}).free(spec[name], name); err != nil {
+			if v.reserved[name], err = newNormalizer(true, budget).free(spec[name], name); err != nil {
 				return nil, err
 			}
 		}
@@ -59,22 +62,22 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 		if value.Ref {
 			continue
 		}
-		if raw, err = v.fill(raw, value); err != nil {
+		if raw, err = v.fill(raw, value, outside, budget); err != nil {
 			return nil, &FieldError{Path: value.Path, InValuesFrom: true, Err: fmt.Errorf("valuesFrom for %s: %w", value.Path, err)}
 		}
 	}
-	if v.typed, err = v.normalizer().normalize(m.Spec, raw, ""); err != nil {
+	if v.typed, err = v.normalizer(budget).normalize(m.Spec, raw, ""); err != nil {
 		return nil, err
 	}
 	if err := v.checkRequired(m.Spec, v.typed, ""); err != nil {
 		return nil, err
 	}
 	if v.external {
-		if err := m.checkRules(ScopeField, "", v); err != nil {
+		if err := m.checkRules(ScopeField, "", v, budget); err != nil {
 			return nil, err
 		}
 	}
-	if v.user, err = m.resolveReferences(v.typed, values); err != nil {
+	if v.user, err = m.resolveReferences(v.typed, values, budget); err != nil {
 		return nil, err
 	}
 	v.spec = v.user
@@ -86,14 +89,18 @@ func (m *Model) Merge(spec map[string]any, values []Value) (*Values, error) {
 	return v, nil
 }
 
-func (m *Model) normalizer() normalizer { return normalizer{trusted: m.Passthrough} }
+func (m *Model) normalizer(budget *limit.Budget) normalizer {
+	return newNormalizer(m.Passthrough, budget)
+}
 
-func (v *Values) normalizer() normalizer {
-	return normalizer{trusted: v.model.Passthrough, unchecked: v.hasPlaceholders}
+func (v *Values) normalizer(budget *limit.Budget) normalizer {
+	z := v.model.normalizer(budget)
+	z.unchecked = v.hasPlaceholders
+	return z
 }
 
 // fill puts one valuesFrom entry into the spec, or among the secrets.
-func (v *Values) fill(spec any, value Value) (any, error) {
+func (v *Values) fill(spec any, value Value, outside *limit.Size, budget *limit.Budget) (any, error) {
 	f, steps, err := v.model.locate(value.Path)
 	if err != nil {
 		return nil, err
@@ -109,7 +116,7 @@ func (v *Values) fill(spec any, value Value) (any, error) {
 	case value.Secret && !f.Secret && !secretParameter:
 		return nil, errors.New("the field is not a secret, and anyone who can read the stack would see the value; use a configMapKeyRef")
 	}
-	parsed, err := parseText(f, value.Text)
+	parsed, err := parseText(f, value.Text, outside)
 	if err != nil {
 		return nil, fmt.Errorf("the value %w", err)
 	}
@@ -118,7 +125,7 @@ func (v *Values) fill(spec any, value Value) (any, error) {
 		v.skipRenderRules = v.skipRenderRules || value.StandIn && f.Driver != DriverFills
 		return replace(spec, steps, parsed)
 	}
-	if parsed, err = v.normalizer().normalize(f, parsed, value.Path); err != nil {
+	if parsed, err = v.normalizer(budget).normalize(f, parsed, value.Path); err != nil {
 		return nil, err
 	}
 	if template.TextOf(parsed) == "" && !f.AllowEmpty {
@@ -169,11 +176,11 @@ func (f *Field) RequiredMessage(path string) string {
 }
 
 // checkRules runs the model's rules on a spec that valuesFrom has changed.
-func (m *Model) checkRules(scope Scope, name string, v *Values) error {
+func (m *Model) checkRules(scope Scope, name string, v *Values, budget *limit.Budget) error {
 	typed, _ := v.typed.(map[string]any)
 	spec := maps.Clone(typed)
 	maps.Copy(spec, v.reserved)
-	broken, err := m.RunRules(scope, name, spec)
+	broken, err := m.RunRules(scope, name, spec, budget)
 	if len(broken) == 0 {
 		return err
 	}
@@ -205,11 +212,11 @@ func (v *Values) With(filled map[string]string) (*Values, error) {
 		if !f.Inline() {
 			return nil, fmt.Errorf("the driver cannot fill %s: it comes from a Secret or a reference", path)
 		}
-		value, err := parseText(f, filled[path])
+		value, err := parseText(f, filled[path], &limit.Size{})
 		if err != nil {
 			return nil, invalid(path, "%v", err)
 		}
-		if value, err = v.model.normalizer().normalize(f, value, path); err != nil {
+		if value, err = v.model.normalizer(&limit.Budget{}).normalize(f, value, path); err != nil {
 			return nil, fmt.Errorf("the value that the driver looked up does not fit: %w", err)
 		}
 		if next.spec, err = replace(next.spec, steps, value); err != nil {

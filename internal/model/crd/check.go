@@ -18,6 +18,9 @@ import (
 
 // Validate runs the API server's validation of the CRD. Each mistake is a *template.Error with its line in the model.
 func Validate(m *model.Model) (mistakes []error) {
+	if err := tryDefaults(m); err != nil {
+		return []error{&template.Error{Line: m.Spec.Line, Message: err.Error()}}
+	}
 	crd := For(m)
 	apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
 	var internal apiextensions.CustomResourceDefinition

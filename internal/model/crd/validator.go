@@ -11,23 +11,25 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 	schemacel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel"
+	structuralmodel "k8s.io/apiextensions-apiserver/pkg/apiserver/schema/cel/model"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // RuleRunner returns the function for a model's RunRules. Compiled rules are large, and only objects with
 // valuesFrom need them, so each scope's are compiled on first use.
-func RuleRunner(m *model.Model) func(scope model.Scope, name string, spec map[string]any) (field.ErrorList, error) {
-	validators := map[model.Scope]func() (*schemacel.Validator, error){}
+func RuleRunner(m *model.Model) func(scope model.Scope, name string, spec map[string]any, budget *limit.Budget) (field.ErrorList, error) {
+	validators := map[model.Scope]func() (*validator, error){}
 	for _, scope := range []model.Scope{model.ScopeField, model.ScopeObject} {
-		validators[scope] = sync.OnceValues(func() (*schemacel.Validator, error) { return newValidator(m, scope, scope == model.ScopeField) })
+		validators[scope] = sync.OnceValues(func() (*validator, error) { return newValidator(m, scope, scope == model.ScopeField) })
 	}
-	return func(scope model.Scope, name string, given map[string]any) (field.ErrorList, error) {
-		validator, err := validators[scope]()
-		if validator == nil {
+	return func(scope model.Scope, name string, given map[string]any, budget *limit.Budget) (field.ErrorList, error) {
+		v, err := validators[scope]()
+		if err != nil {
 			return nil, err
 		}
 		options, _ := given[model.FieldStack].(map[string]any)
@@ -36,12 +38,19 @@ func RuleRunner(m *model.Model) func(scope model.Scope, name string, spec map[st
 		// A rule that excuses itself while valuesFrom is pending must now hold.
 		delete(stack, "valuesFrom")
 		spec[model.FieldStack] = stack
-		return runRules(validator, name, spec), nil
+		return v.run(name, spec, budget)
 	}
 }
 
-// newValidator compiles the model's rules of one scope, and if nested is true its fields'. It is nil if there are none.
-func newValidator(m *model.Model, scope model.Scope, nested bool) (*schemacel.Validator, error) {
+// validator runs some of a model's rules.
+type validator struct {
+	schema *schema.Structural
+	trial  trial
+	rules  *schemacel.Validator // nil if there are none
+}
+
+// ruleSchema returns the schema of a model's objects with only the model's own rules.
+func ruleSchema(m *model.Model) (*schema.Structural, error) {
 	root := objectSchema(m, false)
 	var internal apiextensions.JSONSchemaProps
 	convertErr := apiextensionsv1.Convert_v1_JSONSchemaProps_To_apiextensions_JSONSchemaProps(&root, &internal, nil)
@@ -49,34 +58,63 @@ func newValidator(m *model.Model, scope model.Scope, nested bool) (*schemacel.Va
 	if err := cmp.Or(convertErr, err); err != nil {
 		return nil, fmt.Errorf("converting the schema of %s: %w", m.Kind, err)
 	}
-	removeRules := schema.Visitor{Structural: func(s *schema.Structural) bool { s.XValidations = nil; return true }}
-	spec := structural.Properties["spec"]
-	for name, child := range spec.Properties {
-		if !nested || name == model.FieldStack {
-			removeRules.Visit(&child)
-			spec.Properties[name] = child
+	removeRules(structural.Properties["spec"].Properties, model.FieldStack)
+	return structuralmodel.WithTypeAndObjectMeta(structural), nil
+}
+
+func removeRules(properties map[string]schema.Structural, name string) {
+	property := properties[name]
+	remove := schema.Visitor{Structural: func(s *schema.Structural) bool {
+		s.XValidations = nil
+		return true
+	}}
+	remove.Visit(&property)
+	properties[name] = property
+}
+
+// newValidator compiles the model's rules of one scope, and if nested is true its fields'.
+func newValidator(m *model.Model, scope model.Scope, nested bool) (*validator, error) {
+	root, err := ruleSchema(m)
+	if err != nil {
+		return nil, err
+	}
+	spec := root.Properties["spec"]
+	for name := range spec.Properties {
+		if !nested {
+			removeRules(spec.Properties, name)
 		}
 	}
 	if scope == model.ScopeObject {
 		spec.XValidations = nil
 	} else {
-		structural.XValidations = nil
+		root.XValidations = nil
 	}
-	structural.Properties["spec"] = spec
-	return schemacel.NewValidator(structural, true, celconfig.PerCallLimit), nil
+	root.Properties["spec"] = spec
+	t, err := newTrial(root, &limit.Budget{})
+	if err != nil {
+		return nil, err
+	}
+	return &validator{root, t, schemacel.NewValidator(root, true, celconfig.PerCallLimit)}, nil
 }
 
-func runRules(validator *schemacel.Validator, name string, spec map[string]any) field.ErrorList {
+// run returns the rules that a spec breaks, or the error of a limit.
+func (v *validator) run(name string, spec map[string]any, budget *limit.Budget) (field.ErrorList, error) {
+	if v.rules == nil {
+		return nil, nil
+	}
 	object := map[string]any{"metadata": map[string]any{"name": name}, "spec": spec}
-	errs, _ := validator.Validate(context.Background(), nil, nil, object, nil, celconfig.RuntimeCELCostBudget)
-	return errs
+	if err := v.trial.run(v.schema, object, budget); err != nil {
+		return nil, err
+	}
+	errs, _ := v.rules.Validate(context.Background(), nil, nil, object, nil, celconfig.RuntimeCELCostBudget)
+	return errs, nil
 }
 
 // ruleAgainstDefaults returns the message of a top-level rule that an empty spec breaks, or "".
 func ruleAgainstDefaults(m *model.Model) string {
-	// Validate reports a schema that does not convert.
-	if validator, _ := newValidator(m, model.ScopeField, false); validator != nil {
-		if errs := runRules(validator, "", specDefaults(m)); len(errs) > 0 {
+	// Validate reports a schema that does not convert, and a rule beyond the limits.
+	if v, err := newValidator(m, model.ScopeField, false); err == nil {
+		if errs, _ := v.run("", specDefaults(m), &limit.Budget{}); len(errs) > 0 {
 			return template.OneLine(errs[0].Detail)
 		}
 	}

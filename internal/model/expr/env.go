@@ -15,6 +15,7 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -30,25 +31,26 @@ type Env struct {
 	planner  *cel.Env // the checker without loop variables, which programs need not keep alive
 	types    *structures
 	cache    map[string]*Expression
-	compiled *int // how many expressions the model has so far
+	budget   *limit.Budget // of loading the model
+	compiled *int          // how many expressions the model has so far
 }
 
 // NewEnv returns the environment of a model's template and fields.
-func NewEnv(spec *model.Field) (*Env, error) {
+func NewEnv(spec *model.Field, budget *limit.Budget) (*Env, error) {
 	s := &structures{byName: map[string]*structure{}}
 	s.addFields(model.ViewSpec, spec)
 	s.addFields(model.ViewProperties, spec)
 	identity := s.add("the object", map[string]*types.Type{"name": types.StringType, "namespace": types.StringType, "clusterName": types.StringType})
-	return newEnv(s, cel.Variable("object", identity),
+	return newEnv(s, budget, cel.Variable("object", identity),
 		cel.Variable(string(model.ViewSpec), typeOf(model.ViewSpec, spec)), cel.Variable(string(model.ViewProperties), typeOf(model.ViewProperties, spec)))
 }
 
 // NewOutputsEnv returns the environment of publish.values.
-func NewOutputsEnv() (*Env, error) {
-	return newEnv(&structures{}, cel.Variable("outputs", cel.MapType(cel.StringType, cel.StringType)), cel.Variable("region", cel.StringType))
+func NewOutputsEnv(budget *limit.Budget) (*Env, error) {
+	return newEnv(&structures{}, budget, cel.Variable("outputs", cel.MapType(cel.StringType, cel.StringType)), cel.Variable("region", cel.StringType))
 }
 
-func newEnv(s *structures, variables ...cel.EnvOption) (*Env, error) {
+func newEnv(s *structures, budget *limit.Budget, variables ...cel.EnvOption) (*Env, error) {
 	env, err := library()
 	if err == nil {
 		s.Provider = env.CELTypeProvider()
@@ -57,7 +59,7 @@ func newEnv(s *structures, variables ...cel.EnvOption) (*Env, error) {
 	if err != nil {
 		return nil, fmt.Errorf("setting up CEL: %w", err)
 	}
-	return &Env{Used: map[*model.Field]bool{}, checker: env, planner: env, types: s, cache: map[string]*Expression{}, compiled: new(int)}, nil
+	return &Env{Used: map[*model.Field]bool{}, checker: env, planner: env, types: s, cache: map[string]*Expression{}, budget: budget, compiled: new(int)}, nil
 }
 
 // Untracked returns the environment for expressions whose reads do not count in Used.
@@ -72,6 +74,9 @@ func (e *Env) UsesProperties() bool { return e.types.usesProperties }
 
 // With returns the environment with one more variable. After an error it returns e.
 func (e *Env) With(name string, t Type) (*Env, error) {
+	if err := e.budget.Spend(1000, 16<<10); err != nil {
+		return e, err
+	}
 	checker, err := e.checker.Extend(cel.Variable(name, t.cel))
 	if err != nil {
 		return e, &template.Error{Message: fmt.Sprintf("cannot declare the variable %s: %v", name, err), Hint: "choose another name"}
@@ -99,19 +104,14 @@ func (e *Env) check(source string) (*Expression, error) {
 	if *e.compiled++; *e.compiled > maxExpressions {
 		return nil, &template.Error{Message: fmt.Sprintf("the model has more than the limit of %d CEL expressions", maxExpressions), Hint: "pass whole structures with properties"}
 	}
-	tree, issues := e.checker.Parse(source)
-	if issues.Err() == nil {
-		orderComprehensions(tree.NativeRep())
-		tree, issues = e.checker.Check(tree)
-	}
-	if issues.Err() != nil {
-		message := strings.TrimSuffix(issues.Errors()[0].Message, " (in container '')")
-		return nil, &template.Error{Message: fmt.Sprintf("the CEL %s is invalid: %s", model.QuoteCEL(source), message), Hint: e.hint(message)}
+	tree, err := checkWithin(e.checker, source, e.budget, orderComprehensions)
+	if err != nil {
+		return nil, &template.Error{Message: fmt.Sprintf("the CEL %s is invalid: %v", model.QuoteCEL(source), err), Hint: e.hint(err.Error())}
 	}
 	e.noteReads(tree.NativeRep())
 	planner := e.planner
-	return &Expression{source: source, result: tree.OutputType(), program: sync.OnceValues(func() (cel.Program, error) {
-		return planner.Program(tree, cel.CostLimit(maxCost))
+	return &Expression{source: source, result: tree.OutputType(), program: sync.OnceValues(func() (*hooked, error) {
+		return plan(planner, tree, false)
 	})}, nil
 }
 
@@ -173,7 +173,7 @@ func (e *Env) noteReads(tree *ast.AST) {
 
 func (e *Env) noteWhole(t *types.Type) {
 	s := e.structureIn(t)
-	if s == nil {
+	if s == nil || e.budget.Spend(len(s.members)/4, 0) != nil {
 		return
 	}
 	for key, m := range s.members {

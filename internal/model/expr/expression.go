@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -13,14 +12,11 @@ import (
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
-// maxCost limits all the CEL of one render.
-const maxCost = 5_000_000
-
-// Expression is checked CEL, and a model.Expression. Its program is planned on first use, since each takes tens of kilobytes.
+// Expression is checked CEL, and a model.Expression. Its program is planned on first use.
 type Expression struct {
 	source  string
 	result  *types.Type
-	program func() (cel.Program, error)
+	program func() (*hooked, error)
 }
 
 // Source returns the expression as it was written.
@@ -39,23 +35,20 @@ func (x *Expression) Parameter(name string) (*model.Parameter, error) {
 	return p, nil
 }
 
-type activation struct{ model.Activation }
-
-func (activation) Parent() cel.Activation { return nil }
-
 func (x *Expression) eval(a model.Activation) (ref.Val, error) {
 	program, err := x.program()
 	if err != nil {
 		return nil, fmt.Errorf("the CEL %s cannot run: %w", model.QuoteCEL(x.source), err)
 	}
-	value, details, err := program.Eval(activation{a})
+	value, err := program.evaluate(a)
 	if err != nil {
-		return nil, fmt.Errorf("the CEL %s failed: %w", model.QuoteCEL(x.source), err)
-	}
-	if a.Budget().Cost += *details.ActualCost(); a.Budget().Cost > maxCost {
-		return nil, fmt.Errorf("the CEL %s takes the render over its cost limit; use shorter lists", model.QuoteCEL(x.source))
+		return nil, x.failed(err)
 	}
 	return value, nil
+}
+
+func (x *Expression) failed(err error) error {
+	return fmt.Errorf("the CEL %s failed: %w", model.QuoteCEL(x.source), err)
 }
 
 // Node returns the expression's value, or nil for null and an empty optional.
@@ -64,9 +57,16 @@ func (x *Expression) Node(a model.Activation) (*template.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, err := nodeOf(value, &a.Budget().TemplateBytes)
+	size, err := sizeOf(value, a.Budget())
+	if err == nil {
+		err = a.Budget().AddToTemplate(size)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("the CEL %s failed: %w", model.QuoteCEL(x.source), err)
+		return nil, x.failed(err)
+	}
+	n, err := nodeOf(value)
+	if err != nil {
+		return nil, x.failed(err)
 	}
 	if n.Is(template.Null) {
 		return nil, nil
@@ -92,6 +92,14 @@ func (x *Expression) Each(a model.Activation, visit func(model.Item) error) erro
 		}
 		value = optional.GetValue()
 	}
+	// Each item is turned into nodes and text, and its loop keeps the text.
+	size, err := sizeOf(value, a.Budget())
+	if err == nil {
+		err = a.Budget().Spend(8*size.Steps(), 8*size.Nodes+size.Bytes)
+	}
+	if err != nil {
+		return x.failed(err)
+	}
 	collection, ok := ordered(value).(traits.Iterable)
 	if !ok {
 		return fmt.Errorf("the CEL %s gives neither a list nor a map to repeat over", model.QuoteCEL(x.source))
@@ -102,8 +110,8 @@ func (x *Expression) Each(a model.Activation, visit func(model.Item) error) erro
 		if entries, ok := value.(traits.Mapper); ok {
 			item = model.Item{Value: map[string]any{"key": next, "value": entries.Get(next)}, IsEntry: true}
 		}
-		if item.Node, err = nodeOf(types.DefaultTypeAdapter.NativeToValue(item.Value), new(int)); err != nil {
-			return fmt.Errorf("the CEL %s failed: %w", model.QuoteCEL(x.source), err)
+		if item.Node, err = nodeOf(types.DefaultTypeAdapter.NativeToValue(item.Value)); err != nil {
+			return x.failed(err)
 		}
 		err = visit(item)
 	}

@@ -20,7 +20,7 @@ import (
 // orderedFunction is put around what every comprehension walks. No source can spell its name.
 const orderedFunction = "@ordered"
 
-// library is the environment that all models extend.
+// library is the environment that all models extend. A function that is not linear needs a row in estimates.
 var library = sync.OnceValues(func() (*cel.Env, error) {
 	t := cel.TypeParamType("T")
 	return cel.NewEnv(
@@ -44,7 +44,7 @@ func stringFunction(name string, apply func(string) string) cel.EnvOption {
 func jsonFunction(name string, apply func(string) string) cel.EnvOption {
 	return cel.Function(name, cel.Overload(name+"_dyn", []*cel.Type{cel.DynType}, cel.StringType,
 		cel.UnaryBinding(func(v ref.Val) ref.Val {
-			n, err := nodeOf(v, new(int))
+			n, err := nodeOf(v)
 			if err != nil {
 				return types.WrapErr(err)
 			}
@@ -88,28 +88,24 @@ func sortedKeys(m traits.Mapper) []ref.Val {
 	return keys
 }
 
-// nodeOf turns a CEL value into a node, or nil for an empty optional. It adds roughly the node's size to size.
-func nodeOf(value ref.Val, size *int) (*template.Node, error) {
-	if *size++; *size > model.MaxTemplateBytes {
-		return nil, model.ErrTooLarge
-	}
+// nodeOf turns a CEL value into a node, or nil for an empty optional. The value's size must have been checked.
+func nodeOf(value ref.Val) (*template.Node, error) {
 	switch v := value.(type) {
 	case *types.Optional:
 		if !v.HasValue() {
 			return nil, nil
 		}
-		return nodeOf(v.GetValue(), size)
+		return nodeOf(v.GetValue())
 	case types.Null:
 		return &template.Node{}, nil
 	case types.String:
-		*size += len(v)
 		return template.NewString(string(v)), nil
 	case types.Bool, types.Int, types.Uint, types.Double:
 		return template.FromValue(v.Value())
 	case traits.Mapper:
 		n := &template.Node{Kind: template.Map}
 		for _, key := range sortedKeys(v) {
-			child, err := nodeOf(v.Get(key), size)
+			child, err := nodeOf(v.Get(key))
 			if err != nil {
 				return nil, err
 			}
@@ -121,7 +117,7 @@ func nodeOf(value ref.Val, size *int) (*template.Node, error) {
 	case traits.Lister:
 		n := template.NewList()
 		for it := v.Iterator(); it.HasNext() == types.True; {
-			child, err := nodeOf(it.Next(), size)
+			child, err := nodeOf(it.Next())
 			if err != nil {
 				return nil, err
 			}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/model/regex"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -39,6 +40,8 @@ func decodeFields(p *problems, n *template.Node, parent *model.Field) []*model.F
 	var fields []*model.Field
 	for _, pair := range n.Entries() {
 		switch {
+		// The CRD's rules and CEL's types spell out the path of a field, and of each object above it.
+		case !p.spend(pair.Line, 0, (len(parent.Path)+len(pair.Key))*(4+len(parent.Ancestry()))):
 		case !fieldName.MatchString(pair.Key):
 			p.add(pair.Line, "use letters and digits; the keyword as gives CloudFormation's spelling", "%q cannot be a field's name", pair.Key)
 		case parent.Parent == nil && slices.Contains(model.ReservedFields, pair.Key):
@@ -114,13 +117,13 @@ func decodeConstraints(k *mapping, f *model.Field) {
 	f.MinProperties, f.MaxProperties = k.count("minProperties"), k.count("maxProperties")
 }
 
-func decodePattern(k *mapping, key string) (string, *regexp.Regexp) {
+func decodePattern(k *mapping, key string) (string, *regex.Regexp) {
 	text := k.text(key)
 	if text == "" {
 		return "", nil
 	}
-	compiled, err := regexp.Compile(text)
-	if err != nil {
+	compiled, err := regex.Compile(text, k.p.budget)
+	if k.p.spend(k.line(key), 0, 0) && err != nil {
 		k.p.add(k.line(key), "Kubernetes takes RE2; parameterPattern leaves a pattern to CloudFormation", "%s of %s: %v", key, k.what, err)
 	}
 	return text, compiled

@@ -30,8 +30,12 @@ func checkField(p *problems, m *model.Model, f *model.Field) {
 	if p.any() {
 		return
 	}
-	for _, err := range f.ResolveDefaults() {
-		p.add(f.Line, `change it; a string such as "N" or "8.0" needs quotes`, "%v", err)
+	for _, err := range f.ResolveDefaults(p.budget) {
+		hint := `change it; a string such as "N" or "8.0" needs quotes`
+		if p.budget.Err() != nil {
+			hint = ""
+		}
+		p.add(f.Line, hint, "%v", err)
 	}
 }
 

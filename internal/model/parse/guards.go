@@ -35,7 +35,7 @@ type prover struct {
 }
 
 func (v *prover) named(name string, holds bool) bool {
-	if own := v.Root.Get("Conditions").Get(name); own != nil {
+	if own := v.ownConditions[name]; own != nil {
 		return v.implies(own, holds)
 	}
 	generated, ok := v.symbols.Conditions[name]
@@ -57,7 +57,7 @@ func (v *prover) followsFrom(other *model.Parameter) bool {
 }
 
 func (v *prover) implies(n *template.Node, holds bool) bool {
-	if v.steps--; v.steps < 0 {
+	if v.steps--; v.steps < 0 || !v.p.spend(n.Line, 1+len(n.Pairs)/16, 0) {
 		return false
 	}
 	if name := n.Get("Condition"); name != nil {

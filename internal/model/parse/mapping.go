@@ -36,7 +36,10 @@ func (m *mapping) typed(key string, kind template.Kind) *template.Node {
 }
 
 func (m *mapping) expect(key string, n *template.Node, kind template.Kind) *template.Node {
-	if n == nil || n.Is(kind) {
+	if n == nil || !m.p.spendOnEntries(n) {
+		return nil
+	}
+	if n.Is(kind) {
 		return n
 	}
 	hint := ""
@@ -130,7 +133,7 @@ func (m *mapping) line(key string) int {
 // done reports the keys that nobody asked for.
 func (m *mapping) done() {
 	for _, pair := range m.node.Entries() {
-		if slices.Contains(m.asked, pair.Key) || m.p.full() {
+		if m.p.full() || slices.Contains(m.asked, pair.Key) {
 			continue
 		}
 		hint := template.Suggest(pair.Key, m.asked)

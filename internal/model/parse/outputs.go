@@ -61,7 +61,7 @@ func decodeDerived(p *problems, m *model.Model, pairs []template.Pair) {
 	if len(pairs) == 0 {
 		return
 	}
-	env, err := expr.NewOutputsEnv()
+	env, err := expr.NewOutputsEnv(p.budget)
 	if p.addError(0, err) {
 		return
 	}
@@ -96,7 +96,7 @@ func decodePublishData(p *problems, m *model.Model, n *template.Node, what strin
 }
 
 func checkSource(p *problems, m *model.Model, name string, line int) {
-	if !m.Compiled.HasMacros && !slices.Contains(m.PublishSources(), name) {
+	if !m.Compiled.HasMacros && !p.full() && !slices.Contains(m.PublishSources(), name) {
 		p.add(line, template.Suggest(name, m.PublishSources()), "there is no output %s to publish", name)
 	}
 }

@@ -24,7 +24,7 @@ func Load(filename string, data []byte) (*model.Model, error) {
 
 // LoadDocument is Load for one of the documents that template.Read returned.
 func LoadDocument(filename string, doc *yaml.Node) (*model.Model, error) {
-	p := &problems{file: filename}
+	p := newProblems(filename)
 	m, s := compile(p, doc)
 	if p.any() {
 		return p.result(m)
@@ -46,7 +46,7 @@ func LoadTrusted(filename string, data []byte) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &problems{file: filename}
+	p := newProblems(filename)
 	m, _ := compile(p, doc)
 	return p.result(m)
 }
@@ -67,7 +67,7 @@ func compile(p *problems, doc *yaml.Node) (m *model.Model, s sections) {
 	if checkField(p, m, m.Spec); p.any() {
 		return m, s
 	}
-	env, err := expr.NewEnv(m.Spec)
+	env, err := expr.NewEnv(m.Spec, p.budget)
 	if p.addError(0, err) {
 		return m, s
 	}
@@ -76,7 +76,7 @@ func compile(p *problems, doc *yaml.Node) (m *model.Model, s sections) {
 		return m, s
 	}
 	inTemplate := p.within(s.template, isBlock(doc, s.template.Line))
-	if m.Compiled = compileTemplate(inTemplate, env, m.Symbols, s.template.Text); m.Compiled == nil {
+	if m.Compiled = compileTemplate(inTemplate, env, m.Symbols, s.template.Text); m.Compiled == nil || !p.spend(s.template.Line, 0, 0) {
 		return m, s
 	}
 	decodeOutputs(p, m, s.outputAliases)

@@ -75,7 +75,7 @@ func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 		{modeltest.Small(list, "", "        Fn::Each: x in spec.l"), "m.yaml:12: the items have nothing to make a lasting logical ID from"},
 		{modeltest.Small("l: {items: {type: string}}", "", "        Fn::Each: x in spec.l"), "would have no resources"},
 		{modeltest.Small("l: {items: {type: string}}", "P: !Ref S", "      S: {Type: T, Fn::Each: x in spec.l}"), "m.yaml:11: S is repeated"},
-		{modeltest.Small("", "P: !CEL 'lists.range(3000).map(a, lists.range(3000).size())'"), "cost limit"},
+		{modeltest.Small("", "P: !CEL 'lists.range(3000).map(a, lists.range(3000).size())'"), "memory limit"},
 		{modeltest.Small(text, "P: !Ref A", "  rules:", "    - rule: 'true'", "    - rule: self.b == 1"), "m.yaml:14: an API server would refuse the CRD"},
 		{modeltest.Small(list, "P: !CEL spec.l", "  rules: [{rule: '!has(self.l) || self.l.all(x, self.l.all(y, x.k == y.k))'}]"), "maxItems"},
 		{modeltest.Small("", "", "  publish: {configMap: {keys: {k: nope}}}"), "m.yaml:12: there is no output nope to publish"},

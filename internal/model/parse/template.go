@@ -24,9 +24,10 @@ type position struct {
 // compiler checks a template against the model's symbols, and rewrites it in place.
 type compiler struct {
 	*model.CompiledTemplate
-	symbols  *model.Symbols
-	loopEnvs map[*template.Node]*expr.Env // of each loop's body
-	p        *problems
+	symbols       *model.Symbols
+	loopEnvs      map[*template.Node]*expr.Env // of each loop's body
+	ownConditions map[string]*template.Node
+	p             *problems
 }
 
 var resourceKeys = []string{
@@ -39,7 +40,7 @@ func compileTemplate(p *problems, env *expr.Env, symbols *model.Symbols, text st
 	if p.addError(0, err) {
 		return nil
 	}
-	c := compiler{p: p, symbols: symbols, loopEnvs: map[*template.Node]*expr.Env{}, CompiledTemplate: &model.CompiledTemplate{
+	c := compiler{p: p, symbols: symbols, ownConditions: t.Root.Get("Conditions").Index(), loopEnvs: map[*template.Node]*expr.Env{}, CompiledTemplate: &model.CompiledTemplate{
 		Template: t, HasMacros: t.HasTransform(), Resources: map[string]*template.Node{},
 		Expressions: map[*template.Node]model.Expression{}, Loops: map[*template.Node]*model.Loop{}, Renames: map[*template.Node]bool{},
 	}}
@@ -96,6 +97,7 @@ func (c compiler) section(section template.Pair, at position) {
 			c.resource(r, at)
 		}
 	case "Outputs":
+		c.p.spendOnEntries(section.Value)
 		at.public, at.function = "Outputs", "an output"
 		for _, o := range section.Value.Pairs {
 			if !c.HasMacros && o.Value.Get("Value") == nil {
@@ -134,7 +136,7 @@ func (c compiler) resource(r template.Pair, at position) {
 
 func (c compiler) dependsOn(n *template.Node) {
 	for _, name := range n.OneOrMany() {
-		if name.Is(template.String) && c.Resources[name.Text] == nil && !c.HasMacros {
+		if name.Is(template.String) && c.Resources[name.Text] == nil && !c.HasMacros && !c.p.full() {
 			c.p.add(name.Line, template.Suggest(name.Text, slices.Sorted(maps.Keys(c.Resources))), "DependsOn names the unknown resource %s", name.Text)
 		}
 	}

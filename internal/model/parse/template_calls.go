@@ -74,7 +74,7 @@ func (c compiler) hasCondition(p *model.Parameter) string {
 	name := "Has" + p.Name
 	for {
 		generated, exists := c.symbols.Conditions[name]
-		if c.Root.Get("Conditions").Get(name) == nil && (!exists || generated.Parameter == p) {
+		if c.ownConditions[name] == nil && (!exists || generated.Parameter == p) {
 			c.symbols.Conditions[name] = model.Condition{Parameter: p}
 			return name
 		}
@@ -109,14 +109,15 @@ func (c compiler) sub(argument *template.Node, at position) {
 	if name, _ := text.Call(); name == model.MarkerCEL {
 		c.p.add(text.Line, `pass it as a variable: !Sub ["${x}", {x: !CEL …}]`, "CEL cannot be the text of Fn::Sub, which would expand a user's ${…}")
 	}
+	declared := variables.Index()
 	for _, piece := range template.SplitSub(text.Scalar()) {
 		switch {
-		case piece.Name == "" || variables.Get(piece.Name) != nil || variables.Get(piece.Name+"."+piece.Attribute) != nil:
+		case piece.Name == "" || declared[piece.Name] != nil || declared[piece.Name+"."+piece.Attribute] != nil:
 		case c.Repeated(piece.Name):
 			c.rename(text, piece.Name, true, at)
 		case piece.Attribute != "":
 			c.requireResource(piece.Name, text.Line, at)
-		case variables.Get(model.MarkerCEL) != nil && c.symbols.Parameters[piece.Name] == nil:
+		case declared[model.MarkerCEL] != nil && c.symbols.Parameters[piece.Name] == nil:
 		default:
 			if p := c.resolve(piece.Name, text.Line, at); p != nil && c.needsGuard(p, at) {
 				c.reportUnguarded(p, text.Line, at)
@@ -167,8 +168,7 @@ func (c compiler) refHint(name string) string {
 }
 
 func (c compiler) condition(name *template.Node, at position) {
-	own := c.Root.Get("Conditions")
-	if !name.Is(template.String) || own.Get(name.Text) != nil {
+	if !name.Is(template.String) || c.ownConditions[name.Text] != nil {
 		return
 	}
 	if generated, ok := c.symbols.Conditions[name.Text]; ok {
@@ -177,7 +177,7 @@ func (c compiler) condition(name *template.Node, at position) {
 	}
 	if !c.HasMacros && !at.unevaluated && !c.p.full() {
 		known := slices.Sorted(maps.Keys(c.symbols.Conditions))
-		for _, pair := range own.Entries() {
+		for _, pair := range c.Root.Get("Conditions").Entries() {
 			known = append(known, pair.Key)
 		}
 		c.p.add(name.Line, template.Suggest(name.Text, known), "there is no condition %s", name.Text)

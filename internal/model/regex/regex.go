@@ -88,7 +88,9 @@ func writeMatch(b *strings.Builder, r *syntax.Regexp, repeats, maxBytes int) {
 		}
 	default:
 	}
-	for i := 0; i < times && b.Len() <= maxBytes; i++ {
+	// A repetition that writes nothing ends too, or nested ones would take exponential time.
+	for i, before := 0, -1; i < times && before < b.Len() && b.Len() <= maxBytes; i++ {
+		before = b.Len()
 		for _, part := range parts {
 			writeMatch(b, part, repeats, maxBytes)
 		}
