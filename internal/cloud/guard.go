@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"math/rand/v2"
+	"net/http/httptrace"
 	"strings"
 	"time"
 
@@ -33,7 +34,7 @@ func (p *Provider) guarded(region string, credentials source, limit *limiter) aw
 	cfg.Region, cfg.Credentials = region, credentials
 	cfg.RetryMaxAttempts, cfg.RetryMode = 0, ""
 	cfg.Retryer = func() aws.Retryer { return newRetryer(p.options.TimeScale) }
-	g := guard{credentials, limit, p.options.Clock}
+	g := guard{credentials, limit, p.options.Clock, p.options.Leading}
 	cfg.APIOptions = []func(*middleware.Stack) error{func(s *middleware.Stack) error {
 		if err := s.Initialize.Add(middleware.InitializeMiddlewareFunc("CallDeadline", withDeadline), middleware.Before); err != nil {
 			return err
@@ -55,6 +56,7 @@ type guard struct {
 	credentials source
 	limit       *limiter
 	clock       clock.PassiveClock
+	leading     func() error
 }
 
 func (g guard) request(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (
@@ -63,10 +65,19 @@ func (g guard) request(ctx context.Context, in middleware.FinalizeInput, next mi
 	if err := g.limit.wait(ctx); err != nil {
 		return out, meta, &Error{Class: Blocked, Reason: v1alpha1.ReasonThrottled, Message: "too many calls wait for the rate limit"}
 	}
+	if err := g.leading(); err != nil {
+		return out, meta, &Error{Class: Blocked, Reason: v1alpha1.ReasonKubernetesError, Message: err.Error()}
+	}
 	sent := g.clock.Now()
 	timed, cancel := context.WithTimeout(ctx, requestDeadline)
 	defer cancel()
-	out, meta, err = next.HandleFinalize(timed, in)
+	// Getting a connection is the last wait. Closing it is the only sure way to stop the request then.
+	out, meta, err = next.HandleFinalize(httptrace.WithClientTrace(timed, &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
+		if g.leading() != nil {
+			cancel()
+			_ = got.Conn.Close()
+		}
+	}}), in)
 
 	action, outcome := awsmiddleware.GetOperationName(ctx), "success"
 	if err != nil {

@@ -33,6 +33,8 @@ type Options struct {
 	// Session names the operator in the CloudTrail of the roles that it assumes.
 	Session   string
 	TimeScale stack.TimeScale
+	// Leading, if set, is asked just before each request leaves, and stops it with an error.
+	Leading func() error
 	// Clock is the real one if nil.
 	Clock clock.Clock
 	// Transport replaces the network, for a simulator in the same process.
@@ -60,6 +62,9 @@ type clientKey struct {
 func NewProvider(ctx context.Context, options Options) (*Provider, error) {
 	if options.Clock == nil {
 		options.Clock = clock.RealClock{}
+	}
+	if options.Leading == nil {
+		options.Leading = func() error { return nil }
 	}
 	load := func(ctx context.Context) (aws.Config, error) {
 		return config.LoadDefaultConfig(ctx, config.WithRegion(options.Region),

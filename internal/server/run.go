@@ -48,7 +48,8 @@ func Run(ctx context.Context, o *Options, version string) error {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
-	setup, config, namespace, err := prepare(ctx, o)
+	held := &lease{clock: clock.RealClock{}}
+	setup, config, namespace, err := prepare(ctx, o, held)
 	if ctx.Err() != nil {
 		return nil
 	} else if err != nil {
@@ -57,15 +58,22 @@ func Run(ctx context.Context, o *Options, version string) error {
 	log.Info("Starting aws-operator", "version", version, "cluster", o.ClusterName)
 	operator := controller.New(ctx, setup)
 
+	lock, err := newLeaseLock(config, namespace, o.LeaseName())
+	if err != nil {
+		return err
+	}
+	held.Interface = lock
 	mgr, err := manager.New(config, manager.Options{
-		Scheme:                  runtime.NewScheme(),
-		Logger:                  log,
-		BaseContext:             func() context.Context { return logr.NewContext(context.Background(), log) },
-		Metrics:                 metricsserver.Options{BindAddress: o.MetricsAddress},
-		HealthProbeBindAddress:  o.ProbeAddress,
-		LeaderElection:          o.LeaderElect,
-		LeaderElectionID:        o.LeaseName(),
-		LeaderElectionNamespace: namespace,
+		Scheme:                              runtime.NewScheme(),
+		Logger:                              log,
+		BaseContext:                         func() context.Context { return logr.NewContext(context.Background(), log) },
+		Metrics:                             metricsserver.Options{BindAddress: o.MetricsAddress},
+		HealthProbeBindAddress:              o.ProbeAddress,
+		LeaderElection:                      o.LeaderElect,
+		LeaderElectionID:                    o.LeaseName(),
+		LeaderElectionResourceLockInterface: held,
+		LeaseDuration:                       new(leaseDuration),
+		RenewDeadline:                       new(renewDeadline),
 		// The process ends as soon as the manager does, so nothing acts after the release.
 		LeaderElectionReleaseOnCancel: true,
 		GracefulShutdownTimeout:       new(shutdownTime),
@@ -73,6 +81,7 @@ func Run(ctx context.Context, o *Options, version string) error {
 	if err != nil {
 		return fmt.Errorf("start the server; check --health-probe-bind-address: %w", err)
 	}
+	lock.LockConfig.EventRecorder = mgr.GetEventRecorderFor(lock.Identity()) //nolint:staticcheck // The lock takes no other kind of recorder.
 	for _, err := range []error{
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("kinds", func(*http.Request) error { return operator.Ready() }),
@@ -90,7 +99,7 @@ func Run(ctx context.Context, o *Options, version string) error {
 }
 
 // prepare makes the checks that each end in one line, the cheapest first, and installs the CRDs.
-func prepare(ctx context.Context, o *Options) (s controller.Setup, config *rest.Config, namespace string, err error) {
+func prepare(ctx context.Context, o *Options, held *lease) (s controller.Setup, config *rest.Config, namespace string, err error) {
 	scale := stack.TimeScale(o.TimerScale)
 	s = controller.Setup{
 		Scheduler: &schedule.Scheduler{Clock: clock.RealClock{}, TimeScale: scale},
@@ -108,9 +117,9 @@ func prepare(ctx context.Context, o *Options) (s controller.Setup, config *rest.
 	for _, step := range []func() error{
 		func() (err error) { s.Kinds, err = registry.New(); return err },
 		func() error { return checkKinds(s.Scope.Kinds, s.Kinds) },
-		func() (err error) { s.Cloud, err = o.Provider(ctx); return err },
+		func() (err error) { s.Cloud, err = o.provider(ctx, held.check); return err },
 		func() (err error) { config, namespace, err = o.Cluster(); return err },
-		func() (err error) { s.Clients, err = kube.NewClients(config); return err },
+		func() (err error) { s.Clients, err = kube.NewClients(held.guard(config)); return err },
 		func() error { return checkCluster(ctx, s.Clients, config.Host) },
 		func() error { return checkAccount(ctx, s.Cloud) },
 		func() error { return definition.Install(ctx, s.Clients, s.Kinds, s.Scope, o.InstallCRDs) },

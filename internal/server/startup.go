@@ -23,10 +23,12 @@ import (
 const startupDeadline = 15 * time.Second
 
 // Provider returns the way to AWS that the options describe.
-func (o *Options) Provider(ctx context.Context) (*cloud.Provider, error) {
+func (o *Options) Provider(ctx context.Context) (*cloud.Provider, error) { return o.provider(ctx, nil) }
+
+func (o *Options) provider(ctx context.Context, leading func() error) (*cloud.Provider, error) {
 	provider, err := cloud.NewProvider(ctx, cloud.Options{
 		Region: o.Region, Account: o.AccountID, Rate: o.AWSRate, TimeScale: stack.TimeScale(o.TimerScale),
-		Session: stack.Name(64, []string{"aws-operator", o.ClusterName}, o.ClusterName),
+		Session: stack.Name(64, []string{"aws-operator", o.ClusterName}, o.ClusterName), Leading: leading,
 	})
 	if err != nil {
 		return nil, err
