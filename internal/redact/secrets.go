@@ -61,6 +61,13 @@ func (s *Secrets) MarkKnown(status *v1alpha1.ObjectStatus, now time.Time) {
 	}
 }
 
+// MarkUnknown notes that the object has another stack now, which somebody else may have given secrets.
+func (s *Secrets) MarkUnknown() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.knownSince = time.Time{}
+}
+
 // Redactor returns the redactor for what AWS said at some time. expected says that the stack may hold secrets
 // even though status shows none.
 func (s *Secrets) Redactor(status *v1alpha1.ObjectStatus, expected bool, at time.Time) Redactor {

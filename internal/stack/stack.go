@@ -98,8 +98,8 @@ func Differs(status *v1alpha1.ObjectStatus, listed *Stack) bool {
 		// An update can change its owner.
 		return listed == nil || !listed.Status.InProgress() && listed.Version != status.StackVersion
 	case recorded == nil && status.StackID != "":
-		// The stack is gone, and a namesake does not bring it back.
-		return listed != nil && listed.ID == status.StackID
+		// The stack is gone. A namesake may be the object's own, and gets a look each time that it comes to rest.
+		return listed != nil && (listed.ID == status.StackID || !listed.Status.InProgress() && listed.Version != status.StackVersion)
 	case recorded == nil || listed == nil:
 		return (recorded == nil) != (listed == nil)
 	case recorded.ID != listed.ID || recorded.Status != listed.Status:

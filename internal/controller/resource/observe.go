@@ -50,10 +50,13 @@ func (r *Reconciler) observe(ctx context.Context, in request, at target, want de
 	if err != nil {
 		return known, err
 	}
+	before := known.status
 	if live != nil {
 		live.ChangeSet = set
+	} else if before, live, err = findSuccessor(ctx, in, at.client, before); err != nil {
+		return known, err
 	}
-	seen, err := r.settle(ctx, in, at.client, known.status, live)
+	seen, err := r.settle(ctx, in, at.client, before, live)
 	if err != nil {
 		return known, err
 	}
@@ -89,6 +92,33 @@ func readStack(ctx context.Context, in request, client *cloud.Client, status *v1
 		live.Owner = in.policy.Identity.Owns(live.Tags, status.Target.ClusterName, in.policy.AdoptFromCluster)
 	}
 	return live, err
+}
+
+// findSuccessor looks by name when a stack ID is dead. After a restore, status can name a stack that the object has
+// since deleted and made again. It returns that stack, and a status that knows as little of it as a new object's.
+func findSuccessor(ctx context.Context, in request, client *cloud.Client, status *v1alpha1.ObjectStatus) (*v1alpha1.ObjectStatus, *stack.Stack, error) {
+	next := status.DeepCopy()
+	next.StackVersion = ""
+	// A deletion that had begun was of the old stack, and must not move on to a later one.
+	if a := status.Attempt; status.StackID == "" || a != nil && (a.Operation == v1alpha1.OperationDelete ||
+		a.Operation == v1alpha1.OperationClear && a.State == v1alpha1.AttemptAccepted) {
+		return next, nil, nil
+	}
+	fresh := &v1alpha1.ObjectStatus{
+		ObservedGeneration: next.ObservedGeneration, Conditions: next.Conditions, Target: next.Target, Resolved: next.Resolved,
+		RollbackCount: next.RollbackCount, HeldSecrets: next.HeldSecrets, HandledRetry: next.HandledRetry, HandledResources: next.HandledResources,
+	}
+	namesake, err := readStack(ctx, in, client, fresh)
+	switch {
+	case namesake == nil:
+	case namesake.Owner == stack.Ours:
+		in.secrets.MarkUnknown()
+		return fresh, namesake, nil
+	case !namesake.Status.InProgress():
+		// By this the sweep tells that somebody else's stack has been looked at.
+		next.StackVersion = namesake.Version
+	}
+	return next, nil, err
 }
 
 func (r *Reconciler) readChangeSet(ctx context.Context, in request, at target) (*stack.ChangeSet, error) {
@@ -161,7 +191,7 @@ func (r *Reconciler) record(in request, seen observation) {
 	live, status := seen.stack, seen.status
 	status.NotOwned = live != nil && live.Owner != stack.Ours
 	if live == nil {
-		status.ResourceStatus, status.ResourceStatusReason, status.StackVersion, status.Outputs = "", "", "", nil
+		status.ResourceStatus, status.ResourceStatusReason, status.Outputs = "", "", nil
 		if status.StackID != "" {
 			status.ResourceStatus = string(stack.DeleteComplete)
 		}
