@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -69,7 +70,21 @@ func Decode(data []byte) (*Object, error) {
 		}
 	}
 	Slim(&whole.Metadata)
-	return &Object{ObjectMeta: whole.Metadata, Kind: whole.Kind, Spec: whole.Spec, Options: spec.Stack, Status: whole.Status}, nil
+	o := &Object{ObjectMeta: whole.Metadata, Kind: whole.Kind, Spec: whole.Spec, Options: spec.Stack, Status: whole.Status}
+	// A status that was copied from another object must lead nobody to that one's stack, role or outputs.
+	if target := o.Status.Target; target != nil && target.Owner != "" && target.Owner != o.Key().String() {
+		o.Status = v1alpha1.ObjectStatus{}
+	}
+	return o, nil
+}
+
+// StatusUnverified reports whether status may have been copied from another object. The first release did not
+// record the owner, so its status counts as unverified if it is older than the object and has another stack name
+// than the one that only this object derives.
+func (o *Object) StatusUnverified() bool {
+	target := o.Status.Target
+	return target != nil && target.Owner == "" && target.StackName != o.Identity(target.ClusterName).StackName() &&
+		slices.ContainsFunc(o.Status.Conditions, func(c metav1.Condition) bool { return c.LastTransitionTime.Before(&o.CreationTimestamp) })
 }
 
 // FromUnstructured converts what a dynamic client returns.

@@ -43,10 +43,12 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 	fetched.SecretVersions = map[string]string{}
 	read := map[object.Key]contents{}
 	var missing []string
+	// A new stack must not be built on outputs that may be another object's. One that runs already stays Ready.
+	hasStack := spec.object.Status.StackID != "" && !spec.object.StatusUnverified()
 	for _, in := range spec.Inputs {
 		source, ok := read[in.Source]
 		if !ok {
-			if source, err = l.read(ctx, in.Source); apierrors.IsNotFound(err) {
+			if source, err = l.read(ctx, in.Source, hasStack); apierrors.IsNotFound(err) {
 				source.absent = "which does not exist"
 			} else if err != nil {
 				return fetched, fmt.Errorf("read %s: %w", in.Source, err)
@@ -84,7 +86,7 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 	return fetched, nil
 }
 
-func (l Live) read(ctx context.Context, key object.Key) (contents, error) {
+func (l Live) read(ctx context.Context, key object.Key, hasStack bool) (contents, error) {
 	switch key.Kind {
 	case object.KindConfigMap:
 		cm, err := l.Cluster.ConfigMap(ctx, key)
@@ -113,7 +115,7 @@ func (l Live) read(ctx context.Context, key object.Key) (contents, error) {
 		return contents{absent: "which does not exist"}, nil
 	case obj.Deleting():
 		return contents{absent: "which is being deleted"}, nil
-	case len(obj.Status.Outputs) == 0:
+	case len(obj.Status.Outputs) == 0, obj.StatusUnverified() && !hasStack:
 		return contents{absent: "which has no outputs yet"}, nil
 	default:
 		return contents{data: obj.Status.Outputs}, nil

@@ -116,13 +116,14 @@ func edited(before, after *object.Object) bool {
 
 // statusLost is true when somebody else has wiped the status, or a restore has put one in.
 func statusLost(before, after *object.Object) bool {
-	return before.Status.Target != nil && after.Status.Target == nil ||
+	return before.Status.Target != nil && after.Status.Target == nil || after.StatusUnverified() && !before.StatusUnverified() ||
 		after.Status.StackID != before.Status.StackID && before.Status.Attempt == nil && after.Status.Attempt == nil
 }
 
 // mattersToReaders includes the Ready reason, so that news of a cycle travels around it.
 func mattersToReaders(before, after *object.Object) bool {
-	return before.Generation != after.Generation || !maps.Equal(before.Status.Outputs, after.Status.Outputs) || before.ReadyReason() != after.ReadyReason()
+	return before.Generation != after.Generation || !maps.Equal(before.Status.Outputs, after.Status.Outputs) ||
+		before.ReadyReason() != after.ReadyReason() || before.StatusUnverified() != after.StatusUnverified()
 }
 
 // SourceChanged wakes the objects that read an object, ConfigMap, Secret or template.

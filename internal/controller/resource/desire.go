@@ -27,7 +27,7 @@ type desired struct {
 
 // intent is what the object asks for, short of its inputs.
 func (in request) intent() desired {
-	return desired{pins: in.obj.Status.Resolved, Desired: stack.Desired{
+	return desired{Desired: stack.Desired{
 		Policy: in.policy.Policy, Deleting: in.obj.Deleting(), KindTerminating: in.kindTerminating, Stateful: in.model == nil || in.model.Stateful,
 	}}
 }
@@ -35,7 +35,7 @@ func (in request) intent() desired {
 // desire resolves the spec's inputs and renders them. A deletion needs neither.
 func (r *Reconciler) desire(ctx context.Context, in request, at target) desired {
 	want := in.intent()
-	if want.Deleting {
+	if want.pins = at.status.Resolved; want.Deleting {
 		return want
 	}
 	resolved, err := r.resolve(ctx, in)

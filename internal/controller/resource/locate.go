@@ -28,16 +28,21 @@ type target struct {
 // returns how far it came.
 func (r *Reconciler) locate(ctx context.Context, in request) (at target, err error) {
 	at = in.unlocated()
+	if in.obj.StatusUnverified() {
+		if at.status, err = r.verifyStatus(ctx, in, at.status); err != nil {
+			return at, err
+		}
+	}
 	status := at.status
 	if status.Target == nil {
-		if status.Target, err = r.newTarget(ctx, in); err != nil {
+		if status.Target, err = r.newTarget(ctx, in, status.StackID); err != nil {
 			return at, err
 		}
 		if _, _, ok := stack.ParseID(status.StackID); !ok {
 			status.StackID = ""
 		}
 	}
-	status.Target.RoleARN = in.policy.RoleFor(status.Target)
+	status.Target.RoleARN, status.Target.Owner = in.policy.RoleFor(status.Target), in.obj.Key().String()
 	at.client = r.Cloud.Client(stack.LocationOf(status.Target), status.Target.RoleARN)
 	r.Notifier.Use(at.client)
 
@@ -57,7 +62,24 @@ func (r *Reconciler) locate(ctx context.Context, in request) (at target, err err
 	return at, nil
 }
 
-func (r *Reconciler) newTarget(ctx context.Context, in request) (*v1alpha1.Target, error) {
+// verifyStatus returns a status if its stack is the object's own or nobody's, and else an empty one.
+func (r *Reconciler) verifyStatus(ctx context.Context, in request, status *v1alpha1.ObjectStatus) (*v1alpha1.ObjectStatus, error) {
+	client := r.Cloud.Client(stack.LocationOf(status.Target), in.policy.RoleFor(status.Target))
+	if err := client.Verify(ctx); err != nil {
+		return status, err
+	}
+	live, err := readStack(ctx, in, client, status)
+	if err != nil {
+		return status, err
+	}
+	id := in.obj.Identity(status.Target.ClusterName)
+	if live == nil && id.IsOthersName(status.Target.StackName) || live != nil && id.IsNeighbour(live.Tags) {
+		return &v1alpha1.ObjectStatus{}, nil
+	}
+	return status, nil
+}
+
+func (r *Reconciler) newTarget(ctx context.Context, in request, stackID string) (*v1alpha1.Target, error) {
 	if in.model == nil && !in.obj.Deleting() {
 		return nil, in.modelProblem
 	}
@@ -69,7 +91,7 @@ func (r *Reconciler) newTarget(ctx context.Context, in request) (*v1alpha1.Targe
 	if err != nil {
 		return nil, err
 	}
-	at, _, hasStack := stack.ParseID(in.obj.Status.StackID)
+	at, name, hasStack := stack.ParseID(stackID)
 	if hasStack && at.Account != account {
 		return nil, &stack.Problem{Reason: v1alpha1.ReasonInvalidTarget, Stalled: true, Message: fmt.Sprintf(
 			"The object came with a stack in account %s, but its namespace leads to account %s. Annotate the namespace with %s of a role in %[1]s.",
@@ -77,7 +99,7 @@ func (r *Reconciler) newTarget(ctx context.Context, in request) (*v1alpha1.Targe
 	}
 	return &v1alpha1.Target{
 		Account: account, Region: cmp.Or(at.Region, in.policy.Region), RoleARN: in.policy.Role,
-		StackName: in.obj.StackName(r.Cluster), ClusterName: r.Cluster,
+		StackName: cmp.Or(name, in.obj.Options.Name, in.policy.Identity.StackName()), ClusterName: r.Cluster,
 	}, nil
 }
 

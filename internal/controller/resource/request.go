@@ -42,7 +42,7 @@ func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh
 	}
 	annotations, cached := r.Sources.CachedNamespace(obj.Namespace)
 	// A pin is for good, so it must not rest on a cache that has yet to see the namespace's role.
-	if err = nil; !cached || obj.Status.Target == nil {
+	if err = nil; !cached || obj.Status.Target == nil || obj.StatusUnverified() {
 		annotations, err = r.Sources.Namespace(ctx, obj.Namespace)
 	}
 	in.policy = policy.Resolve(r.Flags, policy.ParseNamespace(annotations), obj)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -26,7 +28,22 @@ func summarize(in request, status *v1alpha1.ObjectStatus, decision stack.Decisio
 		reason, message = v1alpha1.ReasonRolloutHalted, "The rollout has halted, because the update of "+haltedBy+" failed. Mend and retry that object."
 	}
 	conditions.SetIf(decision.Outdated, v1alpha1.ConditionOutdated, reason, message)
+	if in.obj.StatusUnverified() {
+		dateConditions(status, in.obj.CreationTimestamp)
+	}
 	return status
+}
+
+// dateConditions keeps conditions older than the object for as long as, and only while, status is unverified. The
+// owner alone would not do, as an old CRD drops it.
+func dateConditions(status *v1alpha1.ObjectStatus, created metav1.Time) {
+	for i, c := range status.Conditions {
+		if status.Target != nil && status.Target.Owner == "" {
+			status.Conditions[i].LastTransitionTime.Time = created.Add(-time.Second)
+		} else if c.LastTransitionTime.Before(&created) {
+			status.Conditions[i].LastTransitionTime = created
+		}
+	}
 }
 
 // explain puts an error into words for the object's owner.

@@ -33,6 +33,7 @@ type Target struct {
 	RoleARN     string `json:"roleARN,omitempty" doc:"The role that the operator assumes; empty for its own identity."`
 	StackName   string `json:"stackName" doc:"The stack's name."`
 	ClusterName string `json:"clusterName,omitempty" doc:"The cluster name in the stack's owner tags."`
+	Owner       string `json:"owner,omitempty" doc:"The kind, namespace and name of the object that this status was written for."`
 }
 
 // Applied records what a stack is known to run. It counts only while StackVersion equals the live stack's.
