@@ -74,7 +74,7 @@ func New(ctx context.Context, s Setup) *Operator {
 		StateChanged: func(plural string) { o.kinds.Refresh(ctx, plural); o.checkSettled() },
 	}
 	sources := kube.NewSources(s.Clients, s.Scope, o.resources.SourceChanged, o.resources.NamespaceChanged)
-	publisher, published := publish.New(s.Clients.Core, s.Scope.Namespace, wake)
+	publisher, published := publish.New(s.Clients.Core, s.Scope.Namespace, wake, o.Index.Publishers)
 	r.Store, r.Sources, r.Publisher, r.Notifier, r.Drivers = objects, sources, publisher, o.watcher, map[string]driver.Driver{}
 	for name, d := range drivers.ByName {
 		r.Drivers[name] = d.New(s.Scheduler, s.Notify.SyncPeriod, wake)

@@ -74,8 +74,8 @@ func (m *Model) Publications(name, region string, outputs map[string]string, use
 	if user.Disabled {
 		return nil, nil
 	}
-	p := publisher{model: m, name: strings.ReplaceAll(name, ".", "-"), outputs: outputs}
-	p.values = map[string]string{sourceRegion: region, sourceServiceName: p.name}
+	p := publisher{model: m, names: m.PublishedNames(name, user), outputs: outputs}
+	p.values = map[string]string{sourceRegion: region, sourceServiceName: strings.ReplaceAll(name, ".", "-")}
 	if user.Service != nil && user.Service.Name != "" {
 		p.values[sourceServiceName] = user.Service.Name
 	}
@@ -112,10 +112,26 @@ func (m *Model) derive(values, outputs map[string]string, region string) error {
 	return nil
 }
 
+// PublishedNames returns the name that an object may publish under, by kind of Publication. It needs no outputs.
+func (m *Model) PublishedNames(name string, user *v1alpha1.Publish) map[string]string {
+	user, name = cmp.Or(user, &v1alpha1.Publish{}), strings.ReplaceAll(name, ".", "-")
+	names := map[string]string{}
+	add := func(kind string, byDefault, given, disabled bool, chosen string) {
+		if (byDefault || given) && !disabled && !user.Disabled {
+			names[kind] = cmp.Or(chosen, name)
+		}
+	}
+	configMap, secret := cmp.Or(user.ConfigMap, &v1alpha1.PublishData{}), cmp.Or(user.Secret, &v1alpha1.PublishData{})
+	service := cmp.Or(user.Service, &v1alpha1.PublishService{})
+	add(PublishesConfigMap, m.Publish.ConfigMap != nil, user.ConfigMap != nil, configMap.Disabled, configMap.Name)
+	add(PublishesSecret, m.Publish.Secret != nil, user.Secret != nil, secret.Disabled, secret.Name)
+	add(PublishesService, m.Publish.Service != nil, user.Service != nil, service.Disabled, service.Name)
+	return names
+}
+
 type publisher struct {
-	model           *Model
-	name            string
-	outputs, values map[string]string
+	model                  *Model
+	names, outputs, values map[string]string
 }
 
 // checkSource refuses a name that neither the model nor the stack knows.
@@ -129,12 +145,11 @@ func (p publisher) checkSource(path, source string) error {
 }
 
 func (p publisher) data(kind string, want *PublishData, user *v1alpha1.PublishData) (*Publication, error) {
-	if user == nil && want == nil || user != nil && user.Disabled {
+	if p.names[kind] == "" {
 		return nil, nil
 	}
-	result := &Publication{Kind: kind, Name: p.name, Data: map[string]string{}}
+	result := &Publication{Kind: kind, Name: p.names[kind], Data: map[string]string{}}
 	if user != nil {
-		result.Name = cmp.Or(user.Name, p.name)
 		want = &PublishData{AllOutputs: len(user.Keys) == 0, Keys: user.Keys, Literals: user.Literals}
 		for _, key := range slices.Sorted(maps.Keys(user.Keys)) {
 			if err := p.checkSource("stack.publish."+LowerLeading(kind)+".keys."+key, user.Keys[key]); err != nil {
@@ -163,7 +178,7 @@ func (p publisher) data(kind string, want *PublishData, user *v1alpha1.PublishDa
 
 func (p publisher) service(user *v1alpha1.PublishService) (*Publication, error) {
 	const path = "stack.publish.service"
-	if user == nil && p.model.Publish.Service == nil || user != nil && user.Disabled {
+	if p.names[PublishesService] == "" {
 		return nil, nil
 	}
 	want := *cmp.Or(p.model.Publish.Service, &PublishService{})
@@ -178,7 +193,7 @@ func (p publisher) service(user *v1alpha1.PublishService) (*Publication, error) 
 			errs = append(errs, p.checkSource(path+".port", user.Port))
 		}
 	}
-	name, host, port := cmp.Or(user.Name, p.name), hostOf(p.first(want.Host)), p.first(want.Port)
+	name, host, port := p.names[PublishesService], hostOf(p.first(want.Host)), p.first(want.Port)
 	switch err := errors.Join(errs...); {
 	case err != nil:
 		return nil, err

@@ -19,23 +19,24 @@ type Publisher struct{ kinds []syncer }
 
 type syncer interface {
 	sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error
+	mayWrite(ctx context.Context, owner, published object.Key) (bool, error)
 	watch(namespace string, changed func(object.Key)) *kube.Informer
 }
 
 // New returns a publisher and the informers that it needs running. changed is called with the owner of each
-// published object that changes.
-func New(core corev1client.CoreV1Interface, namespace string, changed func(owner object.Key)) (*Publisher, []*kube.Informer) {
+// published object that changes. publishers returns the objects whose specs publish one.
+func New(core corev1client.CoreV1Interface, namespace string, changed func(owner object.Key), publishers func(object.Key) []object.Key) (*Publisher, []*kube.Informer) {
 	p := &Publisher{kinds: []syncer{
 		&kind[*corev1.ConfigMap, *corev1.ConfigMapList]{
-			name: object.KindConfigMap, field: "configMap", blank: &corev1.ConfigMap{}, fill: fillConfigMap,
+			name: object.KindConfigMap, field: "configMap", blank: &corev1.ConfigMap{}, fill: fillConfigMap, publishers: publishers,
 			client: func(ns string) client[*corev1.ConfigMap, *corev1.ConfigMapList] { return core.ConfigMaps(ns) },
 		},
 		&kind[*corev1.Secret, *corev1.SecretList]{
-			name: object.KindSecret, field: "secret", blank: &corev1.Secret{}, fill: fillSecret,
+			name: object.KindSecret, field: "secret", blank: &corev1.Secret{}, fill: fillSecret, publishers: publishers,
 			client: func(ns string) client[*corev1.Secret, *corev1.SecretList] { return core.Secrets(ns) },
 		},
 		&kind[*corev1.Service, *corev1.ServiceList]{
-			name: object.KindService, field: "service", blank: &corev1.Service{}, fill: fillService,
+			name: object.KindService, field: "service", blank: &corev1.Service{}, fill: fillService, publishers: publishers,
 			client: func(ns string) client[*corev1.Service, *corev1.ServiceList] { return core.Services(ns) },
 		},
 	}}
@@ -54,6 +55,16 @@ func (p *Publisher) Sync(ctx context.Context, owner *object.Object, wanted []mod
 		errs = append(errs, k.sync(ctx, owner, wanted)...)
 	}
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+// MayWrite reports whether a ConfigMap, Secret or Service is the owner's, or free to be.
+func (p *Publisher) MayWrite(ctx context.Context, owner, published object.Key) (bool, error) {
+	for _, k := range p.kinds {
+		if may, err := k.mayWrite(ctx, owner, published); may || err != nil {
+			return may, err
+		}
+	}
+	return false, nil
 }
 
 func fillConfigMap(cm *corev1.ConfigMap, p model.Publication) { cm.Data, cm.BinaryData = p.Data, nil }

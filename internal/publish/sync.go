@@ -3,13 +3,13 @@ package publish
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/tools/cache"
 
@@ -45,6 +45,7 @@ type kind[T item[T], L runtime.Object] struct {
 	name, field string
 	blank       T
 	fill        func(T, model.Publication)
+	publishers  func(object.Key) []object.Key
 	client      func(namespace string) client[T, L]
 	informer    *kube.Informer
 }
@@ -118,7 +119,7 @@ func (k *kind[T, L]) apply(ctx context.Context, owner *object.Object, p model.Pu
 			return k.explain("read", p, err)
 		}
 	}
-	if key, _ := ownerOf(have); key != owner.Key() {
+	if !k.belongsTo(owner.Key(), have) && !k.holds(have, p) {
 		return k.conflict(have)
 	}
 	want := k.shape(have, owner, p)
@@ -129,14 +130,52 @@ func (k *kind[T, L]) apply(ctx context.Context, owner *object.Object, p model.Pu
 	return k.explain("update", p, err)
 }
 
+// belongsTo goes by the controller. Backup tools and --cascade=orphan drop that, and then the annotation tells. The
+// first release wrote none, so what it published belongs to the only object that wants its name.
+func (k *kind[T, L]) belongsTo(owner object.Key, have T) bool {
+	if metav1.GetControllerOfNoCopy(have) != nil {
+		key, _ := ownerOf(have)
+		return key == owner
+	}
+	if by, annotated := have.GetAnnotations()[v1alpha1.AnnotationPublishedBy]; annotated {
+		return by == publishedBy(owner)
+	}
+	others := k.publishers(object.Key{Kind: k.name, Namespace: owner.Namespace, Name: have.GetName()})
+	return isUnclaimed(have) && !slices.ContainsFunc(others, func(other object.Key) bool { return other != owner })
+}
+
+// holds settles between several objects that want a name: it goes to the one whose outputs are in it.
+func (k *kind[T, L]) holds(have T, p model.Publication) bool {
+	filled := have.DeepCopy()
+	k.fill(filled, p)
+	return isUnclaimed(have) && equality.Semantic.DeepEqual(have, filled)
+}
+
+// isUnclaimed is true for what was published, and does not say by whom.
+func isUnclaimed(have metav1.Object) bool {
+	return have.GetLabels()[v1alpha1.LabelPublished] == "true" && metav1.GetControllerOfNoCopy(have) == nil &&
+		have.GetAnnotations()[v1alpha1.AnnotationPublishedBy] == ""
+}
+
+func publishedBy(owner object.Key) string { return owner.Kind + "/" + owner.Name }
+
+func (k *kind[T, L]) mayWrite(ctx context.Context, owner, published object.Key) (bool, error) {
+	if published.Kind != k.name {
+		return false, nil
+	}
+	have, err := k.client(published.Namespace).Get(ctx, published.Name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return true, nil
+	}
+	return err == nil && k.belongsTo(owner, have), err
+}
+
 // shape returns a copy of base with the wanted content. Other people's labels and annotations stay.
 func (k *kind[T, L]) shape(base T, owner *object.Object, p model.Publication) T {
 	want := base.DeepCopy()
 	want.SetName(p.Name)
-	labels := map[string]string{}
-	maps.Copy(labels, want.GetLabels())
-	labels[v1alpha1.LabelPublished] = "true"
-	want.SetLabels(labels)
+	want.SetLabels(labels.Merge(want.GetLabels(), labels.Set{v1alpha1.LabelPublished: "true"}))
+	want.SetAnnotations(labels.Merge(want.GetAnnotations(), labels.Set{v1alpha1.AnnotationPublishedBy: publishedBy(owner.Key())}))
 	others := slices.DeleteFunc(want.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.Controller != nil && *ref.Controller })
 	want.SetOwnerReferences(append(others,
 		metav1.OwnerReference{APIVersion: object.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: new(true)}))
@@ -159,6 +198,8 @@ func (k *kind[T, L]) conflict(have T) error {
 	whose := "is not this object's"
 	if ref := metav1.GetControllerOfNoCopy(have); ref != nil {
 		whose = "belongs to " + ref.Kind + "/" + ref.Name
+	} else if by := have.GetAnnotations()[v1alpha1.AnnotationPublishedBy]; by != "" {
+		whose = fmt.Sprintf("was published by %q", stack.Clip(by, 320))
 	}
 	return &stack.Problem{Reason: v1alpha1.ReasonPublishConflict, Stalled: true, Recheck: conflictRecheck, Message: fmt.Sprintf(
 		"%s %s exists and %s, so it was left alone. Set spec.stack.publish.%s.name to another name, or delete that %[1]s.",

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
@@ -24,16 +23,17 @@ type Index struct {
 
 type indexed struct {
 	*object.Object
-	// sources is what the spec reads under that kind's model.
-	kind    *Kind
-	sources []object.Key
+	// sources is what the spec reads under that kind's model, and published what it publishes.
+	kind               *Kind
+	sources, published []object.Key
 }
 
 const (
-	byStack    = "stack"
-	byLocation = "location"
-	byFlight   = "flight"
-	bySource   = "source"
+	byStack     = "stack"
+	byLocation  = "location"
+	byFlight    = "flight"
+	bySource    = "source"
+	byPublished = "published"
 )
 
 // NewIndex returns an empty index.
@@ -56,13 +56,19 @@ func NewIndex(kinds *Registry, scope object.Scope) *Index {
 		byStack:    served(func(e *indexed) []string { return []string{e.StackName(scope.Cluster)} }),
 		byLocation: served(func(e *indexed) []string { return location(e, true) }),
 		byFlight:   served(func(e *indexed) []string { return location(e, stack.InFlight(&e.Status)) }),
-		bySource: served(func(e *indexed) (values []string) {
-			for _, source := range e.sources {
-				values = append(values, source.String())
-			}
-			return values
-		}),
+		bySource:   served(func(e *indexed) []string { return names(e.sources) }),
+		byPublished: func(item any) ([]string, error) {
+			e, _ := item.(*indexed)
+			return names(e.published), nil
+		},
 	}, cache.Indices{})}
+}
+
+func names(keys []object.Key) (all []string) {
+	for _, key := range keys {
+		all = append(all, key.String())
+	}
+	return all
 }
 
 // Put stores an object, or removes it if obj is nil, and returns the one that was there. Calls must not overlap.
@@ -74,15 +80,27 @@ func (x *Index) Put(key object.Key, obj *object.Object) (before *object.Object) 
 	}
 	next := &indexed{Object: obj, kind: x.kinds.Get(key.Kind).Kind}
 	if old.Object != nil && old.kind == next.kind && bytes.Equal(old.Spec, obj.Spec) {
-		next.sources = old.sources
-	} else if m, _ := next.kind.Model(); m != nil {
-		// An object whose model or spec is broken reports that itself, and reads nothing.
-		if spec, err := render.Parse(obj, m.Model, x.scope.DefaultNamespace); err == nil {
-			next.sources = spec.Sources()
-		}
+		next.sources, next.published = old.sources, old.published
+	} else {
+		x.readSpec(next)
 	}
 	x.store.Update(key.String(), next)
 	return old.Object
+}
+
+// readSpec leaves an object whose model or spec is broken, even so that it panics, for its reconcile to report.
+func (x *Index) readSpec(e *indexed) {
+	defer func() { _ = recover() }()
+	m, _ := e.kind.Model()
+	if m == nil {
+		return
+	}
+	for kind, name := range m.PublishedNames(e.Name, e.Options.Publish) {
+		e.published = append(e.published, object.Key{Kind: kind, Namespace: e.Namespace, Name: name})
+	}
+	if spec, err := render.Parse(e.Object, m.Model, x.scope.DefaultNamespace); err == nil {
+		e.sources = spec.Sources()
+	}
 }
 
 func (x *Index) entry(key object.Key) indexed {
@@ -116,6 +134,18 @@ func (x *Index) InFlight(at stack.Location) []*object.Object { return x.by(byFli
 // Readers returns the served objects that read a source.
 func (x *Index) Readers(source object.Key) []*object.Object { return x.by(bySource, source.String()) }
 
+// Published returns the ConfigMap, Secret and Service that an object's spec publishes.
+func (x *Index) Published(key object.Key) []object.Key { return x.entry(key).published }
+
+// Publishers returns the objects, served here or not, whose specs publish a ConfigMap, Secret or Service.
+func (x *Index) Publishers(published object.Key) (keys []object.Key) {
+	items, _ := x.store.ByIndex(byPublished, published.String())
+	for _, obj := range objects(items, func(*object.Object) bool { return true }) {
+		keys = append(keys, obj.Key())
+	}
+	return keys
+}
+
 func (x *Index) by(index, value string) []*object.Object {
 	// ByIndex fails only for an index that was never declared.
 	items, _ := x.store.ByIndex(index, value)
@@ -136,24 +166,30 @@ func objects(items []any, match func(*object.Object) bool) []*object.Object {
 	return found
 }
 
-// Cycle returns a chain that leads from an object through its sources back to itself, or "".
-func (x *Index) Cycle(start object.Key, sources []object.Key) string {
+// Cycle returns a chain that leads from an object through its sources back to itself, or nil. A published
+// ConfigMap or Secret leads on to the objects that publish it.
+func (x *Index) Cycle(start object.Key, sources []object.Key) []object.Key {
 	seen := sets.New[object.Key]()
-	var walk func(sources []object.Key, path []string) []string
-	walk = func(sources []object.Key, path []string) []string {
+	var walk func(sources, path []object.Key) []object.Key
+	walk = func(sources, path []object.Key) []object.Key {
 		for _, source := range sources {
-			longer := append(slices.Clip(path), source.Kind+"/"+source.Name)
+			longer := append(slices.Clip(path), source)
 			if source == start {
 				return longer
 			}
-			if !seen.Has(source) {
-				seen.Insert(source)
-				if found := walk(x.entry(source).sources, longer); found != nil {
-					return found
-				}
+			if seen.Has(source) {
+				continue
+			}
+			seen.Insert(source)
+			next := x.entry(source).sources
+			if source.Kind == object.KindConfigMap || source.Kind == object.KindSecret {
+				next = x.Publishers(source)
+			}
+			if found := walk(next, longer); found != nil {
+				return found
 			}
 		}
 		return nil
 	}
-	return strings.Join(walk(sources, []string{start.Kind + "/" + start.Name}), " → ")
+	return walk(sources, []object.Key{start})
 }

@@ -201,6 +201,8 @@ func (c *cluster) Sync(_ context.Context, owner *object.Object, wanted []model.P
 	return nil
 }
 
+func (c *cluster) MayWrite(context.Context, object.Key, object.Key) (bool, error) { return true, nil }
+
 func (c *cluster) Stack(_ *object.Object, _ stack.Event, reason string) {
 	c.w.checkSecrecy("a stack's Event", reason)
 }

@@ -74,6 +74,7 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	c.indexing.Lock()
 	defer c.indexing.Unlock()
 	r := c.reconciler
+	published := r.Index.Published(key)
 	before := r.Index.Put(key, after)
 	switch {
 	case after == nil:
@@ -92,7 +93,9 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 		c.Add(key, schedule.Normal)
 	}
 	if before == nil || after == nil || mattersToReaders(before, after) {
-		c.SourceChanged(key)
+		for _, source := range slices.Concat([]object.Key{key}, published, r.Index.Published(key)) {
+			c.SourceChanged(source)
+		}
 	}
 	r.Notifier.ObjectChanged(before, after)
 }

@@ -3,9 +3,11 @@ package resource
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/internal/driver"
+	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/render"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -58,12 +60,30 @@ func (r *Reconciler) resolve(ctx context.Context, in request) (*render.Resolved,
 	if err != nil {
 		return nil, err
 	}
-	if cycle := r.Index.Cycle(in.obj.Key(), spec.Sources()); cycle != "" {
-		return nil, &stack.Problem{Reason: v1alpha1.ReasonReferenceCycle, Stalled: true,
-			Message: "These objects wait for each other in a cycle: " + cycle + ". Remove one of the references."}
+	if err := r.checkCycle(ctx, in.obj.Key(), spec); err != nil {
+		return nil, err
 	}
 	serves := func(kind string) bool { return r.Kinds.Get(kind).State == registry.Serving }
 	return render.Resolve(ctx, spec, render.Live{Cluster: r.Sources, Object: r.Index.Get, Serves: serves}, r.Cluster)
+}
+
+func (r *Reconciler) checkCycle(ctx context.Context, key object.Key, spec *render.Spec) error {
+	cycle := r.Index.Cycle(key, spec.Sources())
+	var steps []string
+	for i, step := range cycle {
+		// Somebody else's ConfigMap or Secret that only has the same name is not fed by the next object.
+		if step.Kind == object.KindConfigMap || step.Kind == object.KindSecret {
+			if feeds, err := r.Publisher.MayWrite(ctx, cycle[i+1], step); err != nil || !feeds {
+				return err
+			}
+		}
+		steps = append(steps, step.Kind+"/"+step.Name)
+	}
+	if steps == nil {
+		return nil
+	}
+	return &stack.Problem{Reason: v1alpha1.ReasonReferenceCycle, Stalled: true,
+		Message: "These objects wait for each other in a cycle: " + strings.Join(steps, " → ") + ". Remove one of the references."}
 }
 
 // render returns want with what would be sent, and its digest.

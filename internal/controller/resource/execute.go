@@ -3,8 +3,10 @@ package resource
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/go-logr/logr"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/digest"
@@ -77,8 +79,10 @@ func tidyAtRest(in request, want desired, decision stack.Decision, status *v1alp
 
 func (r *Reconciler) release(ctx context.Context, done result) result {
 	// The garbage collector would do this too, but only later, and the names may be wanted at once.
-	if err := errors.Join(r.Publisher.Sync(ctx, done.stored, nil)...); err != nil {
-		logr.FromContextOrDiscard(ctx).Error(err, "Leaving published objects to the garbage collector")
+	if !slices.Contains(done.stored.Finalizers, metav1.FinalizerOrphanDependents) {
+		if err := errors.Join(r.Publisher.Sync(ctx, done.stored, nil)...); err != nil {
+			logr.FromContextOrDiscard(ctx).Error(err, "Leaving published objects to the garbage collector")
+		}
 	}
 	_, err := r.setFinalizer(ctx, done.stored, false)
 	done.released = err == nil

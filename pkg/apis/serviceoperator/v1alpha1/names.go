@@ -51,6 +51,10 @@ const (
 	AnnotationTimestamp = GroupName + "/timestamp"
 )
 
+// AnnotationPublishedBy on a published ConfigMap, Secret or Service is the KIND/NAME of the object that published
+// it. It outlasts the owner reference, which backup tools drop.
+const AnnotationPublishedBy = GroupName + "/published-by"
+
 // Labels.
 const (
 	// LabelInput, set to "true" on a Secret, lets secretKeyRef read it.
