@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -176,6 +177,24 @@ func (p *Provider) Client(at stack.Location, role string) *Client {
 		p.clients[key] = newClient(p, at, role, p.credentials(role), p.limiters[at])
 	}
 	return p.clients[key]
+}
+
+// Release drops a location's clients and limiter, and the credentials of roles that only they used.
+func (p *Provider) Release(at stack.Location) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.limiters, at)
+	unused := map[string]bool{}
+	for key := range p.clients {
+		if key.at == at {
+			delete(p.clients, key)
+			unused[key.role] = true
+		}
+	}
+	for key := range p.clients {
+		delete(unused, key.role)
+	}
+	maps.DeleteFunc(p.roles, func(role string, _ *roleCredentials) bool { return unused[role] })
 }
 
 // Own returns the client of the operator's own identity in the default region.

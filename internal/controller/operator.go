@@ -67,6 +67,7 @@ func New(ctx context.Context, s Setup) *Operator {
 	r := &resource.Reconciler{Options: s.Options, Clock: clock, Kinds: s.Kinds, Index: o.Index, Cloud: s.Cloud, Recorder: o.recorder}
 	o.resources = resource.NewController(r, s.Scheduler, s.Workers, r.Reconcile)
 	o.watcher = notify.NewStackWatcher(ctx, s.Notify, s.Scheduler, o.Index, r)
+	o.watcher.Released = s.Cloud.Release
 
 	wake := func(key object.Key) { o.resources.Add(key, schedule.Normal) }
 	objects := &kube.Objects{
@@ -192,6 +193,6 @@ func (o *Operator) watchHome(ctx context.Context, _ struct{}) (schedule.Result, 
 		// Objects report the failure of the credentials themselves.
 		return schedule.Result{After: o.Scheduler.TimeScale.Of(30 * time.Second)}, nil
 	}
-	o.watcher.Use(client)
+	o.watcher.Keep(client)
 	return schedule.Result{}, nil
 }

@@ -19,3 +19,10 @@ func ForLocation(account, region string, hasQueue bool) Location {
 func ForLimiter(account, region string) (rate prometheus.Gauge, throttled prometheus.Counter) {
 	return rateLimit.WithLabelValues(account, region), throttles.WithLabelValues(account, region)
 }
+
+// ForgetLocation ends all of a location's series.
+func ForgetLocation(account, region string) {
+	for _, vec := range []*prometheus.MetricVec{stacksInFlight.MetricVec, queueUp.MetricVec, lastMessage.MetricVec, rateLimit.MetricVec, throttles.MetricVec} {
+		vec.DeleteLabelValues(account, region)
+	}
+}

@@ -39,13 +39,16 @@ func (l *location) checkSoon() { l.watcher.checkers.AddAfter(l, l.spacing(), sch
 // check converges without messages: it sweeps at start and each sync period, and checks the stacks in flight. It
 // returns the wait until either is due again.
 func (l *location) check() time.Duration {
-	clock, state := l.watcher.Clock, &l.checker
+	clock, state, untilRelease := l.watcher.Clock, &l.checker, l.watcher.releaseIfUnused(l)
+	if l.ctx.Err() != nil {
+		return 0
+	}
 	if !clock.Now().Before(state.nextSweep) {
 		l.sweep()
 	}
 	due, all, next := l.silent()
 	if len(due) == 0 {
-		return max(min(next, state.nextSweep.Sub(clock.Now())), l.spacing())
+		return max(min(next, untilRelease, state.nextSweep.Sub(clock.Now())), l.spacing())
 	}
 	began := clock.Now()
 	if began.After(state.nextRenewal) && l.resubscribeIfSilent() {
@@ -62,7 +65,7 @@ func (l *location) check() time.Duration {
 	return l.spacing()
 }
 
-func (l *location) ownPages() int { return (len(l.watcher.Index.At(l.at)) + pageSize - 1) / pageSize }
+func (l *location) ownPages() int { return (l.watcher.Index.CountAt(l.at) + pageSize - 1) / pageSize }
 
 // silent returns the stacks in flight that are due a check, all that are not waiting for a read anyway, and the
 // wait until one is due.

@@ -28,6 +28,9 @@ type listenerState struct {
 // listen reads one batch, after setting the channel up if need be, and returns the wait before the next. While it
 // fails, the checker polls.
 func (l *location) listen() time.Duration {
+	if l.ctx.Err() != nil {
+		return 0
+	}
 	l.setUpOnce()
 	err := l.as(func(client *cloud.Client) error {
 		channel, err := l.setUp(client)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -29,7 +30,11 @@ type location struct {
 	watcher *StackWatcher
 	at      stack.Location
 	ctx     context.Context
-	metrics metrics.Location
+	stop    context.CancelFunc
+	kept    atomic.Bool
+	// lastUsed is guarded by the watcher's lock.
+	lastUsed time.Time
+	metrics  metrics.Location
 	// firstSetUp is done by the listener or the first stack, whichever comes first.
 	firstSetUp sync.Once
 	seen       *lru.Cache
@@ -52,8 +57,8 @@ type location struct {
 func newLocation(w *StackWatcher, at stack.Location) *location {
 	l := &location{
 		watcher: w, at: at, seen: lru.New(seenMessages), refused: map[*cloud.Client]time.Time{}, heard: map[object.Key]time.Time{},
-		ctx: logr.NewContext(w.ctx, logr.FromContextOrDiscard(w.ctx).WithValues("account", at.Account, "region", at.Region)),
 	}
+	l.ctx, l.stop = context.WithCancel(logr.NewContext(w.ctx, logr.FromContextOrDiscard(w.ctx).WithValues("account", at.Account, "region", at.Region)))
 	l.metrics = metrics.ForLocation(at.Account, at.Region, l.usesMessages())
 	return l
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/metrics"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/schedule"
@@ -35,12 +36,14 @@ type Options struct {
 	SyncPeriod time.Duration
 }
 
-// StackWatcher watches each account and region from its first use on.
+// StackWatcher watches each account and region from its first use until its last object is gone.
 type StackWatcher struct {
 	Options
 	*schedule.Scheduler
 	Index   *registry.Index
 	Objects Objects
+	// Released, if set, is called with each location that is no longer watched.
+	Released func(stack.Location)
 
 	// ctx ends the calls under way, which need no draining.
 	ctx                 context.Context
@@ -66,6 +69,9 @@ func NewStackWatcher(ctx context.Context, options Options, s *schedule.Scheduler
 // Use makes sure that the client's location is watched, and offers the client for watching it.
 func (w *StackWatcher) Use(client *cloud.Client) { w.locationOf(client) }
 
+// Keep is Use for a location that is watched even without objects.
+func (w *StackWatcher) Keep(client *cloud.Client) { w.locationOf(client).kept.Store(true) }
+
 func (w *StackWatcher) locationOf(client *cloud.Client) *location {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -79,26 +85,58 @@ func (w *StackWatcher) locationOf(client *cloud.Client) *location {
 		}
 	}
 	l.offer(client)
+	l.lastUsed = w.Clock.Now()
 	return l
 }
 
-// ObjectChanged keeps the check of stacks in flight in step with status. Either object may be nil.
+// releaseAfter covers the time from a location's first use until the index shows the object there.
+const releaseAfter = time.Minute
+
+// releaseIfUnused stops watching a location that has no objects. If it is too early for that, it returns the wait.
+func (w *StackWatcher) releaseIfUnused(l *location) (wait time.Duration) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if l.kept.Load() || l.ctx.Err() != nil || w.Index.CountAt(l.at) > 0 {
+		return w.SyncPeriod
+	}
+	if wait = w.TimeScale.Of(releaseAfter) - w.Clock.Since(l.lastUsed); wait <= 0 {
+		l.stop()
+		delete(w.locations, l.at)
+		metrics.ForgetLocation(l.at.Account, l.at.Region)
+		if w.Released != nil {
+			w.Released(l.at)
+		}
+	}
+	return wait
+}
+
+// ObjectChanged keeps the locations, and their checks, in step with status. Either object may be nil.
 func (w *StackWatcher) ObjectChanged(before, after *object.Object) {
-	inFlight := func(obj *object.Object) bool {
-		return obj != nil && obj.Status.Target != nil && stack.InFlight(&obj.Status)
+	type place struct {
+		at       stack.Location
+		inFlight bool
 	}
-	if inFlight(before) == inFlight(after) {
+	placeOf := func(obj *object.Object) (p place) {
+		if obj != nil && obj.Status.Target != nil && w.Index.Serves(obj) {
+			p = place{stack.LocationOf(obj.Status.Target), stack.InFlight(&obj.Status)}
+		}
+		return p
+	}
+	was, is := placeOf(before), placeOf(after)
+	if was == is {
 		return
-	}
-	obj := after
-	if inFlight(before) {
-		obj = before
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if l := w.locations[stack.LocationOf(obj.Status.Target)]; l != nil {
-		l.hear(obj.Key())
+	if l := w.locations[was.at]; l != nil {
 		l.checkSoon()
+	}
+	if l := w.locations[is.at]; l != nil {
+		l.hear(after.Key())
+		l.checkSoon()
+	} else if is != (place{}) && before != nil && w.Running() {
+		// The location was released while the cache was behind. A reconcile brings it back.
+		w.Objects.Refresh(after.Key(), nil)
 	}
 }
 
@@ -122,7 +160,7 @@ func (w *StackWatcher) Topics(client *cloud.Client, current []string) []string {
 }
 
 // TopicRefused notes that CloudFormation refused the client's call because of one of the topics sent. It
-// reports whether ours was among them, in which case the next call goes without it.
+// reports whether that was ours, in which case the next call goes without it.
 func (w *StackWatcher) TopicRefused(client *cloud.Client, sent []string, cause string) bool {
 	return w.locationOf(client).refuse(client, sent, cause)
 }

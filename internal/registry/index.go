@@ -128,6 +128,12 @@ func (x *Index) ByStack(name string) []*object.Object { return x.by(byStack, nam
 // At returns the served objects that are pinned to a location.
 func (x *Index) At(at stack.Location) []*object.Object { return x.by(byLocation, at.String()) }
 
+// CountAt is the length of At.
+func (x *Index) CountAt(at stack.Location) int {
+	keys, _ := x.store.IndexKeys(byLocation, at.String())
+	return len(keys)
+}
+
 // InFlight returns the served objects in a location whose stack is at work.
 func (x *Index) InFlight(at stack.Location) []*object.Object { return x.by(byFlight, at.String()) }
 

@@ -49,4 +49,11 @@ func (s *Scheduler) Wait() {
 	timer.Stop()
 }
 
+// Running reports whether the queues take work.
+func (s *Scheduler) Running() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running()
+}
+
 func (s *Scheduler) running() bool { return s.ctx != nil && s.ctx.Err() == nil }
