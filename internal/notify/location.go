@@ -110,7 +110,13 @@ func (l *location) topic(client *cloud.Client) (arn string, usable bool) {
 func (l *location) refuse(client *cloud.Client, sent []string, cause string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !slices.Contains(sent, l.channel.TopicARN) {
+	ours, words := l.channel.TopicARN, strings.Fields(cause)
+	switch {
+	case !slices.Contains(sent, ours):
+		return false
+	case len(sent) > 1 && !slices.Contains(words, ours):
+		// It may be another topic of this one stack. If AWS names none, ours may have been deleted.
+		l.subscribed = l.subscribed && slices.ContainsFunc(sent, func(topic string) bool { return slices.Contains(words, topic) })
 		return false
 	}
 	if l.watcher.Clock.Now().After(l.refused[client]) {

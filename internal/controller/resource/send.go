@@ -136,8 +136,10 @@ func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, o
 func (r *Reconciler) refused(in request, op *stack.Operation, failure *cloud.Error, status *v1alpha1.ObjectStatus) {
 	temporary, cause := "", clip(r.redactor(in, status).Error(failure))
 	switch {
-	case failure.Class == cloud.Later, failure.Class == cloud.BadTopic:
+	case failure.Class == cloud.Later:
 		temporary = failure.Reason
+	case failure.Class == cloud.BadTopic:
+		temporary, cause = failure.Reason, stack.Sentence(cause)+" Allow sns:Publish on each of the stack's notification topics, or remove that one from the stack."
 	case in.model != nil && in.model.Passthrough && strings.HasPrefix(failure.Code, "InsufficientCapabilities"):
 		cause = stack.Sentence(cause) + " Add that to spec.capabilities."
 	}
