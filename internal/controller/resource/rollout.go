@@ -3,6 +3,7 @@ package resource
 import (
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -26,13 +27,18 @@ func rolloutStateOf(obj *object.Object, outdated bool) rolloutState {
 	switch {
 	case rolling && (attempt.State == v1alpha1.AttemptFailed || attempt.Failures > 0):
 		return haltingRollout
-	case rolling && obj.Status.Plan == nil:
-		// While a plan waits for approval, the rollout goes on with the next object.
+	case rolling && !waitsForAPerson(obj):
 		return holdingSlot
 	case outdated:
 		return waitingForSlot
 	}
 	return notInRollout
+}
+
+// waitsForAPerson is true for an object that would hold its slot for nobody knows how long.
+func waitsForAPerson(obj *object.Object) bool {
+	return obj.Status.Plan != nil || obj.Options.Suspend || obj.ReadyReason() == v1alpha1.ReasonWaitingForInput ||
+		meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled)
 }
 
 // rollout hands out the slots.
