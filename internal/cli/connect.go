@@ -105,7 +105,11 @@ func (s *subject) get(ctx context.Context) (*object.Object, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("read %s: %w", s, err)
 	}
-	return object.FromUnstructured(u)
+	obj, err := object.FromUnstructured(u)
+	if err != nil {
+		return nil, err
+	}
+	return obj, obj.Unreadable
 }
 
 // command returns a command about the same object in the same cluster, ready to paste. It leaves out credentials.

@@ -92,11 +92,11 @@ func New(ctx context.Context, s Setup) *Operator {
 	o.kinds.Follow(ctx)
 	o.definitions = schedule.NewQueue(s.Scheduler, schedule.Options[string]{
 		Name: kube.PluralDefinitions, Workers: 1, LogFields: func(plural string) []any { return []any{"crd", kube.CRDName(plural)} },
-		Run: (&definition.Reconciler{Kinds: o.kinds, Clients: s.Clients, Clock: clock}).Reconcile,
+		Run: (&definition.Reconciler{Kinds: o.kinds, Clients: s.Clients, Clock: clock, Warn: o.recorder.Warn}).Reconcile,
 	})
 	o.templates = schedule.NewQueue(s.Scheduler, schedule.Options[object.Key]{
 		Name: kube.PluralTemplates, Workers: 1, LogFields: object.Key.LogFields,
-		Run: (&template.Reconciler{Clients: s.Clients, Templates: o.kinds.Templates, Scope: s.Scope, Cloud: s.Cloud, Bucket: s.Options.Bucket, Clock: clock}).Reconcile,
+		Run: (&template.Reconciler{Clients: s.Clients, Templates: o.kinds.Templates, Scope: s.Scope, Cloud: s.Cloud, Bucket: s.Options.Bucket, Clock: clock, Warn: o.recorder.Warn}).Reconcile,
 	})
 	kube.OnChange(o.kinds.Templates, o.templateChanged)
 	o.informers = slices.Concat(sources.Informers(), published, []*kube.Informer{o.kinds.CRDs, o.kinds.Definitions, o.kinds.Templates})

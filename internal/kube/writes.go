@@ -3,8 +3,10 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,15 +75,22 @@ func (o *Objects) KindTerminating(ctx context.Context, kind string) (bool, error
 	return crd.DeletionTimestamp != nil || crd.UID != w.crd, nil
 }
 
+// Warn records a Warning about an object.
+type Warn func(obj *object.Object, reason, message string)
+
 // PatchStatus replaces the status of a ModelDefinition or CloudFormationTemplate. If obj is not the latest version
 // it does nothing, as the watch is about to bring that one.
-func PatchStatus[S any](ctx context.Context, c *Clients, plural string, obj metav1.Object, status S) error {
+func PatchStatus[S any](ctx context.Context, c *Clients, warn Warn, plural string, obj *unstructured.Unstructured, status S) error {
 	body, err := statusPatch(obj, status)
 	if err != nil {
 		return err
 	}
 	_, err = c.Dynamic.Resource(Resource(plural)).Namespace(obj.GetNamespace()).
 		Patch(ctx, obj.GetName(), types.JSONPatchType, body, metav1.PatchOptions{FieldManager: FieldManager}, "status")
+	if message, refused := StatusRefusal(err); refused {
+		about := metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+		warn(&object.Object{Kind: obj.GetKind(), ObjectMeta: about}, v1alpha1.ReasonStatusRefused, message)
+	}
 	return ignoreOutOfDate(err)
 }
 
@@ -105,6 +114,24 @@ func ignoreOutOfDate(err error) error {
 // IsConflictOrNotFound reports whether a write met a newer version of its object, or none.
 func IsConflictOrNotFound(err error) bool {
 	return apierrors.IsConflict(err) || apierrors.IsNotFound(err)
+}
+
+// IsTooLarge reports whether the API server or etcd had no room for a write. etcd's refusals come as plain 500s.
+func IsTooLarge(err error) bool {
+	return err != nil && (apierrors.IsRequestEntityTooLargeError(err) ||
+		strings.Contains(err.Error(), "request is too large") || strings.Contains(err.Error(), "message larger than max"))
+}
+
+// StatusRefusal words a write of status that the API server has answered with no, for an Event.
+func StatusRefusal(err error) (message string, refused bool) {
+	if !errors.As(err, new(*apierrors.StatusError)) || IsConflictOrNotFound(err) {
+		return "", false
+	}
+	next := "Check the operator's RBAC rights and any admission policy; it keeps trying."
+	if IsTooLarge(err) {
+		next = fmt.Sprintf("An object with its status may take %d bytes; make the spec smaller.", object.MaxSize)
+	}
+	return fmt.Sprintf("The API server refused the status, so it may be out of date: %v. %s", err, next), true
 }
 
 // StatusOf decodes the status of a ModelDefinition or CloudFormationTemplate.

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -32,6 +33,7 @@ const (
 	recorderWorkers = 4
 	recorderDrain   = 5 * time.Second
 	maxEventMessage = 1024
+	warnPeriod      = 10 * time.Minute
 )
 
 // Recorder writes Kubernetes Events. client-go's recorders merge similar Events and drop a burst on one
@@ -48,6 +50,7 @@ type note struct {
 	about           corev1.ObjectReference
 	id              string
 	at              time.Time
+	period          time.Duration
 	warning         bool
 	reason, message string
 	source          *stack.Event
@@ -87,6 +90,11 @@ func (r *Recorder) Stack(obj *object.Object, e stack.Event, reason string) {
 // Event records something that the operator has to say itself.
 func (r *Recorder) Event(obj *object.Object, warning bool, reason, message string) {
 	r.add(obj, &note{id: reason, at: r.clock.Now(), warning: warning, reason: reason, message: message})
+}
+
+// Warn records a Warning that is found again at each try. Those of one period share a name, so only the first is kept.
+func (r *Recorder) Warn(obj *object.Object, reason, message string) {
+	r.add(obj, &note{id: reason, at: r.clock.Now(), period: warnPeriod, warning: true, reason: reason, message: message})
 }
 
 func (r *Recorder) add(obj *object.Object, n *note) {
@@ -152,7 +160,7 @@ func (n *note) event() *corev1.Event {
 	sum := sha256.Sum256([]byte(string(n.about.UID) + n.id))
 	prefix := strings.TrimRight(n.about.Name[:min(len(n.about.Name), 200)], ".-")
 	event := &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{Namespace: n.about.Namespace, Name: fmt.Sprintf("%s.%016x%x", prefix, uint64(n.at.UnixNano())+n.rank(), sum[:4])},
+		ObjectMeta:     metav1.ObjectMeta{Namespace: cmp.Or(n.about.Namespace, metav1.NamespaceDefault), Name: fmt.Sprintf("%s.%016x%x", prefix, uint64(n.at.Truncate(n.period).UnixNano())+n.rank(), sum[:4])},
 		InvolvedObject: n.about, Type: corev1.EventTypeNormal, Reason: n.reason, Message: n.message,
 		Source: corev1.EventSource{Component: kube.FieldManager}, ReportingController: kube.FieldManager,
 		FirstTimestamp: metav1.NewTime(n.at), LastTimestamp: metav1.NewTime(n.at), Count: 1,

@@ -29,6 +29,10 @@ const (
 	KindTemplate  = "CloudFormationTemplate"
 )
 
+// MaxSize is the most bytes that an object may take with its status. It leaves room below etcd's 1.5 MiB for the
+// object to be annotated and deleted.
+const MaxSize = 1_500_000
+
 // Key names an object of any kind.
 type Key struct{ Kind, Namespace, Name string }
 
@@ -47,30 +51,34 @@ type Object struct {
 	Spec    json.RawMessage
 	Options v1alpha1.StackOptions
 	Status  v1alpha1.ObjectStatus
+	// Unreadable says why only the metadata could be decoded; nil if all could.
+	Unreadable error
 }
 
-// Decode reads an object's JSON.
+// Decode reads an object's JSON. One whose spec.stack or status makes no sense comes back as Unreadable, so that
+// it cannot fail a whole listing.
 func Decode(data []byte) (*Object, error) {
 	var whole struct {
-		Kind     string                `json:"kind"`
-		Metadata metav1.ObjectMeta     `json:"metadata"`
-		Spec     json.RawMessage       `json:"spec"`
-		Status   v1alpha1.ObjectStatus `json:"status"`
+		Kind     string            `json:"kind"`
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     json.RawMessage   `json:"spec"`
+		Status   json.RawMessage   `json:"status"`
 	}
 	if err := json.Unmarshal(data, &whole); err != nil {
 		return nil, fmt.Errorf("decode object: %w", err)
 	}
-	var spec struct {
-		Stack v1alpha1.StackOptions `json:"stack"`
-	}
-	if len(whole.Spec) > 0 {
-		// This decoder is case-sensitive, so a model's own field cannot pass for the stack block.
-		if err := kjson.Unmarshal(whole.Spec, &spec); err != nil {
-			return nil, fmt.Errorf("decode spec.stack of %s %s: %w", whole.Kind, whole.Metadata.Name, err)
-		}
-	}
 	Slim(&whole.Metadata)
-	o := &Object{ObjectMeta: whole.Metadata, Kind: whole.Kind, Spec: whole.Spec, Options: spec.Stack, Status: whole.Status}
+	o := &Object{ObjectMeta: whole.Metadata, Kind: whole.Kind, Spec: whole.Spec}
+	spec := struct {
+		Stack *v1alpha1.StackOptions `json:"stack"`
+	}{&o.Options}
+	// This decoder is case-sensitive, so a model's own field cannot pass for the stack block.
+	if err := kjson.Unmarshal(o.Spec, &spec); err != nil && len(o.Spec) > 0 {
+		o.Unreadable = fmt.Errorf("spec.stack of %s cannot be read: %w", o.Key(), err)
+	}
+	if err := json.Unmarshal(whole.Status, &o.Status); err != nil && len(whole.Status) > 0 {
+		o.Status, o.Unreadable = v1alpha1.ObjectStatus{}, fmt.Errorf("the status of %s cannot be read: %w", o.Key(), err)
+	}
 	// A status that was copied from another object must lead nobody to that one's stack, role or outputs.
 	if target := o.Status.Target; target != nil && target.Owner != "" && target.Owner != o.Key().String() {
 		o.Status = v1alpha1.ObjectStatus{}

@@ -211,6 +211,10 @@ func (c *cluster) Event(_ *object.Object, _ bool, _, message string) {
 	c.w.checkSecrecy("an Event", message)
 }
 
+func (c *cluster) Warn(obj *object.Object, reason, message string) {
+	c.Event(obj, true, reason, message)
+}
+
 func (c *cluster) annotate(obj *object.Object, key, value string) {
 	next := *obj
 	next.Annotations = map[string]string{}

@@ -568,6 +568,11 @@ spec:
                 description: The generation that the conditions describe.
                 format: int64
                 type: integer
+              omittedOutputBytes:
+                description: The size of the stack's outputs, if the object has no
+                  room for them.
+                format: int64
+                type: integer
               outputs:
                 additionalProperties:
                   type: string
@@ -664,6 +669,10 @@ spec:
                     type: string
                   clusterName:
                     description: The cluster name in the stack's owner tags.
+                    type: string
+                  owner:
+                    description: The kind, namespace and name of the object that this
+                      status was written for.
                     type: string
                   region:
                     description: The AWS region.

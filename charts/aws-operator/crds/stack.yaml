@@ -550,6 +550,11 @@ spec:
                 description: The generation that the conditions describe.
                 format: int64
                 type: integer
+              omittedOutputBytes:
+                description: The size of the stack's outputs, if the object has no
+                  room for them.
+                format: int64
+                type: integer
               outputs:
                 additionalProperties:
                   type: string
@@ -642,6 +647,10 @@ spec:
                     type: string
                   clusterName:
                     description: The cluster name in the stack's owner tags.
+                    type: string
+                  owner:
+                    description: The kind, namespace and name of the object that this
+                      status was written for.
                     type: string
                   region:
                     description: The AWS region.

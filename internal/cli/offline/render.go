@@ -29,6 +29,9 @@ type rendering struct {
 // render takes an object that the API server would accept through the operator's own checks.
 func (r *run) render(doc Document, m *model.Model, u *unstructured.Unstructured) error {
 	obj, err := object.FromUnstructured(u)
+	if err == nil {
+		err = obj.Unreadable
+	}
 	if err != nil {
 		return doc.Errorf("spec", "", "%v", err)
 	}

@@ -2,6 +2,7 @@ package definition
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,6 +40,7 @@ type Reconciler struct {
 	*Kinds
 	Clients *kube.Clients
 	Clock   clock.PassiveClock
+	Warn    kube.Warn
 }
 
 // Reconcile looks at one plural.
@@ -76,7 +78,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Res
 	status.ObservedGeneration = u.GetGeneration()
 	object.Conditions{List: &status.Conditions, Generation: u.GetGeneration(), Now: r.Clock.Now()}.SetHealth(decision)
 	if !equality.Semantic.DeepEqual(before, status) {
-		err = errors.Join(err, kube.PatchStatus(ctx, r.Clients, kube.PluralDefinitions, u, status))
+		err = errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralDefinitions, u, status))
 	}
 	return schedule.Result{After: decision.Wait}, err
 }
@@ -109,7 +111,7 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 	served, _ := parse.LoadTrusted(plural, []byte(status.Served))
 	next, problem := served, (*stack.Problem)(nil)
 	if served == nil || string(source) != status.Served {
-		next, problem = admit(plural, source, served)
+		next, problem = admit(u, source, served)
 	}
 	if problem == nil {
 		if problem, err = r.register(ctx, next); err != nil {
@@ -134,8 +136,12 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 	return stack.Decision{Health: stack.Ready, Reason: v1alpha1.ReasonServed, Message: "The kind " + next.Kind + " is served."}, nil
 }
 
-func admit(plural string, source []byte, served *model.Model) (*model.Model, *stack.Problem) {
-	next, err := parse.Load(plural, source)
+func admit(u *unstructured.Unstructured, source []byte, served *model.Model) (*model.Model, *stack.Problem) {
+	if stored, _ := json.Marshal([]any{u.Object["spec"], string(source)}); len(stored) > object.MaxSize {
+		return nil, stack.Refusal(v1alpha1.ReasonObjectTooLarge, fmt.Errorf(
+			"with its copy in status the model takes %d bytes, and an object may take %d. Shorten the template, or split the kind in two", len(stored), object.MaxSize))
+	}
+	next, err := parse.Load(u.GetName(), source)
 	if err != nil {
 		return nil, stack.Refusal(v1alpha1.ReasonInvalidModel, byPath(source, err))
 	}

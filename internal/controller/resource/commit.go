@@ -9,6 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -92,8 +93,18 @@ func (r *Reconciler) writeIfChanged(ctx context.Context, obj *object.Object, sta
 	return obj, err
 }
 
+// writeStatus shrinks status, in place, if the API server has no room for it.
 func (r *Reconciler) writeStatus(ctx context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error) {
 	written, err := r.Store.WriteStatus(ctx, obj, status)
+	if message, refused := kube.StatusRefusal(err); refused {
+		r.Recorder.Warn(obj, v1alpha1.ReasonStatusRefused, r.states.knownSecrets(obj).Redactor(status, false, r.Clock.Now()).Scrub(message))
+	}
+	if kube.IsTooLarge(err) {
+		if shrink(obj, status); status.OmittedOutputBytes > 0 && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) {
+			object.Conditions{List: &status.Conditions, Generation: status.ObservedGeneration, Now: r.Clock.Now()}.SetHealth(outputsOmitted(obj, status))
+		}
+		written, err = r.Store.WriteStatus(ctx, obj, status)
+	}
 	return r.afterWrite("status", obj, written, err)
 }
 

@@ -89,7 +89,7 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 		c.Add(key, schedule.Normal)
 	case edited(before, after):
 		c.Add(key, schedule.Edit)
-	case statusLost(before, after):
+	case statusLost(before, after), (before.Unreadable == nil) != (after.Unreadable == nil):
 		c.Add(key, schedule.Normal)
 	}
 	if before == nil || after == nil || mattersToReaders(before, after) {

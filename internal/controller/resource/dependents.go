@@ -32,7 +32,7 @@ func (r *Reconciler) syncDependents(ctx context.Context, in request, want desire
 
 func (r *Reconciler) publish(ctx context.Context, in request, done result) []error {
 	status := done.status
-	if len(status.Outputs) == 0 && status.Applied == nil {
+	if len(status.Outputs) == 0 && status.Applied == nil || status.OmittedOutputBytes > 0 {
 		return nil
 	}
 	wanted, err := in.model.Publications(in.obj.Name, status.Target.Region, status.Outputs, in.obj.Options.Publish)

@@ -76,6 +76,9 @@ func needsRead(in request, at target, decision stack.Decision) bool {
 	case status.StackID != "" && (status.StackVersion == "" && attempt == nil || status.Target.ClusterName != in.policy.Identity.Cluster):
 		// The ID came with the object, or the operator has another name now: either way the owner is unchecked.
 		return true
+	case status.OmittedOutputBytes > 0:
+		// There may be room for the outputs now.
+		return true
 	case in.retryPending(status) && decision.Health == stack.Stalled:
 		return true
 	case decision.Action == stack.Create:
@@ -191,7 +194,7 @@ func (r *Reconciler) record(in request, seen observation) {
 	live, status := seen.stack, seen.status
 	status.NotOwned = live != nil && live.Owner != stack.Ours
 	if live == nil {
-		status.ResourceStatus, status.ResourceStatusReason, status.Outputs = "", "", nil
+		status.ResourceStatus, status.ResourceStatusReason, status.Outputs, status.OmittedOutputBytes = "", "", nil, 0
 		if status.StackID != "" {
 			status.ResourceStatus = string(stack.DeleteComplete)
 		}
@@ -221,7 +224,7 @@ func (r *Reconciler) record(in request, seen observation) {
 		status.Target.ClusterName = r.Cluster
 		// During an operation and after a failed one, the last good outputs stay.
 		if live.Status.Usable() && in.model != nil {
-			status.Outputs = in.model.Outputs(live.Outputs)
+			setOutputs(in.obj, status, in.model.Outputs(live.Outputs))
 		}
 	}
 }

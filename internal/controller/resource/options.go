@@ -55,6 +55,8 @@ type Notifier interface {
 type Recorder interface {
 	Stack(obj *object.Object, e stack.Event, reason string)
 	Event(obj *object.Object, warning bool, reason, message string)
+	// Warn is for what is found again at each try. It writes a Warning only now and then.
+	Warn(obj *object.Object, reason, message string)
 }
 
 // Publisher keeps an object's ConfigMap, Secret and Service. Sync returns an error for each that it could not.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/utils/clock"
 
@@ -48,6 +49,12 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 	}
 	if obj == nil || !r.Index.Serves(obj) || obj.Deleting() && !slices.Contains(obj.Finalizers, v1alpha1.Finalizer) {
 		r.forget(key)
+		return schedule.Result{}, nil
+	}
+	if obj.Unreadable != nil {
+		// Its status may hold all that leads to its stack, so nothing is written over it.
+		logr.FromContextOrDiscard(ctx).Error(obj.Unreadable, "Leaving an object alone until it is corrected")
+		r.Recorder.Warn(obj, v1alpha1.ReasonUnreadable, stack.Sentence(obj.Unreadable.Error())+" Nothing is done for it until that is corrected.")
 		return schedule.Result{}, nil
 	}
 	refresh, endRefresh := r.states.takeRefresh(key)

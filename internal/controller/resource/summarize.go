@@ -17,7 +17,11 @@ func summarize(in request, status *v1alpha1.ObjectStatus, decision stack.Decisio
 	status = status.DeepCopy()
 	status.ObservedGeneration = in.obj.Generation
 	conditions := in.conditions(status, now)
-	conditions.SetHealth(decision)
+	if decision.Health == stack.Ready && status.OmittedOutputBytes > 0 {
+		conditions.SetHealth(outputsOmitted(in.obj, status))
+	} else {
+		conditions.SetHealth(decision)
+	}
 
 	reason := v1alpha1.ReasonTemplateChanged
 	message := "The operator or the model has changed since the stack was last updated. " +

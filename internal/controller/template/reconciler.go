@@ -28,6 +28,7 @@ type Reconciler struct {
 	Cloud     *cloud.Provider
 	Bucket    string
 	Clock     clock.PassiveClock
+	Warn      kube.Warn
 }
 
 // Reconcile looks at one template.
@@ -49,7 +50,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 	status.ObservedGeneration = u.GetGeneration()
 	object.Conditions{List: &status.Conditions, Generation: u.GetGeneration(), Now: r.Clock.Now()}.SetHealth(decision)
 	if !equality.Semantic.DeepEqual(before, status) {
-		err = errors.Join(err, kube.PatchStatus(ctx, r.Clients, kube.PluralTemplates, u, status))
+		err = errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralTemplates, u, status))
 	}
 	return schedule.Result{}, err
 }

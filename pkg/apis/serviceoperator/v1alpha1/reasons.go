@@ -19,6 +19,7 @@ const (
 	ReasonInvalidInput       = "InvalidInput"
 	ReasonReferenceCycle     = "ReferenceCycle"
 	ReasonTemplateTooLarge   = "TemplateTooLarge"
+	ReasonObjectTooLarge     = "ObjectTooLarge"
 	ReasonModelMissing       = "ModelMissing"
 	ReasonInvalidTarget      = "InvalidTarget"
 	ReasonAdoptionNotAllowed = "AdoptionNotAllowed"
@@ -72,4 +73,10 @@ const (
 	ReasonInUse             = "InUse"
 	ReasonTemplateValid     = "TemplateValid"
 	ReasonInvalidTemplate   = "InvalidTemplate"
+)
+
+// Reasons of Events about what no condition can tell.
+const (
+	ReasonStatusRefused = "StatusRefused"
+	ReasonUnreadable    = "Unreadable"
 )

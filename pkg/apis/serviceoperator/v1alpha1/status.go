@@ -14,6 +14,7 @@ type ObjectStatus struct {
 	NotOwned             bool               `json:"notOwned,omitempty" doc:"Whether the stack lacked this object's owner tags when it was last read."`
 	RollbackCount        int32              `json:"rollbackCount" doc:"How many of the operator's creates and updates were rolled back."`
 	Outputs              map[string]string  `json:"outputs,omitempty" doc:"The stack's outputs."`
+	OmittedOutputBytes   int64              `json:"omittedOutputBytes,omitempty" doc:"The size of the stack's outputs, if the object has no room for them."`
 	Plan                 *Plan              `json:"plan,omitempty" doc:"The change that waits for approval."`
 	Target               *Target            `json:"target,omitempty" doc:"Where the stack lives, pinned before the first call."`
 	Applied              *Applied           `json:"applied,omitempty" doc:"What the stack is known to run."`
