@@ -87,6 +87,7 @@ linters:
             - github.com/aws-operator/aws-operator/internal/stack
             - github.com/aws-operator/aws-operator/internal/digest
             - github.com/aws-operator/aws-operator/internal/model$
+            - github.com/aws-operator/aws-operator/internal/model/limit
             - github.com/aws-operator/aws-operator/internal/template
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}

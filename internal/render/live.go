@@ -10,8 +10,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -38,11 +40,21 @@ type contents struct {
 	absent string
 }
 
+// dropUnread blanks what the spec does not read of a ConfigMap or Secret, as a hundred of them would fill the memory.
+func (c contents) dropUnread(spec *Spec, in Input) {
+	for key := range c.data {
+		if !in.IsOutput() && !slices.ContainsFunc(spec.Inputs, func(other Input) bool { return other.Source == in.Source && other.Key == key }) {
+			c.data[key] = ""
+		}
+	}
+}
+
 // Fetch reads each source once, so that all values come from one version of it.
 func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error) {
 	fetched.SecretVersions = map[string]string{}
 	read := map[object.Key]contents{}
 	var missing []string
+	size := 0
 	// A new stack must not be built on outputs that may be another object's. One that runs already stays Ready.
 	hasStack := spec.object.Status.StackID != "" && !spec.object.StatusUnverified()
 	for _, in := range spec.Inputs {
@@ -53,9 +65,13 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 			} else if err != nil {
 				return fetched, fmt.Errorf("read %s: %w", in.Source, err)
 			}
+			source.dropUnread(spec, in)
 			read[in.Source] = source
 		}
 		text, found := source.data[in.Key]
+		if size += len(text); size > template.MaxExpandedBytes {
+			return fetched, stack.Invalid(limit.ErrSpec)
+		}
 		why := source.absent
 		if optional := in.Reference && spec.model.OptionalReference(in.Path); why == "" && !found && !optional {
 			why = "which has only [" + strings.Join(slices.Sorted(maps.Keys(source.data)), ", ") + "]"
@@ -93,7 +109,7 @@ func (l Live) read(ctx context.Context, key object.Key, hasStack bool) (contents
 		if err != nil {
 			return contents{}, err
 		}
-		return contents{data: cm.Data}, nil
+		return contents{data: maps.Clone(cm.Data)}, nil
 	case object.KindSecret:
 		secret, err := l.Cluster.Secret(ctx, key)
 		if err != nil {
