@@ -250,3 +250,31 @@ func TestACorrectedServiceRoleNeedsNoEditOfTheObject(t *testing.T) {
 	ownNamespace(w).Annotate(v1alpha1.AnnotationStackRoleARN, role)
 	queue.WaitReady()
 }
+
+func TestAnAccountAndRegionWithNoObjectsIsReleased(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.Args("--aws-rate=500"))
+	waitForMessages(w)
+	const regions = 30
+	idle := w.Operator.Metric("go_goroutines")
+	topicIn := func(i int) *world.Object {
+		return w.Create("SNSTopic", fmt.Sprint("topic-", i), fmt.Sprintf("{stack: {region: xx-nowhere-%d}}", i))
+	}
+	var topics []*world.Object
+	for i := range regions {
+		topics = append(topics, topicIn(i))
+	}
+	waitAllReady(topics)
+	if got := w.Operator.Metric("aws_operator_queue_up"); got < 2 {
+		t.Fatalf("%v queues are up, so there is nothing to release", got)
+	}
+	for _, topic := range topics {
+		topic.Delete()
+	}
+	w.Eventually("their series to end", func() bool { return !strings.Contains(w.Operator.Metrics(), "xx-nowhere") })
+	// Up to 32 idle connections stay for a while, with two goroutines each.
+	w.Eventually("their goroutines to end", func() bool { return w.Operator.Metric("go_goroutines") < idle+2*32+regions/2 })
+
+	topicIn(0).WaitReady()
+	w.Eventually("the region to be watched again, beside the default one", func() bool { return w.Operator.Metric("aws_operator_queue_up") == 2 })
+}

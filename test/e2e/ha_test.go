@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 	"syscall"
@@ -172,4 +173,34 @@ func wantUnserved(t *testing.T, object *world.Object) {
 	if finalizers, target := object.Get().GetFinalizers(), object.Status().Target; len(finalizers) > 0 || target != nil {
 		t.Errorf("%s in %s was served: finalizers %v, target %v", object, object.Namespace, finalizers, target)
 	}
+}
+
+func TestALeaderThatWasFrozenSendsNothingWhenItWakes(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.NoOperator())
+	leader := startLeader(w, "first", "--aws-rate=2", "--workers=20")
+	standby := startReplica(w, "second")
+	var topics []*world.Object
+	for i := range 20 {
+		topics = append(topics, w.Create("SNSTopic", fmt.Sprint("topic-", i), ""))
+	}
+	// Once an attempt is written, only the rate limit holds its call back.
+	topics[len(topics)-1].WaitStatus("an attempt", func(status v1alpha1.ObjectStatus) bool { return status.Target != nil })
+	leader.Server.Signal(syscall.SIGSTOP)
+
+	standby.WaitLog("Reconciling")
+	waitAllReady(topics)
+	for _, topic := range topics {
+		topic.Delete()
+	}
+	for _, topic := range topics {
+		topic.WaitGone()
+	}
+	w.AWS.ResetCalls()
+	leader.Server.Signal(syscall.SIGCONT)
+	leader.WaitExit()
+	if calls := w.AWS.Mutations(""); len(calls) > 0 {
+		t.Errorf("the former leader sent %v", world.Actions(calls))
+	}
+	wantStackCount(t, w, 0)
 }

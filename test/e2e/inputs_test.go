@@ -144,3 +144,33 @@ func TestUsersTextReachesAWSAsItWasWritten(t *testing.T) {
 		t.Errorf("%d stacks were created, want 3", got)
 	}
 }
+
+func TestObjectsThatFeedEachOtherThroughWhatTheyPublishAreACycle(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	const template = `{Parameters: {In: {Type: String, Default: start}}, Resources: {Topic: {Type: "AWS::SNS::Topic"}}, Outputs: {Out: {Value: !Sub "${In}+"}}}`
+	reads := func(other string) string {
+		return fmt.Sprintf("spec: {stack: {valuesFrom: [{targetPath: parameters.In, configMapKeyRef: {name: %s, key: out}}]}}", other)
+	}
+	var stacks []*world.Object
+	for _, name := range []string{"a", "b"} {
+		stacks = append(stacks, w.Create("Stack", name, fmt.Sprintf("{template: %q, stack: {publish: {configMap: {}}}}", template)))
+	}
+	waitAllReady(stacks)
+	stacks[0].Patch(reads("b"))
+	stacks[0].WaitReady()
+	stacks[1].Patch(reads("a"))
+	for _, stack := range stacks {
+		wantPhrases(t, "the condition", stack.WaitReason(v1alpha1.ReasonReferenceCycle).Message, "ConfigMap/a → Stack/a", "ConfigMap/b → Stack/b")
+	}
+	wantOperations(t, w, "CreateStack", "CreateStack", "UpdateStack")
+
+	stacks[1].Patch("spec: {stack: {valuesFrom: null}}")
+	waitAllReady(stacks)
+
+	// A ConfigMap that only shares its name with what the object would publish is no cycle.
+	applyConfigMap(w, "orders", `{delay: "7"}`)
+	queue := w.Create("SQSQueue", "orders", `stack: {valuesFrom: [{targetPath: delaySeconds, configMapKeyRef: {name: orders, key: delay}}]}`)
+	queue.WaitReason(v1alpha1.ReasonPublishConflict)
+	wantDelay(t, queue, 7)
+}

@@ -1,9 +1,14 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
+
 	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 	"github.com/aws-operator/aws-operator/test/world"
 )
 
@@ -55,5 +60,37 @@ func TestADeniedQueueMeansPollingUntilItIsAllowedAgain(t *testing.T) {
 				t.Error("no message was handled")
 			}
 		})
+	}
+}
+
+func TestARefusalOfAStacksOtherTopicIsThatObjectsAlone(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.Args("--allow-adoption"))
+	waitForMessages(w)
+	const theirs = "arn:aws:sns:" + sandbox.DefaultRegion + ":" + sandbox.DefaultAccount + ":audit"
+	if _, err := sns.NewFromConfig(w.AWS.Config()).CreateTopic(t.Context(), &sns.CreateTopicInput{Name: new("audit")}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := console(w).CreateStack(t.Context(), &cloudformation.CreateStackInput{
+		StackName: new("legacy"), TemplateBody: new(handmadeQueue), NotificationARNs: []string{theirs},
+	}); err != nil {
+		t.Fatal(err)
+	}
+	waitForStack(w, "legacy", "CREATE_COMPLETE")
+	denial := w.AWS.FailCalls(sandbox.CallFault{Action: "Publish", Target: theirs, Effect: sandbox.Deny})
+
+	adopter := w.Create("SQSQueue", "orders", `{stack: {name: legacy, adopt: true}}`)
+	refusal := adopter.WaitReason(v1alpha1.ReasonAccessDenied).Message
+	other := w.Create("SNSTopic", "news", "")
+	other.WaitReady()
+	if topics := other.Stack().NotificationARNs; len(topics) != 1 || strings.Contains(w.Operator.Log(), "stacks are polled") {
+		t.Errorf("our topic was blamed, and the next stack has the topics %v", topics)
+	}
+	wantPhrases(t, "the condition", refusal, theirs, "Allow sns:Publish")
+
+	w.AWS.Clear(denial)
+	adopter.WaitReady()
+	if topics := adopter.Stack().NotificationARNs; len(topics) != 2 {
+		t.Errorf("the adopted stack has the topics %v, want theirs and ours", topics)
 	}
 }

@@ -3,13 +3,17 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"strconv"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 	"github.com/aws-operator/aws-operator/test/world"
 )
@@ -132,5 +136,33 @@ func TestPublishedOutputsAreRepairedWhileAnInputIsMissing(t *testing.T) {
 
 	published := coreObject(w, "ConfigMap", "orders")
 	published.Delete()
+	waitForData(w, published, outputs)
+}
+
+func TestAConflictOnAPublishedObjectHidesNoErrorOfAWS(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.NoOperator())
+	var conflicts atomic.Bool
+	w.StartOperator(world.Kubeconfig(throughProxy(t, w, func(out http.ResponseWriter, req *http.Request) bool {
+		refuse := conflicts.Load() && req.Method == http.MethodPut && strings.Contains(req.URL.Path, "/configmaps/")
+		if refuse {
+			http.Error(out, "the object has been modified", http.StatusConflict)
+		}
+		return refuse
+	}, nil)))
+	queue, published := delayedQueue(w, "Never", 1), coreObject(w, "ConfigMap", "orders")
+	outputs := queue.WaitReady().Outputs
+
+	conflicts.Store(true)
+	published.Patch("data: {queueURL: wrong}")
+	denial := w.AWS.FailCalls(sandbox.CallFault{Action: "UpdateStack", Effect: sandbox.Deny})
+	setDelay(queue, 2)
+	queue.WaitReason(v1alpha1.ReasonAccessDenied)
+	// Only a reconcile that ends in an error backs off.
+	w.Eventually("the error to be counted", func() bool { return w.Operator.Metric("controller_runtime_reconcile_errors_total") > 0 })
+
+	w.AWS.Clear(denial)
+	queue.WaitReady()
+	conflicts.Store(false)
 	waitForData(w, published, outputs)
 }

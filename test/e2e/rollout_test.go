@@ -84,3 +84,22 @@ func TestARolloutHaltsAtTheFirstFailureAlsoAcrossARestart(t *testing.T) {
 	}
 	wantOperations(t, w, "UpdateStack", "UpdateStack", "UpdateStack", "UpdateStack")
 }
+
+func TestASuspendedObjectGivesUpItsSlotInTheRollout(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	topics := readyTopics(w, 3)
+	hold := w.AWS.Hold(sandbox.Hold{Status: "UPDATE_IN_PROGRESS"})
+	w.Operator.Restart(world.Args("--default-tags=release=2", "--rollout-outdated=1"))
+	first := w.WaitCalls(sandbox.CallFilter{Action: "ExecuteChangeSet"}, 1)[0].Stack
+	i := slices.IndexFunc(topics, func(topic *world.Object) bool { return topic.StackName() == first })
+	topics[i].Patch("spec: {stack: {suspend: true}}")
+	topics[i].WaitReason(v1alpha1.ReasonSuspended)
+
+	w.AWS.Clear(hold)
+	for _, other := range slices.Delete(slices.Clone(topics), i, i+1) {
+		other.WaitStack("UPDATE_COMPLETE")
+	}
+	topics[i].Patch("spec: {stack: {suspend: false}}")
+	waitUntilCurrent(topics[i])
+}

@@ -1,20 +1,13 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -38,33 +31,13 @@ func (b stalledBody) Read(p []byte) (int, error) {
 // slowNamespaces returns the kubeconfig of a proxy that holds back lists and watches of namespaces while stalled.
 func slowNamespaces(t *testing.T, w *world.World, stalled *atomic.Bool) string {
 	t.Helper()
-	target, err := url.Parse(w.Cluster.Config.Host)
-	if err != nil {
-		t.Fatal(err)
-	}
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	if proxy.Transport, err = rest.TransportFor(w.Cluster.Config); err != nil {
-		t.Fatal(err)
-	}
-	proxy.ErrorLog = log.New(io.Discard, "", 0)
-	proxy.ModifyResponse = func(response *http.Response) error {
+	context.AfterFunc(t.Context(), func() { stalled.Store(false) })
+	return throughProxy(t, w, nil, func(response *http.Response) error {
 		if response.Request.URL.Path == "/api/v1/namespaces" {
 			response.Body = stalledBody{response.Body, stalled}
 		}
 		return nil
-	}
-	server := httptest.NewServer(proxy)
-	t.Cleanup(func() {
-		stalled.Store(false)
-		w.Operator.Kill()
-		server.Close()
 	})
-	path := filepath.Join(t.TempDir(), "kubeconfig")
-	if err := os.WriteFile(path, fmt.Appendf(nil, "kind: Config\napiVersion: v1\n"+"current-context: proxy\n"+
-		"contexts: [{name: proxy, context: {cluster: proxy}}]\nclusters: [{name: proxy, cluster: {server: %q}}]\n", server.URL), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
 }
 
 func TestASlowNamespaceCacheNeverLeadsToTheOperatorsOwnRole(t *testing.T) {

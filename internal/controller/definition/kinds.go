@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -84,6 +85,18 @@ func (k *Kinds) Refresh(ctx context.Context, plural string) {
 		log.Info("A kind is back in service")
 	}
 	k.Changed(cmp.Or(kind, old.Kind).Name)
+	if old.Kind != nil && kind != old.Kind {
+		// A name may be free now.
+		for _, definition := range kube.All[*unstructured.Unstructured](k.Definitions) {
+			if status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](definition); err == nil && isRefusedForItsName(status) {
+				k.Touched(definition.GetName())
+			}
+		}
+	}
+}
+
+func isRefusedForItsName(status *v1alpha1.ModelDefinitionStatus) bool {
+	return slices.ContainsFunc(status.Conditions, func(c metav1.Condition) bool { return c.Reason == v1alpha1.ReasonNameConflict })
 }
 
 // kindOf returns the kind that a plural stands for, or nil, and why its definition gives it no model. Models come

@@ -28,11 +28,8 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-const (
-	// removalPoll is the wait for a kind's last object to go, and conflictPoll for a name to be freed.
-	removalPoll  = 2 * time.Second
-	conflictPoll = time.Minute
-)
+// removalPoll is the wait for a kind's last object to go.
+const removalPoll = 2 * time.Second
 
 // Reconciler turns each ModelDefinition into a CRD, and records the model to serve in its status. It also brings
 // back the deleted CRD of a built-in kind.
@@ -156,9 +153,7 @@ func admit(u *unstructured.Unstructured, source []byte, served *model.Model) (*m
 // register applies a model's CRD. It returns a problem until the API server serves it.
 func (r *Reconciler) register(ctx context.Context, m *model.Model) (*stack.Problem, error) {
 	if conflict := r.Registry.Conflict(registry.NamesOf(m), true); conflict != nil {
-		problem := stack.Refusal(v1alpha1.ReasonNameConflict, fmt.Errorf("%w. Choose another kind, plural or short name", conflict))
-		problem.Recheck = conflictPoll
-		return problem, nil
+		return stack.Refusal(v1alpha1.ReasonNameConflict, fmt.Errorf("%w. Choose another kind, plural or short name", conflict)), nil
 	}
 	if have := r.crd(m.Plural); have != nil && have.DeletionTimestamp != nil {
 		return &stack.Problem{Reason: v1alpha1.ReasonRegistering, Message: fmt.Sprintf(
