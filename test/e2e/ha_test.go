@@ -178,15 +178,18 @@ func wantUnserved(t *testing.T, object *world.Object) {
 func TestALeaderThatWasFrozenSendsNothingWhenItWakes(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.NoOperator())
-	leader := startLeader(w, "first", "--aws-rate=2", "--workers=20")
+	leader := startLeader(w, "first", "--aws-rate=1", "--workers=20")
 	standby := startReplica(w, "second")
 	var topics []*world.Object
 	for i := range 20 {
 		topics = append(topics, w.Create("SNSTopic", fmt.Sprint("topic-", i), ""))
 	}
-	// Once an attempt is written, only the rate limit holds its call back.
-	topics[len(topics)-1].WaitStatus("an attempt", func(status v1alpha1.ObjectStatus) bool { return status.Target != nil })
+	// The target is written with the attempt. After that, only the rate limit holds a call back.
+	topics[len(topics)-1].StackName()
 	leader.Server.Signal(syscall.SIGSTOP)
+	if sent := len(w.AWS.Mutations("")); sent >= len(topics)-1 {
+		t.Fatalf("%d creates were sent before the freeze, so none was left waiting", sent)
+	}
 
 	standby.WaitLog("Reconciling")
 	waitAllReady(topics)
