@@ -109,7 +109,7 @@ linters:
             - github.com/aws-operator/aws-operator/internal/driver/drivers
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
-        # Within it: parse → {expr, crd} → model → regex → limit, and compat → model.
+        # Within it: parse → {expr, crd} → model → {regex, limit}, and compat → model.
         model-core:
           list-mode: lax
           files: ["**/internal/model/*.go", "**/internal/model/regex/**", "**/internal/model/limit/**", "!$test"]

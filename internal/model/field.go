@@ -6,7 +6,6 @@ import (
 	"unicode"
 
 	"github.com/aws-operator/aws-operator/internal/model/limit"
-	"github.com/aws-operator/aws-operator/internal/model/regex"
 )
 
 // Type is what a field holds.
@@ -83,7 +82,7 @@ type Field struct {
 	// The compiler derives the rest.
 	Parent                *Field
 	DefaultExpr, WhenExpr Expression
-	Regexp, KeyRegexp     *regex.Regexp
+	Regexp, KeyRegexp     *limit.Regexp
 	ExplicitParameter     bool // the name was chosen, so it hides a built-in
 	EffectiveDefault      any  // what the field holds when it is left out
 

@@ -126,6 +126,8 @@ func celBlowUps() []blowUp {
 		"sets":                   {"sets.equivalent(spec.l, spec.l)", costLimit},
 		"indexOf":                {"(spec.s + spec.s).indexOf(spec.s + 'b')", costLimit},
 		"match":                  {"spec.s.matches('(a?){1000}(a?){1000}b')", costLimit},
+		"match in a loop":        {"spec.l.all(x, !spec.s.matches('(a?){100}b'))", costLimit},
+		"match as a condition":   {"spec.l.map(x, spec.s.matches('(a?){100}b') ? 1 : 2).size()", costLimit},
 		"pattern from a value":   {`'a'.matches(spec.l.map(x, '\\pL{999}').join())`, costLimit},
 		"time zones":             {"spec.l.all(x, [1, 2].all(y, timestamp(0).getHours('Nowhere/' + x) > 0 || true))", costLimit},
 	} {
@@ -173,6 +175,7 @@ func celBlowUps() []blowUp {
 }
 
 func definitionBlowUps() []blowUp {
+	const shortText = "s: {type: string, required: true, maxLength: 10, unused: true}"
 	shared := doubled("1", "[a, a]")
 	nested := func(levels int, inner string, wrap func(inner string) string) string {
 		for range levels {
@@ -205,6 +208,9 @@ func definitionBlowUps() []blowUp {
 			"items: {type: string, example: " + strings.Repeat("a", 500_000) + "}}}}}}}")},
 		{"large pattern", costLimit, field(`{type: string, pattern: '` + strings.Repeat(`\pL`, 20_000) + `'}`)},
 		{"repeated pattern", costLimit, field(`{type: string, pattern: '` + strings.Repeat(`a{1000}`, 3000) + `'}`)},
+		{"patterns in rules", memoryLimit, loading(modeltest.Small(shortText, "", "  rules: ["+strings.Repeat(`{rule: "self.s.matches(r'^\\pL{900}$')"}, `, 60)+"]"))},
+		{"converted patterns in rules", memoryLimit, loading(modeltest.Small(shortText, "", "  rules: ["+strings.Repeat(`{rule: "self.s.find(string(br'^\\pL{900}$')) != ''"}, `, 60)+"]"))},
+		{"key patterns", memoryLimit, loading(modeltest.Small(numbered(`m%d: {unused: true, maxProperties: 1, keyPattern: '^\pL{900}$', values: {type: integer}}, `, 60), ""))},
 		{"long paths", memoryLimit, field(nested(40, "{fields: {"+numbered("f%d: {type: string, required: true}, ", 4000)+"}}", func(inner string) string {
 			return "{fields: {" + strings.Repeat("n", 250) + ": " + inner + "}}"
 		}))},
@@ -337,6 +343,26 @@ func TestWhatCloudFormationTakesIsWithinTheLimits(t *testing.T) {
 	r = modeltest.MustRender(t, modeltest.StackKind(t), map[string]any{"template": text})
 	if len(r.Body) < 950_000 {
 		t.Errorf("the Stack's template has only %d bytes", len(r.Body))
+	}
+}
+
+func TestAPatternThatIsUsedAgainIsCountedOnce(t *testing.T) {
+	// AWS's pattern for a tag compiles to megabytes.
+	const tag = `^[\p{L}\p{Z}\p{N}_.:/=+\-@]{1,256}$`
+	items := model.Value{Path: "l", Text: template.TextOf(names(2000))}
+	for name, run := range map[string]func(testing.TB) error{
+		"by fields":   loading(modeltest.Small(numbered("f%d: {type: string, unused: true, pattern: '"+tag+"'}, ", 50), "")),
+		"by a loop":   rendering(withCEL("spec.l.all(x, x.matches(r'"+tag+"'))"), nil, items),
+		"by a rule":   rendering(withRule("self.l.all(x, x.matches(r'"+tag+"'))"), nil, items),
+		"by Fn::Each": rendering(modeltest.Small(openFields, "P: [{Fn::Each: x in spec.l, Q: !CEL "+template.Quote("x.matches(r'"+tag+"')")+"}]"), nil, items),
+		"by the rule of each item": rendering(modeltest.Small(
+			"l: {unused: true, items: {type: string, rules: [{rule: "+template.Quote("self.matches(r'"+tag+"')")+"}]}}", ""), nil, items),
+		"by a rule on the most addresses that a WAF IP set takes": rendering(withRule(`self.l.all(x, x.matches('^([0-9]{1,3}[.]){3}[0-9]{1,3}/[0-9]{1,2}$'))`), nil,
+			model.Value{Path: "l", Text: strings.Repeat("192.168.100.100/32,", 10_000)}),
+	} {
+		if err := run(t); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
 	}
 }
 

@@ -24,7 +24,8 @@ func newTrial(s *schema.Structural, budget *limit.Budget) (t trial, err error) {
 	compile := schema.Visitor{Structural: func(s *schema.Structural) bool {
 		for _, r := range s.XValidations {
 			for _, source := range []string{r.Rule, r.MessageExpression} {
-				if _, known := t[source]; !known && source != "" && err == nil {
+				// A rule that is repeated counts each time, as Kubernetes compiles each.
+				if source != "" && err == nil {
 					t[source], err = expr.CompileRule(source, budget)
 					err = ruleOverLimit(source, err)
 				}

@@ -9,7 +9,6 @@ import (
 	"github.com/google/cel-go/common/types"
 
 	"github.com/aws-operator/aws-operator/internal/model/limit"
-	"github.com/aws-operator/aws-operator/internal/model/regex"
 )
 
 // estimate spends what a call takes beyond reading its arguments once. Its operands may be of any type, and those
@@ -102,8 +101,8 @@ func sumOfNumbers(pattern *regexp.Regexp, text string) (sum int) {
 
 func matchOnce(m *meter, args []operand) {
 	// The call reports a pattern that is invalid.
-	instructions, _, _ := regex.Measure(args[1].text(), m.budget)
-	m.spend(regex.MatchSteps(instructions, args[0].text()), 0)
+	instructions, _, _ := m.budget.MeasurePattern(args[1].text())
+	m.spend(limit.MatchSteps(instructions, args[0].text()), 0)
 }
 
 // search compares the part at every position.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/ast"
 	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/overloads"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
@@ -102,6 +103,8 @@ func (h *hooks) addCall(e ast.Expr) {
 		if name != operators.Add {
 			h.byID[e.ID()] = keep(128)
 		}
+	case name == overloads.Matches && args[1].Kind() == ast.LiteralKind:
+		h.readAll(args[0]) // literalMatch spends the rest
 	case name == operators.In:
 		delete(h.byID, args[1].ID()) // a literal is not kept
 		h.readAll(args[0])
@@ -205,6 +208,10 @@ func (h *hooks) decorate(step interpreter.InterpretableV2) (interpreter.Interpre
 	case interpreter.InterpretableCall:
 		if s.Function() == hookFunction {
 			inner = s.Args()[0]
+		} else if s.Function() == overloads.Matches {
+			if pattern, ok := s.Args()[1].(interpreter.InterpretableConst); ok {
+				return literalMatch{s, operand{Val: pattern.Value()}.text()}, nil
+			}
 		}
 	case interpreter.InterpretableConstructor:
 	default:
@@ -226,10 +233,35 @@ type hooked struct {
 func (h *hooked) Eval(a cel.Activation) ref.Val { return h.Exec(interpreter.AsFrame(a)) }
 
 func (h *hooked) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	m, _ := frame.ResolveName(meterVariable)
 	value := h.InterpretableV2.Exec(frame)
-	h.run(m.(*meter), value)
+	h.run(meterOf(frame), value)
 	return value
+}
+
+// literalMatch is a call of matches that compiles its pattern once for a budget, where CEL would for each item of a loop.
+type literalMatch struct {
+	interpreter.InterpretableCall
+	pattern string
+}
+
+func (c literalMatch) Eval(a cel.Activation) ref.Val { return c.Exec(interpreter.AsFrame(a)) }
+
+func (c literalMatch) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	m := meterOf(frame)
+	text, isText := c.Args()[0].Exec(frame).(types.String)
+	pattern, err := m.budget.Compile(c.pattern)
+	m.check(m.budget.Err())
+	if !isText || err != nil {
+		return c.InterpretableCall.Exec(frame) // for CEL's own error
+	}
+	matches := pattern.Matches(string(text), m.budget)
+	m.check(m.budget.Err())
+	return types.Bool(matches)
+}
+
+func meterOf(frame *interpreter.ExecutionFrame) *meter {
+	m, _ := frame.ResolveName(meterVariable)
+	return m.(*meter)
 }
 
 // evaluate runs a whole expression.

@@ -28,6 +28,7 @@ func TestHooksChangeNoResult(t *testing.T) {
 		"optional.of(1).optMap(x, x + 1).value()", "(1 < 2 ? {'a': 1} : {'a': 2}).a", "1 / 0 == 1 || true", "1 / 0", "{'a': 1}.b", "[1][1]",
 		"'a' in ['a']", "'a' in {'a': 1}", "[1] in [[1]] + [[2]]", "size('é') + [1].size() + size({})", "'a,b'.split(',', 1)", "'aa'.replace('a', 'b', 1)",
 		"['a', 'b'].join('-')", "'%.2f %s'.format([1.0, [1]])", "'ab'.matches('^a')", "matches('ab', dyn('('))", "'ab'.indexOf('b')",
+		"matches('ab', 'c')", "'ab'.matches('(')", "dyn(1).matches('a')", "string(1 / 0).matches('a')", "['a', 'b'].map(x, x.matches('a') ? 1 : 2)",
 		"[2, 1, 2].distinct().sort().reverse()", "['bb', 'a'].sortBy(x, size(x))", "[[1], [2]].flatten()", "lists.range(3).slice(1, 2)", "lists.range(-1)",
 		"sets.contains([1, 2], [1])", "math.greatest(1, 2)", "base64.encode(b'a')", "json({'a': [1.5]})", "timestamp(0).getHours('+01:00')",
 		"[1, 2].map(x, x > 1, [x].map(y, y + x))", "[1, 2].filter(x, x > 1)", "[1, 2].exists_one(x, x > 1)", "[0, 1].exists(x, 1 / x == 1)",

@@ -37,10 +37,28 @@ func CompileRule(source string, budget *limit.Budget) (Rule, error) {
 		return Rule{}, fmt.Errorf("setting up CEL: %w", err)
 	}
 	tree, err := checkWithin(env, source, budget, func(*ast.AST) {})
-	if err != nil {
+	if err == nil {
+		keepPatterns(tree.NativeRep().Expr(), budget)
+	}
+	if err != nil || budget.Err() != nil {
 		return Rule{}, budget.Err()
 	}
 	return Rule{&Expression{source: source, program: sync.OnceValues(func() (*hooked, error) { return plan(env, tree, true) })}}, nil
+}
+
+// keepPatterns counts the constant patterns, which Kubernetes compiles with the rule even if it never runs.
+func keepPatterns(root ast.Expr, budget *limit.Budget) {
+	keepLiteral := ast.NewExprVisitor(func(e ast.Expr) {
+		if e.Kind() == ast.LiteralKind {
+			_, _ = budget.KeepPattern(fmt.Sprintf("%s", e.AsLiteral().Value())) // the budget keeps its error
+		}
+	})
+	ast.PostOrderVisit(root, ast.NewExprVisitor(func(e ast.Expr) {
+		if call := e.AsCall(); slices.Contains([]string{"matches", "find", "findAll"}, call.FunctionName()) {
+			// A conversion of a literal is constant too.
+			ast.PostOrderVisit(argumentsOf(call)[1], keepLiteral)
+		}
+	}))
 }
 
 // Try runs the rule, and reports whether it holds. The only error is that of a limit.

@@ -58,6 +58,7 @@ func (s Size) FitsSpec() bool { return s.Nodes <= maxSpecNodes && s.Bytes <= tem
 // returns that error. The zero value is ready for use.
 type Budget struct {
 	steps, memory, template int
+	patterns                map[string]*Regexp
 	err                     error
 }
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
-	"github.com/aws-operator/aws-operator/internal/model/regex"
+	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
@@ -117,12 +117,16 @@ func decodeConstraints(k *mapping, f *model.Field) {
 	f.MinProperties, f.MaxProperties = k.count("minProperties"), k.count("maxProperties")
 }
 
-func decodePattern(k *mapping, key string) (string, *regex.Regexp) {
+func decodePattern(k *mapping, key string) (string, *limit.Regexp) {
 	text := k.text(key)
 	if text == "" {
 		return "", nil
 	}
-	compiled, err := regex.Compile(text, k.p.budget)
+	compiled, err := k.p.budget.Compile(text)
+	if key == "keyPattern" && err == nil {
+		// It becomes a rule too, and Kubernetes compiles each rule's patterns for itself.
+		_, err = k.p.budget.KeepPattern(text)
+	}
 	if k.p.spend(k.line(key), 0, 0) && err != nil {
 		k.p.add(k.line(key), "Kubernetes takes RE2; parameterPattern leaves a pattern to CloudFormation", "%s of %s: %v", key, k.what, err)
 	}
