@@ -1,8 +1,6 @@
 package derive
 
 import (
-	"bytes"
-	"fmt"
 	"reflect"
 	"strings"
 
@@ -34,22 +32,11 @@ func (o *outline) print() ([]byte, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	head, err := encode(root)
+	head, err := template.PrintYAML(root)
 	if err != nil {
 		return nil, err
 	}
-	return withHeader([]byte(head + "  template: " + literalBlock(o.template, "    "))), nil
-}
-
-func encode(node *yaml.Node) (string, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(node); err != nil {
-		return "", fmt.Errorf("printing YAML: %w", err)
-	}
-	err := encoder.Close()
-	return out.String(), err
+	return withHeader(append(head, "  template: "+literalBlock(o.template, "    ")...)), nil
 }
 
 // literalBlock writes text as a YAML block two spaces deeper than its key. The encoder would fall back to one long

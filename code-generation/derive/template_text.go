@@ -114,7 +114,8 @@ func (w *written) reprint() (string, error) {
 	}
 	doc := *w.doc
 	doc.Content = []*yaml.Node{expandLost(&root, map[*yaml.Node]bool{})}
-	return encode(&doc)
+	text, err := template.PrintYAML(&doc)
+	return string(text), err
 }
 
 // expandLost copies a tree, and writes out each alias whose anchor is not in it.

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 // Notice marks a file that the next run replaces, in the form that Go's tools and code hosts recognise.
@@ -28,7 +29,7 @@ func CRD(crd *apiextensionsv1.CustomResourceDefinition) ([]byte, error) {
 	delete(object, "status")
 	unstructured.RemoveNestedField(object, "metadata", "creationTimestamp")
 	// yaml.Marshal would trip over control characters in a pattern, which encoding/json leaves unescaped.
-	text, err := yaml.JSONToYAML([]byte(literal(object)))
+	text, err := yaml.JSONToYAML([]byte(template.JSONOf(object)))
 	if err != nil {
 		return nil, fmt.Errorf("printing the CRD %s: %w", crd.Name, err)
 	}

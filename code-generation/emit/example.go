@@ -19,7 +19,7 @@ func Example(m *model.Model) ([]byte, error) {
 	var defaults strings.Builder
 	for _, f := range m.Spec.Fields {
 		if _, shown := spec[f.Name]; !shown && f.Inline() && f.Default != nil {
-			fmt.Fprintf(&defaults, "  # %s: %s\n", f.Name, literal(f.Default))
+			fmt.Fprintf(&defaults, "  # %s: %s\n", f.Name, template.JSONOf(f.Default))
 		}
 	}
 	if defaults.Len() > 0 {
@@ -45,13 +45,4 @@ func manifest(m *model.Model, spec map[string]any) (string, error) {
 		return "", fmt.Errorf("the example of %s: %w", m.Kind, err)
 	}
 	return string(text), nil
-}
-
-// literal returns a value as one line of JSON, which is also YAML.
-func literal(value any) string {
-	node, err := template.FromValue(value)
-	if err != nil {
-		return fmt.Sprint(value)
-	}
-	return node.JSON()
 }

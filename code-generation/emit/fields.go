@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/template"
 )
 
 func fieldRows(spec *model.Field) (rows [][]string) {
@@ -52,7 +53,7 @@ func defaultOf(f *model.Field) string {
 	case f.Secret && f.Default != nil:
 		return "set in the model"
 	case f.Default != nil:
-		return code(literal(f.Default))
+		return code(template.JSONOf(f.Default))
 	case f.DefaultFrom == "object.name":
 		return "the object's name"
 	case f.DefaultFrom == "object.clusterName":
@@ -75,7 +76,7 @@ func fieldNotes(f *model.Field) []string {
 	}
 	choices := make([]string, len(f.Enum))
 	for i, choice := range f.Enum {
-		choices[i] = literal(choice)
+		choices[i] = template.JSONOf(choice)
 	}
 	notes := []string{
 		note(f.Secret, "Fill it with a `secretKeyRef` in `stack.valuesFrom`."),

@@ -2,6 +2,7 @@ package template
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -71,14 +72,14 @@ func appendQuoted(b []byte, text string) []byte {
 }
 
 // YAML returns the node for people to read: in its own order, with short tags.
-func (n *Node) YAML() ([]byte, error) {
+func (n *Node) YAML() ([]byte, error) { return PrintYAML(n.YAMLNode()) }
+
+// PrintYAML prints a tree with an indent of two.
+func PrintYAML(y *yaml.Node) ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(n.YAMLNode()); err != nil {
-		return nil, fmt.Errorf("printing YAML: %w", err)
-	}
-	if err := encoder.Close(); err != nil {
+	if err := cmp.Or(encoder.Encode(y), encoder.Close()); err != nil {
 		return nil, fmt.Errorf("printing YAML: %w", err)
 	}
 	return out.Bytes(), nil

@@ -61,15 +61,11 @@ func (r *rendering) print(format string) ([]byte, error) {
 		return nil, errors.New("its template is at a URL, which is not read; use --output yaml")
 	case format == FormatTemplate:
 		return body.YAML()
+	case format == FormatYAML:
+		return template.PrintYAML(untagged(r.request(body)))
 	}
 	var out bytes.Buffer
-	if format == FormatJSON {
-		err = json.Indent(&out, []byte(r.request(body).JSON()+"\n"), "", "  ")
-		return out.Bytes(), err
-	}
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(untagged(r.request(body))), encoder.Close())
+	err = json.Indent(&out, []byte(r.request(body).JSON()+"\n"), "", "  ")
 	return out.Bytes(), err
 }
 
