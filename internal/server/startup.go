@@ -53,11 +53,11 @@ func checkAccount(ctx context.Context, provider *cloud.Provider) error {
 }
 
 // Cluster returns the way to the API server that the options describe, and the namespace that the operator
-// runs in: the pod's, or else the kubeconfig's.
-func (o *Options) Cluster() (config *rest.Config, namespace string, err error) {
+// runs in: the pod's, or else the kubeconfig's. An empty contextName is the current context.
+func (o *Options) Cluster(contextName string) (config *rest.Config, namespace string, err error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath, rules.WarnIfAllMissing = o.Kubeconfig, false
-	overrides := &clientcmd.ConfigOverrides{}
+	overrides := &clientcmd.ConfigOverrides{CurrentContext: contextName}
 	overrides.ClusterInfo.Server = o.MasterURL
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	if config, err = loader.ClientConfig(); clientcmd.IsEmptyConfig(err) {

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/tools/pager"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -82,18 +83,8 @@ func (c *cluster) readInventory(ctx context.Context) (inv inventory) {
 
 // eachObject visits the objects of a kind, a page at a time.
 func (c *cluster) eachObject(ctx context.Context, plural, namespace string, visit func(*unstructured.Unstructured) error) error {
-	for options := (metav1.ListOptions{Limit: 200}); ; {
-		page, err := c.clients.Dynamic.Resource(kube.Resource(plural)).Namespace(namespace).List(ctx, options)
-		if err != nil {
-			return err
-		}
-		for i := range page.Items {
-			if err := visit(&page.Items[i]); err != nil {
-				return err
-			}
-		}
-		if options.Continue = page.GetContinue(); options.Continue == "" {
-			return nil
-		}
-	}
+	objects := c.clients.Dynamic.Resource(kube.Resource(plural)).Namespace(namespace)
+	pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) })
+	pages.PageSize, pages.PageBufferSize = 200, 0
+	return pages.EachListItem(ctx, metav1.ListOptions{}, func(u runtime.Object) error { return visit(u.(*unstructured.Unstructured)) })
 }

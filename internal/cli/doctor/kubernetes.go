@@ -11,7 +11,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model/crd"
@@ -57,22 +56,10 @@ func checkKubernetes(ctx context.Context, o *Options) ([]Check, *cluster) {
 func (o *Options) scope() object.Scope { return o.Server.Scope() }
 
 func (c *cluster) load() (err error) {
-	if c.Context == "" {
-		c.config, c.ownNamespace, err = c.Server.Cluster()
-	} else {
-		rules := clientcmd.NewDefaultClientConfigLoadingRules()
-		rules.ExplicitPath = c.Server.Kubeconfig
-		overrides := &clientcmd.ConfigOverrides{CurrentContext: c.Context}
-		overrides.ClusterInfo.Server = c.Server.MasterURL
-		loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
-		if c.config, err = loader.ClientConfig(); err == nil {
-			c.ownNamespace, _, err = loader.Namespace()
-		}
-	}
-	if err != nil {
+	if c.config, c.ownNamespace, err = c.Server.Cluster(c.Context); err != nil {
 		return err
 	}
-	c.config.QPS, c.config.Timeout = -1, c.Timeout
+	c.config.Timeout = c.Timeout
 	if c.As != "" {
 		c.config.Impersonate = rest.ImpersonationConfig{UserName: c.As}
 	}

@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -27,22 +28,21 @@ type owners struct {
 }
 
 func (c *cluster) readOwners(ctx context.Context, inv inventory) *owners {
-	o := &owners{targets: map[object.Key]*v1alpha1.Target{}, stackIDs: map[string]bool{}, listed: map[string]bool{}, allKinds: inv.crdsErr == nil}
+	o := &owners{targets: map[object.Key]*v1alpha1.Target{}, stackIDs: map[string]bool{}, listed: map[string]bool{}}
+	// Without its CRD, even the name of a kind is a guess.
+	o.allKinds = inv.crdsErr == nil && !slices.ContainsFunc(inv.kinds, func(k *kind) bool { return k.crdErr != nil })
 	if inv.crdsErr != nil {
 		o.gaps = append(o.gaps, fmt.Sprintf("Not checked: kinds whose CRDs cannot be listed: %v", inv.crdsErr))
 	}
+	// A CRD that never was established has no objects.
+	kinds := slices.DeleteFunc(slices.Clone(inv.kinds), func(k *kind) bool {
+		return k.crdErr == nil && !k.established() || k.plural == kube.PluralDefinitions || k.plural == kube.PluralTemplates
+	})
 	type listing struct {
 		objects []*object.Object
 		err     error
 	}
-	// A CRD that never was established has no objects.
-	listable := func(k *kind) bool {
-		return (k.crdErr != nil || k.established()) && k.plural != kube.PluralDefinitions && k.plural != kube.PluralTemplates
-	}
-	for i, l := range inParallel(inv.kinds, func(k *kind) (l listing) {
-		if !listable(k) {
-			return l
-		}
+	for i, l := range inParallel(kinds, func(k *kind) (l listing) {
 		if l.err = k.crdErr; l.err == nil {
 			l.err = c.eachObject(ctx, k.plural, c.Server.Namespace, func(u *unstructured.Unstructured) error {
 				l.objects = append(l.objects, placement(u))
@@ -51,15 +51,11 @@ func (c *cluster) readOwners(ctx context.Context, inv inventory) *owners {
 		}
 		return l
 	}) {
-		k := inv.kinds[i]
-		if listable(k) {
-			o.listed[k.name] = l.err == nil
-		}
+		k := kinds[i]
+		o.listed[k.name] = l.err == nil
 		if l.err != nil {
 			o.gaps = append(o.gaps, fmt.Sprintf("Not checked: the stacks of %s, whose objects cannot be listed: %v", k.name, l.err))
 		}
-		// Without its CRD, even the name of a kind is a guess.
-		o.allKinds = o.allKinds && k.crdErr == nil
 		for _, obj := range l.objects {
 			o.targets[obj.Key()] = obj.Status.Target
 			o.stackIDs[obj.Status.StackID] = o.stackIDs[obj.Status.StackID] || !obj.Status.NotOwned
