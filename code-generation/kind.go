@@ -1,23 +1,23 @@
 package codegen
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/aws-operator/aws-operator/code-generation/derive"
-	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/registry"
 )
 
 // DefaultKind names the kind of a resource type after the type's last part. Where Kubernetes or a built-in kind
 // has that name, it adds the parts before: LogGroup, but ECSService and AWSS3Bucket.
-func DefaultKind(typeName string) string {
-	parts, kind := strings.Split(typeName, "::"), ""
-	for i := len(parts) - 1; i >= 0; i-- {
-		kind = model.Capitalize(parts[i]) + kind
-
-		if !inKubernetes(kind) && !offline.TakenByBuiltin(kind, derive.Plural(kind)) {
+func DefaultKind(typeName string) (kind string) {
+	builtin, err := registry.New() // Run reports the error, when it looks for a clash
+	for _, part := range slices.Backward(strings.Split(typeName, "::")) {
+		kind = model.Capitalize(part) + kind
+		if err != nil || !inKubernetes(kind) && builtin.Conflict(registry.Names{Name: kind, Plural: derive.Plural(kind)}, false) == nil {
 			break
 		}
 	}

@@ -109,7 +109,7 @@ func (z normalizer) object(f *Field, value any, path string) (any, error) {
 	return result, nil
 }
 
-// unknownField names the first stray key in order, so that the message is the same on every pass.
+// unknownField names the first stray key in order, so that the message is the same on every reconcile.
 func unknownField(f *Field, given map[string]any, path string) error {
 	known := f.InlineNames()
 	if f.Parent == nil {

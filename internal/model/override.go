@@ -11,20 +11,14 @@ import (
 // resourceVersion is what an override's ResourceVersion parameter gets. A real version would change on every write.
 const resourceVersion = "1"
 
-func parseOverride(in Input) (*rawTemplate, error) {
+func parseOverride(in Input) (t *template.Template, body string, err error) {
 	return parseRaw("CloudFormationTemplate "+in.Values.Text(FieldTemplateName), in.Override)
 }
 
-// rawTemplate is a template that is sent as it is.
-type rawTemplate struct {
-	*template.Template
-	body string
-}
-
-func parseRaw(name, text string) (*rawTemplate, error) {
-	t, err := template.Parse(name, []byte(text))
-	if err != nil {
-		return nil, err
+// parseRaw reads a template that is sent as it is.
+func parseRaw(name, text string) (t *template.Template, body string, err error) {
+	if t, err = template.Parse(name, []byte(text)); err != nil {
+		return nil, "", err
 	}
 	t.Root.Walk(func(n *template.Node) {
 		if err == nil && (n.Get(MarkerCEL) != nil || n.Get(MarkerEach) != nil) {
@@ -32,20 +26,19 @@ func parseRaw(name, text string) (*rawTemplate, error) {
 		}
 	})
 	// Only aliases and escapes make a body this large. The caller reports a smaller one that AWS would not take.
-	body := t.Body()
-	if err == nil && len(body) > template.MaxBytes {
+	if body = t.Body(); err == nil && len(body) > template.MaxBytes {
 		err = &template.Error{File: name, OverLimit: true, Message: "with its aliases expanded " + limit.ErrTemplate.Error(), Hint: "repeat less, or split it"}
 	}
-	return &rawTemplate{t, body}, err
+	return t, body, err
 }
 
 // renderOverride sends a CloudFormationTemplate exactly the parameters that it declares.
 func (m *Model) renderOverride(s *scope) (*Rendered, error) {
-	t, err := parseOverride(s.in)
+	t, body, err := parseOverride(s.in)
 	if err != nil {
 		return nil, err
 	}
-	r, lists := &Rendered{Body: t.body, Parameters: map[string]string{}, Capabilities: t.Capabilities()}, map[string]bool{}
+	r, lists := &Rendered{Body: body, Parameters: map[string]string{}, Capabilities: t.Capabilities()}, map[string]bool{}
 	for _, declared := range t.Parameters() {
 		if err := m.sendDeclared(r, declared, s); err != nil {
 			return nil, fmt.Errorf("%s: %w", t.File, err)
@@ -53,7 +46,7 @@ func (m *Model) renderOverride(s *scope) (*Rendered, error) {
 		lists[declared.Name] = declared.IsList()
 	}
 	guarded := slices.DeleteFunc(slices.Clone(r.SecretParameters), func(name string) bool { return m.Symbols.Parameters[name].Field.AllowExposure })
-	if err := checkExposure(t.Template, guarded); err != nil {
+	if err := checkExposure(t, guarded); err != nil {
 		return nil, err
 	}
 	return r.finish(joinsIn(t.Root), lists, s.budget)

@@ -37,7 +37,7 @@ func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
 		r.set(strings.TrimPrefix(path, passthroughParameters+"."), v.secrets[path], true)
 	}
 
-	var t *rawTemplate
+	var t *template.Template
 	var err error
 	switch text := v.Text(passthroughTemplate); {
 	case len(slices.DeleteFunc([]string{text, r.URL, in.Override}, func(s string) bool { return s == "" })) != 1:
@@ -46,20 +46,19 @@ func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
 		// Only AWS can read this template, so the caller must ask it whether SecretParameters are NoEcho.
 		return r, nil
 	case text != "":
-		if t, err = parseRaw("spec.template", text); err != nil {
+		if t, r.Body, err = parseRaw("spec.template", text); err != nil {
 			err = &FieldError{Path: passthroughTemplate, Err: err}
 		}
 	default:
-		t, err = parseOverride(in)
+		t, r.Body, err = parseOverride(in)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.Body = t.body
 	if err := r.checkDeclared(t.Parameters()); err != nil {
 		return nil, err
 	}
-	if err := checkExposure(t.Template, r.SecretParameters); err != nil {
+	if err := checkExposure(t, r.SecretParameters); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -135,13 +135,6 @@ func BuiltinClash(m *model.Model) error {
 	return c.clash(m)
 }
 
-// TakenByBuiltin reports whether a built-in kind goes by the kind's name or plural.
-func TakenByBuiltin(kindName, plural string) bool {
-	c, err := newCatalog()
-	// BuiltinClash reports the error.
-	return err == nil && c.Conflict(registry.Names{Name: kindName, Plural: plural}, false) != nil
-}
-
 // ReadModels compiles the ModelDefinitions in files, folders or standard input, and passes over other objects.
 func ReadModels(paths []string, stdin io.Reader) ([]*model.Model, error) {
 	docs, errs := Read(paths, stdin)
