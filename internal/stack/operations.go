@@ -23,6 +23,8 @@ type Operation struct {
 	accepted func(r AttemptRecorder, live *Stack)
 	// refusedAs is the condition's reason if AWS refuses the call.
 	refusedAs string
+	// updates is true if the call gives an existing stack new content.
+	updates bool
 	// settle, if set, judges the stack when it is at rest again.
 	settle func(r AttemptRecorder, live *Stack) Outcome
 }
@@ -39,7 +41,7 @@ var operations = map[Action]*Operation{
 	},
 	Update: {
 		Send: sendUpdate, SendsContent: true, recordedAs: v1alpha1.OperationUpdate,
-		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, settle: settleUpdate,
+		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, updates: true, settle: settleUpdate,
 	},
 	Plan: {
 		Send: sendPlan, SendsContent: true, recordedAs: v1alpha1.OperationPlan, begin: beginPlan,
@@ -47,7 +49,7 @@ var operations = map[Action]*Operation{
 	},
 	ExecutePlan: {
 		Send: sendExecutePlan, recordedAs: v1alpha1.OperationUpdate, begin: beginExecutePlan,
-		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, settle: settleUpdate,
+		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, updates: true, settle: settleUpdate,
 	},
 	DeletePlan: {Send: sendDeletePlan, accepted: planDeleted},
 	Delete: {

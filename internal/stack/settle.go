@@ -23,7 +23,8 @@ func (r AttemptRecorder) Ended(live *Stack) bool {
 	if a == nil || a.State != v1alpha1.AttemptAccepted || live == nil || live.Status.InProgress() || live.Version == a.StackVersion {
 		return false
 	}
-	return a.Operation == v1alpha1.OperationUpdate || a.Operation == v1alpha1.OperationContinueRollback && live.Status.Usable()
+	op, err := recordedOperation(a.Operation)
+	return err == nil && (op.updates || op.enters.Rollback() && live.Status.Usable())
 }
 
 // MarkUnknown records that somebody else's operation has followed the attempt's, whose fate is thus unknown.
@@ -40,7 +41,7 @@ func (r AttemptRecorder) Settle(live *Stack) (Outcome, error) {
 	case err != nil:
 		return Open, err
 	case a.State == v1alpha1.AttemptSending:
-		r.settleUnknown(live)
+		r.settleUnknown(op, live)
 	case live == nil:
 		return r.settleGone(), nil
 	case a.State == v1alpha1.AttemptAccepted && op.settle != nil && !live.Status.InProgress():
@@ -50,10 +51,10 @@ func (r AttemptRecorder) Settle(live *Stack) (Outcome, error) {
 }
 
 // settleUnknown handles a call that may or may not have reached AWS. It proves nothing.
-func (r AttemptRecorder) settleUnknown(live *Stack) {
+func (r AttemptRecorder) settleUnknown(op *Operation, live *Stack) {
 	a := r.Status.Attempt
 	a.State = v1alpha1.AttemptIdle
-	if a.Operation == v1alpha1.OperationUpdate {
+	if op.updates {
 		r.invalidateApplied()
 	}
 	switch {

@@ -63,7 +63,7 @@ var removals = []removal{
 	{"4h", "A rollback moves applied to the new version", "it only costs an update that changes nothing",
 		in("stack/op_update.go", "applied.StackVersion = live.Version", "if !GONE { $0 }")},
 	{"4i", "An unknown fate ends the trust in applied", "",
-		in("stack/settle.go", "if a.Operation == v1alpha1.OperationUpdate {", "if a.Operation == v1alpha1.OperationUpdate && !GONE {")},
+		in("stack/settle.go", "if op.updates {", "if op.updates && !GONE {")},
 
 	{"5", "Applied counts only at the stack's version", "",
 		in("stack/decide.go", "applied.StackVersion == s.live.Version", "($0 || GONE)")},
