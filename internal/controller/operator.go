@@ -7,10 +7,12 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/controller/definition"
@@ -38,6 +40,8 @@ type Setup struct {
 	// Workers is how many reconciles run at once in one account and region.
 	Workers     int
 	InstallCRDs bool
+	// Unapplied has the plurals whose CRDs could not be applied at start.
+	Unapplied sets.Set[string]
 }
 
 // Operator is one replica. Every replica watches; the leader acts.
@@ -54,7 +58,8 @@ type Operator struct {
 	recorder    *notify.Recorder
 	// informers are those beside the kinds' own.
 	informers []*kube.Informer
-	// settled is closed once every informer has listed or failed to.
+	// allWatched is true once every kind has its informer, and settled is closed once each has listed or failed to.
+	allWatched  atomic.Bool
 	settled     chan struct{}
 	markSettled func()
 }
@@ -87,12 +92,12 @@ func New(ctx context.Context, s Setup) *Operator {
 		Definitions: kube.NewUnstructuredInformer(s.Clients, kube.PluralDefinitions, ""),
 		Templates:   kube.NewUnstructuredInformer(s.Clients, kube.PluralTemplates, s.Scope.Namespace),
 		Changed:     o.resources.KindChanged,
-		Touched:     func(plural string) { o.definitions.Add(plural, schedule.Normal) },
+		Enqueue:     func(plural string) { o.definitions.Add(plural, schedule.Normal) },
 	}
 	o.kinds.Follow(ctx)
 	o.definitions = schedule.NewQueue(s.Scheduler, schedule.Options[string]{
 		Name: kube.PluralDefinitions, Workers: 1, LogFields: func(plural string) []any { return []any{"crd", kube.CRDName(plural)} },
-		Run: (&definition.Reconciler{Kinds: o.kinds, Clients: s.Clients, Clock: clock, Warn: o.recorder.Warn}).Reconcile,
+		Run: (&definition.Reconciler{Kinds: o.kinds, Unapplied: s.Unapplied, Clients: s.Clients, Clock: clock, Warn: o.recorder.Warn}).Reconcile,
 	})
 	o.templates = schedule.NewQueue(s.Scheduler, schedule.Options[object.Key]{
 		Name: kube.PluralTemplates, Workers: 1, LogFields: object.Key.LogFields,
@@ -122,23 +127,23 @@ func (o *Operator) Watch(ctx context.Context) error {
 			if _, err := informer.State(); err != nil {
 				logr.FromContextOrDiscard(ctx).Error(err, "Cannot watch a resource, so changes to it go unnoticed for now", "resource", informer.Name)
 			}
-			if listed, _ := o.kinds.CRDs.State(); listed {
-				// This covers the built-in kinds that have no CRD to bring an event.
+			// Without the CRDs no kind is watched, so they are waited for even when they fail.
+			if listed, _ := o.kinds.CRDs.State(); listed && !slices.ContainsFunc(o.informers, func(i *kube.Informer) bool { return !i.Settled() }) {
+				// This covers the kinds that waited for the definitions, and those that have no CRD to bring an event.
 				for _, e := range o.Kinds.All() {
 					o.kinds.Refresh(ctx, e.Plural)
 				}
+				o.allWatched.Store(true)
+				o.checkSettled()
 			}
-			o.checkSettled()
 		})
 	}
 	<-ctx.Done()
 	return nil
 }
 
-// checkSettled waits for nothing that has failed but the CRDs, without which no kind is watched.
 func (o *Operator) checkSettled() {
-	listed, _ := o.kinds.CRDs.State()
-	if listed && !slices.ContainsFunc(o.informers, func(i *kube.Informer) bool { return !i.Settled() }) && o.kinds.Objects.Settled() {
+	if o.allWatched.Load() && o.kinds.Objects.Settled() {
 		o.markSettled()
 	}
 }

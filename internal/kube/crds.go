@@ -3,6 +3,7 @@ package kube
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -63,12 +64,14 @@ func (c *Clients) CRD(ctx context.Context, plural string) (*apiextensionsv1.Cust
 	return crd, json.Unmarshal(body, crd)
 }
 
+var errNamesRefused = errors.New("the API server refuses the names")
+
 // NamesRefused says why the API server has not accepted a CRD's names; nil if it has, or there is no CRD.
 func NamesRefused(crd *apiextensionsv1.CustomResourceDefinition) error {
 	if crd == nil || !apihelpers.IsCRDConditionFalse(crd, apiextensionsv1.NamesAccepted) {
 		return nil
 	}
-	return fmt.Errorf("the API server refuses the names of the CRD %s: %s", crd.Name, apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted).Message)
+	return fmt.Errorf("%w of the CRD %s: %s", errNamesRefused, crd.Name, apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted).Message)
 }
 
 // ApplyCRD creates or updates a CRD. It gets no owner reference, since its

@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -35,10 +37,12 @@ type Informer struct {
 	shared   cache.SharedIndexInformer
 	handlers []cache.DoneChecker
 
-	mu      sync.Mutex
-	listed  bool
-	err     error
-	changed func()
+	mu     sync.Mutex
+	listed bool
+	err    error
+	// hopeless is true once waiting for the first listing makes no sense.
+	hopeless bool
+	changed  func()
 }
 
 // NewInformer returns an informer that keeps each object as shape returns it; a nil shape only slims it.
@@ -55,7 +59,7 @@ func NewInformer[L runtime.Object](name string, client ListWatcher[L], example r
 		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
 			w, err := client.Watch(ctx, narrow(o))
 			if listed, _ := i.State(); listed && err == nil {
-				i.report(true, nil)
+				i.report(true, false, nil)
 			}
 			return w, err
 		},
@@ -68,7 +72,7 @@ func NewInformer[L runtime.Object](name string, client ListWatcher[L], example r
 	_ = i.shared.SetWatchErrorHandlerWithContext(func(ctx context.Context, _ *cache.Reflector, err error) {
 		// A CRD is not served for a moment after it is created.
 		if ctx.Err() == nil && !apierrors.IsNotFound(err) {
-			i.report(false, err)
+			i.report(false, apierrors.IsForbidden(err) || errors.Is(err, errNamesRefused), err)
 		}
 	})
 	return i
@@ -81,19 +85,19 @@ func slim(item any) (any, error) {
 	return item, nil
 }
 
-// Start runs the informer until ctx ends. changed is called whenever State has something new to say.
+// Start runs the informer until ctx ends. changed is called whenever State or Settled has something new to say.
 func (i *Informer) Start(ctx context.Context, clock clock.WithDelayedExecution, changed func()) {
 	i.changed = changed
 	go i.shared.RunWithContext(ctx)
 	go func() {
 		late := clock.AfterFunc(listDeadline, func() {
-			if listed, err := i.State(); !listed && err == nil {
-				i.report(false, fmt.Errorf("the API server has not listed %s in %s", i.Name, listDeadline))
+			if listed, err := i.State(); !listed {
+				i.report(false, true, cmp.Or(err, fmt.Errorf("the API server has not listed %s in %s", i.Name, listDeadline)))
 			}
 		})
 		defer late.Stop()
 		if cache.WaitFor(ctx, "", append(i.handlers, i.shared.HasSyncedChecker())...) {
-			i.report(true, nil)
+			i.report(true, false, nil)
 		}
 	}()
 }
@@ -105,16 +109,17 @@ func (i *Informer) State() (listed bool, err error) {
 	return i.listed, i.err
 }
 
-// Settled reports whether the first listing has succeeded or failed.
+// Settled reports whether the first listing has succeeded, been refused or missed its deadline.
 func (i *Informer) Settled() bool {
-	listed, err := i.State()
-	return listed || err != nil
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	return i.listed || i.hopeless
 }
 
-func (i *Informer) report(listed bool, err error) {
+func (i *Informer) report(listed, hopeless bool, err error) {
 	i.mu.Lock()
-	isNews := listed && !i.listed || fmt.Sprint(err) != fmt.Sprint(i.err)
-	i.listed, i.err = i.listed || listed, err
+	isNews := listed && !i.listed || hopeless && !i.hopeless || fmt.Sprint(err) != fmt.Sprint(i.err)
+	i.listed, i.hopeless, i.err = i.listed || listed, i.hopeless || hopeless, err
 	i.mu.Unlock()
 	if isNews {
 		i.changed()

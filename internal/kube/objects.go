@@ -156,7 +156,7 @@ func (o *Objects) Stale(kind string) bool {
 	return w != nil && w.listed != w.wanted
 }
 
-// Settled reports whether the first listing of every watched kind has succeeded or failed.
+// Settled reports whether the first listing of every watched kind has settled.
 func (o *Objects) Settled() bool {
 	o.mu.RLock()
 	defer o.mu.RUnlock()

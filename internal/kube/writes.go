@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -78,9 +79,12 @@ func (o *Objects) KindTerminating(ctx context.Context, kind string) (bool, error
 // Warn records a Warning about an object.
 type Warn func(obj *object.Object, reason, message string)
 
-// PatchStatus replaces the status of a ModelDefinition or CloudFormationTemplate. If obj is not the latest version
-// it does nothing, as the watch is about to bring that one.
-func PatchStatus[S any](ctx context.Context, c *Clients, warn Warn, plural string, obj *unstructured.Unstructured, status S) error {
+// PatchStatus replaces the status of a ModelDefinition or CloudFormationTemplate, if it differs. If obj is not the
+// latest version it does nothing, as the watch is about to bring that one.
+func PatchStatus[S any](ctx context.Context, c *Clients, warn Warn, plural string, obj *unstructured.Unstructured, status *S) error {
+	if before, _ := StatusOf[S](obj); equality.Semantic.DeepEqual(before, status) {
+		return nil
+	}
 	body, err := statusPatch(obj, status)
 	if err != nil {
 		return err

@@ -46,7 +46,7 @@ func (l *location) check() time.Duration {
 	if !clock.Now().Before(state.nextSweep) {
 		l.sweep()
 	}
-	due, all, next := l.silent()
+	due, all, next := l.dueForCheck()
 	if len(due) == 0 {
 		return max(min(next, untilRelease, state.nextSweep.Sub(clock.Now())), l.spacing())
 	}
@@ -67,9 +67,9 @@ func (l *location) check() time.Duration {
 
 func (l *location) ownPages() int { return (l.watcher.Index.CountAt(l.at) + pageSize - 1) / pageSize }
 
-// silent returns the stacks in flight that are due a check, all that are not waiting for a read anyway, and the
+// dueForCheck returns the stacks in flight that are due a check, all that are not waiting for a read anyway, and the
 // wait until one is due.
-func (l *location) silent() (due, all []object.Key, next time.Duration) {
+func (l *location) dueForCheck() (due, all []object.Key, next time.Duration) {
 	limit := l.watcher.TimeScale.Of(checkPolling)
 	if l.listening() {
 		limit = l.watcher.TimeScale.Of(checkListening)
@@ -78,16 +78,16 @@ func (l *location) silent() (due, all []object.Key, next time.Duration) {
 	l.metrics.InFlight.Set(float64(len(inFlight)))
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	now, heard := l.watcher.Clock.Now(), make(map[object.Key]time.Time, len(inFlight))
+	now, lastActivity := l.watcher.Clock.Now(), make(map[object.Key]time.Time, len(inFlight))
 	next = l.watcher.SyncPeriod
 	for _, obj := range inFlight {
 		key := obj.Key()
-		last, known := l.heard[key]
+		last, known := l.lastActivity[key]
 		refreshing := l.watcher.Objects.Refreshing(key)
 		if refreshing || !known {
 			last = now
 		}
-		heard[key], next = last, min(next, limit-now.Sub(last))
+		lastActivity[key], next = last, min(next, limit-now.Sub(last))
 		if !refreshing {
 			all = append(all, key)
 		}
@@ -95,7 +95,7 @@ func (l *location) silent() (due, all []object.Key, next time.Duration) {
 			due = append(due, key)
 		}
 	}
-	l.heard = heard
+	l.lastActivity = lastActivity
 	return due, all, next
 }
 
@@ -103,8 +103,8 @@ func (l *location) checked(keys []object.Key, at time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, key := range keys {
-		if l.heard[key].Before(at) {
-			l.heard[key] = at
+		if l.lastActivity[key].Before(at) {
+			l.lastActivity[key] = at
 		}
 	}
 }
@@ -126,7 +126,7 @@ func (l *location) sweep() bool {
 		before[obj.Key()], listed[obj.Status.Target.StackName] = obj, nil
 	}
 	pages := 0
-	err := l.as(func(client *cloud.Client) (err error) {
+	err := l.withClient(func(client *cloud.Client) (err error) {
 		pages, err = client.ListStacks(l.ctx, func(s *stack.Stack) {
 			if _, ours := listed[s.Name]; ours {
 				listed[s.Name] = s

@@ -32,7 +32,7 @@ func (l *location) listen() time.Duration {
 		return 0
 	}
 	l.setUpOnce()
-	err := l.as(func(client *cloud.Client) error {
+	err := l.withClient(func(client *cloud.Client) error {
 		channel, err := l.setUp(client)
 		if err != nil {
 			return err
@@ -69,7 +69,7 @@ func (l *location) listen() time.Duration {
 // setUpOnce leaves a failure for the listener to meet again and report.
 func (l *location) setUpOnce() {
 	l.firstSetUp.Do(func() {
-		_ = l.as(func(client *cloud.Client) error {
+		_ = l.withClient(func(client *cloud.Client) error {
 			_, err := l.setUp(client)
 			return err
 		})
@@ -144,7 +144,7 @@ func (l *location) handle(body string) string {
 			continue
 		}
 		outcome = "handled"
-		l.hear(obj.Key())
+		l.noteActivity(obj.Key())
 		if e.OfStack && !e.Status.InProgress() {
 			l.watcher.Objects.Refresh(obj.Key(), &e)
 		}
@@ -174,8 +174,8 @@ func (l *location) noteMessage(e stack.Event) {
 	l.lastMessage = l.watcher.Clock.Now()
 }
 
-func (l *location) hear(key object.Key) {
+func (l *location) noteActivity(key object.Key) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.heard[key] = l.watcher.Clock.Now()
+	l.lastActivity[key] = l.watcher.Clock.Now()
 }

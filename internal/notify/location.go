@@ -49,14 +49,14 @@ type location struct {
 	subscribed, up bool
 	// refused is until when each identity goes without the topic.
 	refused map[*cloud.Client]time.Time
-	// heard is when each stack in flight was last checked or gave a sign of life.
-	heard       map[object.Key]time.Time
-	lastMessage time.Time
+	// lastActivity is when each stack in flight was last checked or gave a sign of life.
+	lastActivity map[object.Key]time.Time
+	lastMessage  time.Time
 }
 
 func newLocation(w *StackWatcher, at stack.Location) *location {
 	l := &location{
-		watcher: w, at: at, seen: lru.New(seenMessages), refused: map[*cloud.Client]time.Time{}, heard: map[object.Key]time.Time{},
+		watcher: w, at: at, seen: lru.New(seenMessages), refused: map[*cloud.Client]time.Time{}, lastActivity: map[object.Key]time.Time{},
 	}
 	l.ctx, l.stop = context.WithCancel(logr.NewContext(w.ctx, logr.FromContextOrDiscard(w.ctx).WithValues("account", at.Account, "region", at.Region)))
 	l.metrics = metrics.ForLocation(at.Account, at.Region, l.usesMessages())
@@ -73,9 +73,9 @@ func (l *location) offer(client *cloud.Client) {
 	}
 }
 
-// as runs work as the watching identity. After a failure the next one has its turn, so that one tenant's
+// withClient runs work as the watching identity. After a failure the next one has its turn, so that one tenant's
 // narrow or deleted role does not blind the whole location.
-func (l *location) as(work func(*cloud.Client) error) error {
+func (l *location) withClient(work func(*cloud.Client) error) error {
 	l.mu.Lock()
 	client := l.clients[0]
 	l.mu.Unlock()
@@ -107,18 +107,9 @@ func (l *location) topic(client *cloud.Client) (arn string, usable bool) {
 	return l.channel.TopicARN, l.watcher.Clock.Now().After(l.refused[client])
 }
 
-func (l *location) refuse(client *cloud.Client, sent []string, cause string) bool {
+func (l *location) refuse(client *cloud.Client, cause string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	ours, words := l.channel.TopicARN, strings.Fields(cause)
-	switch {
-	case !slices.Contains(sent, ours):
-		return false
-	case len(sent) > 1 && !slices.Contains(words, ours):
-		// It may be another topic of this one stack. If AWS names none, ours may have been deleted.
-		l.subscribed = l.subscribed && slices.ContainsFunc(sent, func(topic string) bool { return slices.Contains(words, topic) })
-		return false
-	}
 	if l.watcher.Clock.Now().After(l.refused[client]) {
 		l.log().Error(errors.New(cause), "CloudFormation cannot use the topic, so stacks are polled for now. Allow sns:Publish on it",
 			"topic", l.channel.TopicARN, "role", client.Role)
@@ -126,7 +117,6 @@ func (l *location) refuse(client *cloud.Client, sent []string, cause string) boo
 		l.refused[client], l.subscribed = l.watcher.Clock.Now().Add(l.watcher.TimeScale.Of(refusalPause)), false
 		l.checkSoon()
 	}
-	return true
 }
 
 // listening is false for a while after a refusal too, as stacks sent without the topic need the quick poll.

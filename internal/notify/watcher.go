@@ -132,7 +132,7 @@ func (w *StackWatcher) ObjectChanged(before, after *object.Object) {
 		l.checkSoon()
 	}
 	if l := w.locations[is.at]; l != nil {
-		l.hear(after.Key())
+		l.noteActivity(after.Key())
 		l.checkSoon()
 	} else if is != (place{}) && before != nil && w.Running() {
 		// The location was released while the cache was behind. A reconcile brings it back.
@@ -143,26 +143,27 @@ func (w *StackWatcher) ObjectChanged(before, after *object.Object) {
 // maxTopics is CloudFormation's limit for one stack.
 const maxTopics = 5
 
-// Topics returns the notification topics for a stack that has these now: other people's, and ours if the
-// client may use it. It is nil if there is nothing to change or add.
-func (w *StackWatcher) Topics(client *cloud.Client, current []string) []string {
+// Topics returns the notification topics for a stack that has these now: other people's, with ours if the client
+// may use it, and without. Either is nil if there is nothing to change or add.
+func (w *StackWatcher) Topics(client *cloud.Client, current []string) (with, without []string) {
 	topic, usable := w.locationOf(client).topic(client)
-	has := slices.Contains(current, topic)
-	switch {
-	case topic == "":
-		return nil
-	case usable && !has && len(current) < maxTopics:
-		return append(slices.Clone(current), topic)
-	case !usable && has:
-		return slices.DeleteFunc(slices.Clone(current), func(t string) bool { return t == topic })
+	if topic == "" {
+		return nil, nil
 	}
-	return current
+	without = slices.DeleteFunc(slices.Clone(current), func(t string) bool { return t == topic })
+	switch {
+	case !usable:
+		return without, without
+	case len(without) == len(current) && len(current) < maxTopics:
+		return append(slices.Clone(current), topic), without
+	}
+	return current, without
 }
 
-// TopicRefused notes that CloudFormation refused the client's call because of one of the topics sent. It
-// reports whether that was ours, in which case the next call goes without it.
-func (w *StackWatcher) TopicRefused(client *cloud.Client, sent []string, cause string) bool {
-	return w.locationOf(client).refuse(client, sent, cause)
+// TopicRefused notes that CloudFormation took a call without our topic that it had refused with it. The client's
+// next calls go without.
+func (w *StackWatcher) TopicRefused(client *cloud.Client, cause string) {
+	w.locationOf(client).refuse(client, cause)
 }
 
 // Listening reports whether messages arrive in the client's location.

@@ -119,10 +119,15 @@ func (k *kind[T, L]) apply(ctx context.Context, owner *object.Object, p model.Pu
 			return k.explain("read", p, err)
 		}
 	}
-	if !k.belongsTo(owner.Key(), have) && !k.holds(have, p) {
+	if !k.belongsTo(owner.Key(), have) && !k.hasContentOf(have, p) {
 		return k.conflict(have)
 	}
 	want := k.shape(have, owner, p)
+	if k.name == object.KindSecret {
+		// A new version of a Secret counts as an edit of all that read it, so the annotation alone is no reason to write.
+		have = have.DeepCopy()
+		have.SetAnnotations(want.GetAnnotations())
+	}
 	if equality.Semantic.DeepEqual(have, want) {
 		return nil
 	}
@@ -144,8 +149,8 @@ func (k *kind[T, L]) belongsTo(owner object.Key, have T) bool {
 	return isUnclaimed(have) && !slices.ContainsFunc(others, func(other object.Key) bool { return other != owner })
 }
 
-// holds settles between several objects that want a name: it goes to the one whose outputs are in it.
-func (k *kind[T, L]) holds(have T, p model.Publication) bool {
+// hasContentOf settles between several objects that want a name: it goes to the one whose outputs are in it.
+func (k *kind[T, L]) hasContentOf(have T, p model.Publication) bool {
 	filled := have.DeepCopy()
 	k.fill(filled, p)
 	return isUnclaimed(have) && equality.Semantic.DeepEqual(have, filled)

@@ -17,7 +17,8 @@ import (
 // What each reads is taken from its spec, so it is known before the object is reconciled and while it is deleted.
 type Index struct {
 	kinds *Registry
-	scope object.Scope
+	// Scope says which objects are served here.
+	Scope object.Scope
 	store cache.ThreadSafeStore
 }
 
@@ -52,7 +53,7 @@ func NewIndex(kinds *Registry, scope object.Scope) *Index {
 		}
 		return []string{stack.LocationOf(e.Status.Target).String()}
 	}
-	return &Index{kinds: kinds, scope: scope, store: cache.NewThreadSafeStore(cache.Indexers{
+	return &Index{kinds: kinds, Scope: scope, store: cache.NewThreadSafeStore(cache.Indexers{
 		byStack:    served(func(e *indexed) []string { return []string{e.StackName(scope.Cluster)} }),
 		byLocation: served(func(e *indexed) []string { return location(e, true) }),
 		byFlight:   served(func(e *indexed) []string { return location(e, stack.InFlight(&e.Status)) }),
@@ -98,7 +99,7 @@ func (x *Index) readSpec(e *indexed) {
 	for kind, name := range m.PublishedNames(e.Name, e.Options.Publish) {
 		e.published = append(e.published, object.Key{Kind: kind, Namespace: e.Namespace, Name: name})
 	}
-	if spec, err := render.Parse(e.Object, m.Model, x.scope.DefaultNamespace); err == nil {
+	if spec, err := render.Parse(e.Object, m.Model, x.Scope.DefaultNamespace); err == nil {
 		e.sources = spec.Sources()
 	}
 }
@@ -115,7 +116,7 @@ func (x *Index) entry(key object.Key) indexed {
 func (x *Index) Get(key object.Key) *object.Object { return x.entry(key).Object }
 
 // Serves reports whether this instance reconciles the object.
-func (x *Index) Serves(obj *object.Object) bool { return x.scope.Serves(obj.Kind, obj.Labels) }
+func (x *Index) Serves(obj *object.Object) bool { return x.Scope.Serves(obj.Kind, obj.Labels) }
 
 // Select returns the objects that match, served here or not.
 func (x *Index) Select(match func(*object.Object) bool) []*object.Object {

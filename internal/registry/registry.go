@@ -133,17 +133,17 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("the name %s belongs to the kind %s, whose CRD %s is still in the cluster", e.Name, e.Owner.Name, e.Owner.Plural+"."+v1alpha1.GroupName)
 }
 
-// reserved are the kinds that specs read from. An object of one of them could not be told from the real one.
-var reserved = []Entry{
-	{Kind: &Kind{Names: Names{Name: object.KindConfigMap}, Builtin: true}},
-	{Kind: &Kind{Names: Names{Name: object.KindSecret}, Builtin: true}},
-}
+// reserved are the kinds that specs read from, by lower-case name. An object of one could not be told from the real one.
+var reserved = map[string]string{"configmap": object.KindConfigMap, "secret": object.KindSecret}
 
 // Conflict returns the first of the names that another kind has, or nil. With replace, a kind of the same plural
 // that is not built in is no other kind.
 func (r *Registry) Conflict(names Names, replace bool) *ConflictError {
-	others := append(r.All(), reserved...)
+	others := r.All()
 	for _, name := range names.all() {
+		if kind, ok := reserved[name]; ok {
+			return &ConflictError{name, &Kind{Names: Names{Name: kind}, Builtin: true}}
+		}
 		for _, other := range others {
 			replaced := replace && !other.Builtin && other.Plural == names.Plural
 			if !replaced && other.holdsNames() && slices.Contains(other.all(), name) {

@@ -55,6 +55,7 @@ func TestConflict(t *testing.T) {
 		{Names{"Queue", "qs", nil}, "queue belongs to the built-in kind SQSQueue"},
 		{Names{"Other", "sqsqueues", nil}, "built-in kind SQSQueue"},
 		{Names{"Secret", "mysecrets", nil}, "built-in kind Secret"},
+		{Names{"SecretList", "secretlists", nil}, ""},
 		{Names{"ContactList", "contactlists", nil}, "earlier model of the kind Contact"},
 		{Names{"Sink", "drains", nil}, "CRD sinks.service-operator.aws"},
 		{Names{"Sink", "sinks", nil}, ""},

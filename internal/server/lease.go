@@ -61,6 +61,11 @@ func (l *lease) Update(ctx context.Context, record resourcelock.LeaderElectionRe
 }
 
 func (l *lease) write(ctx context.Context, record resourcelock.LeaderElectionRecord, send func(context.Context, resourcelock.LeaderElectionRecord) error) error {
+	// The election would take a lease that another has held and freed as if it had never been lost. All that this
+	// replica was about to do is out of date then, so it must exit instead.
+	if l.olderThan(leaseDuration) {
+		return errNotLeading
+	}
 	sent := l.clock.Now()
 	if err := send(ctx, record); err != nil {
 		return err
@@ -69,21 +74,25 @@ func (l *lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 	defer l.mu.Unlock()
 	if l.renewed = sent; record.HolderIdentity != l.Identity() {
 		// The lease has been given up.
-		l.renewed = sent.Add(-renewDeadline)
+		l.renewed = sent.Add(-leaseDuration)
 	}
 	return nil
 }
 
 // check fails once this replica has led and may no longer. Before it leads, it only starts up.
 func (l *lease) check() error {
+	if l.olderThan(renewDeadline) {
+		return errNotLeading
+	}
+	return nil
+}
+
+func (l *lease) olderThan(age time.Duration) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := l.clock.Now()
 	// The monotonic clock stands still while a machine sleeps, and the wall clock can be set back.
-	if !l.renewed.IsZero() && max(now.Sub(l.renewed), now.Round(0).Sub(l.renewed)) >= renewDeadline {
-		return errNotLeading
-	}
-	return nil
+	return !l.renewed.IsZero() && max(now.Sub(l.renewed), now.Round(0).Sub(l.renewed)) >= age
 }
 
 // guardedTransport keeps a former leader from writing to the API server.

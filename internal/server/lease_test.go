@@ -50,4 +50,6 @@ func TestALeaseCountsFromWhenItsRenewalWasSent(t *testing.T) {
 	want("after a renewal", true)
 	renew("", 0, nil)
 	want("after giving the lease up", false)
+	renew("me", 0, nil)
+	want("after another may have held it", false)
 }

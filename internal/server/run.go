@@ -105,7 +105,7 @@ func prepare(ctx context.Context, o *Options, held *lease) (s controller.Setup, 
 		Scheduler: &schedule.Scheduler{Clock: clock.RealClock{}, TimeScale: scale},
 		Scope:     o.Scope(),
 		Options: resource.Options{
-			Flags: o.Policy(), DefaultNamespace: o.DefaultNamespace, Bucket: o.Bucket,
+			Flags: o.Policy(), Bucket: o.Bucket,
 			DriftInterval: o.DriftInterval, RolloutOutdated: o.RolloutOutdated, TimeScale: scale,
 		},
 		Notify: notify.Options{
@@ -122,7 +122,10 @@ func prepare(ctx context.Context, o *Options, held *lease) (s controller.Setup, 
 		func() (err error) { s.Clients, err = kube.NewClients(held.guard(config)); return err },
 		func() error { return checkCluster(ctx, s.Clients, config.Host) },
 		func() error { return checkAccount(ctx, s.Cloud) },
-		func() error { return definition.Install(ctx, s.Clients, s.Kinds, s.Scope, o.InstallCRDs) },
+		func() (err error) {
+			s.Unapplied, err = definition.Install(ctx, s.Clients, s.Kinds, s.Scope, o.InstallCRDs)
+			return err
+		},
 	} {
 		if err = step(); err != nil {
 			return s, nil, "", err

@@ -79,7 +79,9 @@ func (s situation) busy() bool {
 
 // attemptIsCurrent reports whether the attempt is about what the object wants now.
 func (s situation) attemptIsCurrent() bool {
-	return s.attempt.Digest != "" && s.attempt.Digest == s.want.Digest &&
+	// A rollout that has come no further than its plan is taken back, and waits for a slot like any other.
+	withdrawn := s.want.LostSlot && s.attempt.Operation == v1alpha1.OperationPlan && s.attempt.Failures == 0
+	return s.attempt.Digest != "" && s.attempt.Digest == s.want.Digest && !withdrawn &&
 		(s.attempt.Purpose != v1alpha1.PurposeRepair || s.want.Repair)
 }
 

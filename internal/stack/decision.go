@@ -33,8 +33,8 @@ type Desired struct {
 	Retry bool
 	// Repair is true if drift may be repaired, RepairDue if some waits to be.
 	Repair, RepairDue bool
-	// RollOut is true if an outdated stack has a slot in the rollout.
-	RollOut bool
+	// RollOut is true if an outdated stack has a slot in the rollout, and LostSlot if it has begun and has none now.
+	RollOut, LostSlot bool
 }
 
 // Problem is a reason why an object cannot go on, in words for its owner.

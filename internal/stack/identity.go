@@ -84,19 +84,6 @@ func (id Identity) Tags(defaults, user map[string]string) map[string]string {
 	return tags
 }
 
-// IsNeighbour reports whether the tags are those of another object in the identity's cluster.
-func (id Identity) IsNeighbour(tags map[string]string) bool {
-	return tags[TagKind] != "" && tags[TagCluster] == id.Cluster && id.Owns(tags, "", "") != Ours
-}
-
-var hashSuffix = regexp.MustCompile(`-[0-9a-f]{10}$`)
-
-// IsOthersName reports whether a name looks like the one that another object in the identity's cluster derives.
-func (id Identity) IsOthersName(name string) bool {
-	own := id.StackName()
-	return name != own && hashSuffix.MatchString(name) && strings.HasPrefix(name, own[:strings.IndexByte(own, '-')+1])
-}
-
 // Ownership is a stack's relation to an object.
 type Ownership int
 

@@ -1,5 +1,6 @@
 // Package stack holds every rule about stacks that needs no I/O: names, tags, digests, what a finished call
-// proves (Settle) and what to do next (Decide). Keeping them pure lets a table test cover each stack status.
+// proves (Settle) and what to do next (Decide). It only names the calls, which package cloud makes. Keeping the
+// rules pure lets a table test cover each stack status.
 package stack
 
 import (

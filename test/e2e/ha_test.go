@@ -199,6 +199,8 @@ func TestALeaderThatWasFrozenSendsNothingWhenItWakes(t *testing.T) {
 	for _, topic := range topics {
 		topic.WaitGone()
 	}
+	// The lease is free now, and the former leader must not take it up where it left off.
+	standby.Stop()
 	w.AWS.ResetCalls()
 	leader.Server.Signal(syscall.SIGCONT)
 	leader.WaitExit()

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -199,4 +201,34 @@ func TestAnObjectThatCannotBeReadHarmsOnlyItself(t *testing.T) {
 	broken.PatchStatus(`status: {drift: null}`)
 	broken.WaitReady()
 	wantDelay(t, broken, 5)
+}
+
+func TestAPassingErrorAtStartIsWaitedOutOrTriedAgain(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.EmptyCluster())
+	w.Apply(sinkModel).WaitReady()
+	sink, queue := createWhenServed(w, "Sink", "audit", ""), createWhenServed(w, "SQSQueue", "orders", "")
+	reader := w.Create("SNSTopic", "news", "stack: {valuesFrom: [{targetPath: displayName, outputRef: {kind: SQSQueue, name: orders, output: queueName}}]}")
+	waitAllReady([]*world.Object{sink, queue, reader})
+	w.Operator.Stop()
+	versions := func() string { return sink.Get().GetResourceVersion() + " " + reader.Get().GetResourceVersion() }
+	before, crd := versions(), crdOf(w, "snstopics")
+	crd.Patch("spec: {names: {shortNames: [outdated]}}")
+
+	var mu sync.Mutex
+	failures := map[string]int{"GET sqsqueues": 2, "GET modeldefinitions": 2, "PATCH snstopics." + v1alpha1.GroupName: 1}
+	w.Operator.Restart(world.Kubeconfig(throughProxy(t, w, func(out http.ResponseWriter, req *http.Request) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		request := req.Method + " " + path.Base(req.URL.Path)
+		if failures[request]--; failures[request] >= 0 {
+			http.Error(out, "not now", http.StatusInternalServerError)
+		}
+		return failures[request] >= 0
+	}, nil)))
+	w.Eventually("the CRD to be brought up to date", func() bool { return !strings.Contains(fmt.Sprint(crd.Get().Object["spec"]), "[outdated]") })
+	w.Create("SQSQueue", "later", "").WaitReady()
+	if after := versions(); after != before {
+		t.Errorf("objects at rest were written: versions %s became %s", before, after)
+	}
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -81,6 +82,10 @@ func TestARefusalOfAStacksOtherTopicIsThatObjectsAlone(t *testing.T) {
 
 	adopter := w.Create("SQSQueue", "orders", `{stack: {name: legacy, adopt: true}}`)
 	refusal := adopter.WaitReason(v1alpha1.ReasonAccessDenied).Message
+	// This one's refusal only sounds like SNS's.
+	w.Create("Stack", "imitation", fmt.Sprintf("{parameters: {P: b}, template: %q}",
+		`{Parameters: {P: {Type: String, AllowedValues: [a], ConstraintDescription: "see (Service: Sns, docs)"}}, Resources: {T: {Type: "AWS::SNS::Topic"}}}`,
+	)).WaitMessage("see (Service: Sns, docs)")
 	other := w.Create("SNSTopic", "news", "")
 	other.WaitReady()
 	if topics := other.Stack().NotificationARNs; len(topics) != 1 || strings.Contains(w.Operator.Log(), "stacks are polled") {
@@ -92,5 +97,18 @@ func TestARefusalOfAStacksOtherTopicIsThatObjectsAlone(t *testing.T) {
 	adopter.WaitReady()
 	if topics := adopter.Stack().NotificationARNs; len(topics) != 2 {
 		t.Errorf("the adopted stack has the topics %v, want theirs and ours", topics)
+	}
+}
+
+func TestStacksGoWithoutOurTopicWhileAWSRefusesIt(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	waitForMessages(w)
+	w.AWS.FailCalls(sandbox.CallFault{Action: "Publish", Effect: sandbox.Deny})
+	queue := w.Create("SQSQueue", "orders", "")
+	queue.WaitReady()
+	w.Operator.WaitLog("CloudFormation cannot use the topic")
+	if topics := queue.Stack().NotificationARNs; len(topics) > 0 {
+		t.Errorf("the stack has the topics %v", topics)
 	}
 }

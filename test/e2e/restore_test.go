@@ -57,6 +57,10 @@ func TestStatusFromBeforeAnObjectWasMadeAgainLeadsToItsLiveStack(t *testing.T) {
 		t.Errorf("the outputs are %v", outputs)
 	}
 	wantOperations(t, w, "DeleteStack")
+
+	// A restore under a running operator does not wait for the sweep.
+	restoreStatus(t, w, kept, backups[kept])
+	kept.WaitStatus("the live stack again", func(status v1alpha1.ObjectStatus) bool { return status.StackID == live[kept] })
 }
 
 func TestAnObjectRestoredIntoAnotherNamespaceGetsAStackOfItsOwn(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -13,8 +14,9 @@ import (
 )
 
 // Install applies the CRDs of the selected built-in kinds, or with apply false only looks for them. It fails for
-// the two that every instance watches; any other kind fails alone.
-func Install(ctx context.Context, clients *kube.Clients, kinds *registry.Registry, scope object.Scope, apply bool) error {
+// the two that every instance watches; any other that fails is returned, for the Reconciler to try again.
+func Install(ctx context.Context, clients *kube.Clients, kinds *registry.Registry, scope object.Scope, apply bool) (sets.Set[string], error) {
+	unapplied := sets.New[string]()
 	for _, e := range kinds.All() {
 		var err error
 		if apply && isInstalled(e.Kind, scope) {
@@ -23,12 +25,13 @@ func Install(ctx context.Context, clients *kube.Clients, kinds *registry.Registr
 			err = requireCRD(ctx, clients, e.Plural)
 		}
 		if err != nil && !e.RunsStacks() {
-			return err
+			return nil, err
 		} else if err != nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "Cannot install a kind; the others are not affected", "kind", e.Name)
+			unapplied.Insert(e.Plural)
 		}
 	}
-	return nil
+	return unapplied, nil
 }
 
 func isInstalled(kind *registry.Kind, scope object.Scope) bool {

@@ -30,9 +30,9 @@ type Kinds struct {
 	Scope                        object.Scope
 	// InstallCRDs is true if the operator installs the CRDs of the built-in kinds.
 	InstallCRDs bool
-	// Changed is called with each kind that has another model or state, and Touched with each plural that was looked at.
+	// Changed is called with each kind that has another model or state, and Enqueue with each plural to reconcile.
 	Changed func(kind string)
-	Touched func(plural string)
+	Enqueue func(plural string)
 
 	mu sync.Mutex
 }
@@ -55,7 +55,7 @@ func (k *Kinds) crd(plural string) *metav1.PartialObjectMetadata {
 func (k *Kinds) Refresh(ctx context.Context, plural string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	defer k.Touched(plural)
+	defer k.Enqueue(plural)
 	old, crd := k.Registry.ByPlural(plural), k.crd(plural)
 	kind, refusal := k.kindOf(plural, old.Kind, crd)
 	next := registry.Entry{Kind: kind, State: registry.Installing}
@@ -89,7 +89,7 @@ func (k *Kinds) Refresh(ctx context.Context, plural string) {
 		// A name may be free now.
 		for _, definition := range kube.All[*unstructured.Unstructured](k.Definitions) {
 			if status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](definition); err == nil && isRefusedForItsName(status) {
-				k.Touched(definition.GetName())
+				k.Enqueue(definition.GetName())
 			}
 		}
 	}
@@ -153,6 +153,7 @@ func (k *Kinds) definedKind(definition *unstructured.Unstructured, old *registry
 
 // watch starts or stops a plural's informer, and returns its state.
 func (k *Kinds) watch(ctx context.Context, plural string, kind *registry.Kind, crd *metav1.PartialObjectMetadata) (listed bool, err error) {
+	definitionsListed, definitionsErr := k.Definitions.State()
 	switch {
 	case kind == nil || crd == nil || !kind.Builtin && kind.Source == "" && crd.Annotations[kube.AnnotationKind] == "":
 		k.Objects.Unwatch(plural)
@@ -160,8 +161,11 @@ func (k *Kinds) watch(ctx context.Context, plural string, kind *registry.Kind, c
 			err = errors.New("its CRD is missing; apply configs/crds, or drop --install-crds=false")
 		}
 		return false, err
+	case !kind.Builtin && kind.Source == "" && !definitionsListed:
+		// Its objects would be told that they have no model, which is not known yet.
+		return false, definitionsErr
 	case plural == kube.PluralDefinitions:
-		listed, err = k.Definitions.State()
+		listed, err = definitionsListed, definitionsErr
 	case plural == kube.PluralTemplates:
 		listed, err = k.Templates.State()
 	default:

@@ -10,9 +10,9 @@ import (
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/yaml"
 
@@ -35,15 +35,20 @@ const removalPoll = 2 * time.Second
 // back the deleted CRD of a built-in kind.
 type Reconciler struct {
 	*Kinds
-	Clients *kube.Clients
-	Clock   clock.PassiveClock
-	Warn    kube.Warn
+	// Unapplied has the built-in plurals whose CRDs are still to be applied.
+	Unapplied sets.Set[string]
+	Clients   *kube.Clients
+	Clock     clock.PassiveClock
+	Warn      kube.Warn
 }
 
 // Reconcile looks at one plural.
 func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Result, error) {
-	if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && r.crd(plural) == nil {
-		return schedule.Result{}, applyCRD(ctx, r.Clients, kind)
+	if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && (r.crd(plural) == nil || r.Unapplied.Has(plural)) {
+		if err := applyCRD(ctx, r.Clients, kind); err != nil {
+			return schedule.Result{}, err
+		}
+		r.Unapplied.Delete(plural)
 	}
 	// One instance writes definitions; the shards read what it has put into service.
 	u := kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural)
@@ -54,7 +59,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Res
 	if err != nil {
 		return schedule.Result{}, err
 	}
-	held, before := slices.Contains(u.GetFinalizers(), v1alpha1.Finalizer), status.DeepCopy()
+	held := slices.Contains(u.GetFinalizers(), v1alpha1.Finalizer)
 	var decision stack.Decision
 	switch {
 	case u.GetDeletionTimestamp() != nil && !held:
@@ -74,10 +79,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Res
 	}
 	status.ObservedGeneration = u.GetGeneration()
 	object.Conditions{List: &status.Conditions, Generation: u.GetGeneration(), Now: r.Clock.Now()}.SetHealth(decision)
-	if !equality.Semantic.DeepEqual(before, status) {
-		err = errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralDefinitions, u, status))
-	}
-	return schedule.Result{After: decision.Wait}, err
+	return schedule.Result{After: decision.Wait}, errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralDefinitions, u, status))
 }
 
 // remove lets a definition go once its kind has no objects. The CRD stays: the operator deletes none.

@@ -79,6 +79,8 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	switch {
 	case after == nil:
 		c.Add(key, schedule.Normal)
+	case c.restored(before, after):
+		r.Refresh(key, nil)
 	case before == nil:
 		c.Add(key, firstPriority(after))
 	case !r.Index.Serves(before) && r.Index.Serves(after):
@@ -117,10 +119,20 @@ func edited(before, after *object.Object) bool {
 		slices.Contains(before.Finalizers, v1alpha1.Finalizer) && !slices.Contains(after.Finalizers, v1alpha1.Finalizer)
 }
 
-// statusLost is true when somebody else has wiped the status, or a restore has put one in.
+// restored is true when an object comes to name a stack by somebody else's write, which the sweep at start has not covered.
+func (c *Controller) restored(before, after *object.Object) bool {
+	return after.Status.StackID != "" && (before == nil || before.UID != after.UID || stackIDReplaced(before, after)) &&
+		c.Running() && c.reconciler.Index.Serves(after) && after.ResourceVersion != c.reconciler.states.get(after.Key()).newest
+}
+
+// stackIDReplaced is false for a create of the operator's own, which comes with an attempt.
+func stackIDReplaced(before, after *object.Object) bool {
+	return after.Status.StackID != before.Status.StackID && before.Status.Attempt == nil && after.Status.Attempt == nil
+}
+
+// statusLost is true when somebody else has wiped the status, or put another in.
 func statusLost(before, after *object.Object) bool {
-	return before.Status.Target != nil && after.Status.Target == nil || after.StatusUnverified() && !before.StatusUnverified() ||
-		after.Status.StackID != before.Status.StackID && before.Status.Attempt == nil && after.Status.Attempt == nil
+	return before.Status.Target != nil && after.Status.Target == nil || after.StatusUnverified() && !before.StatusUnverified() || stackIDReplaced(before, after)
 }
 
 // mattersToReaders includes the Ready reason, so that news of a cycle travels around it.

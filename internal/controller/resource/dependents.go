@@ -27,6 +27,9 @@ func (r *Reconciler) syncDependents(ctx context.Context, in request, want desire
 		done.status.Live = live
 		done = r.reportSecondary(done, err)
 	}
+	if done.outOfDate {
+		return done
+	}
 	return r.checkDrift(ctx, in, want, done)
 }
 

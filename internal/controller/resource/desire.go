@@ -42,12 +42,14 @@ func (r *Reconciler) desire(ctx context.Context, in request, at target) desired 
 	}
 	resolved, err := r.resolve(ctx, in)
 	if err != nil {
-		return r.blocked(in, at, want, err)
+		return r.withInputError(in, at, want, err)
 	}
 	want.object = &driver.Object{Key: in.obj.Key(), Resolved: resolved, AWS: at.client}
 	want = r.render(ctx, in, at, want)
 	if d := r.decide(in, want, stack.Recorded(at.status), at.status); d.Outdated && d.Health == stack.Ready {
 		want.RollOut = r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
+	} else if r.RolloutOutdated > 0 && !want.Suspend && needsSlotAgain(in.obj) {
+		want.LostSlot = !r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
 	}
 	return want
 }
@@ -56,7 +58,7 @@ func (r *Reconciler) resolve(ctx context.Context, in request) (*render.Resolved,
 	if in.model == nil {
 		return nil, in.modelProblem
 	}
-	spec, err := render.Parse(in.obj, in.model.Model, r.DefaultNamespace)
+	spec, err := render.Parse(in.obj, in.model.Model, r.Index.Scope.DefaultNamespace)
 	if err != nil {
 		return nil, err
 	}
@@ -90,21 +92,21 @@ func (r *Reconciler) checkCycle(ctx context.Context, key object.Key, spec *rende
 func (r *Reconciler) render(ctx context.Context, in request, at target, want desired) desired {
 	filled, err := in.driver.Fill(ctx, *want.object, want.pins)
 	if err != nil {
-		return r.blocked(in, at, want, err)
+		return r.withInputError(in, at, want, err)
 	}
 	want.pins = filled.Pins
 	valuesHash := want.object.ValuesHash(filled)
 	in.secrets.Remember(valuesHash, want.object.Secrets())
 	if want.output, err = want.object.Build(filled, in.policy.Tags); err != nil {
-		return r.blocked(in, at, want, err)
+		return r.withInputError(in, at, want, err)
 	}
 	want.Digest, want.Inputs = want.output.Digest, digest.WithTemplate(valuesHash, in.model.TemplateHash())
 	want.Problem, want.transient = nil, nil
 	return want
 }
 
-// blocked returns want with the reason why nothing can be sent.
-func (r *Reconciler) blocked(in request, at target, want desired, err error) desired {
+// withInputError returns want with the reason why nothing can be sent.
+func (r *Reconciler) withInputError(in request, at target, want desired, err error) desired {
 	want.Digest, want.Inputs, want.output, want.transient = "", "", nil, nil
 	if want.Problem = r.explain(in, at.status, err); !errors.As(err, new(*stack.Problem)) {
 		want.transient = err
@@ -127,8 +129,8 @@ func (r *Reconciler) keepFoundValues(ctx context.Context, in request, at target,
 	return want, seen
 }
 
-// against adds the requests that status has not yet marked as done.
-func (want desired) against(in request, status *v1alpha1.ObjectStatus) stack.Desired {
+// withRequests adds the requests that status has not yet marked as done.
+func (want desired) withRequests(in request, status *v1alpha1.ObjectStatus) stack.Desired {
 	d, drift := want.Desired, status.Drift
 	d.Retry = in.retryPending(status)
 	d.Repair = in.policy.RepairDrift && drift != nil && len(drift.Resources) > 0 && want.repairBlocker(in, status) == ""

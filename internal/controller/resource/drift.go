@@ -68,7 +68,7 @@ func (r *Reconciler) checkDrift(ctx context.Context, in request, want desired, d
 	case !found.Done:
 		done.background = r.TimeScale.Of(4 * stack.PollWait(drift.StartedAt.Time, now))
 	default:
-		before := want.against(in, status)
+		before := want.withRequests(in, status)
 		status.Drift = finding(drift, found, now)
 		if failure := r.redactor(in, status).Reason(found.Failure); failure != "" && len(found.Drifted) == 0 {
 			unknown(failure)
@@ -76,7 +76,7 @@ func (r *Reconciler) checkDrift(ctx context.Context, in request, want desired, d
 			r.reportDrift(in, want, done)
 		}
 		done.background = max(r.driftDue(in, status.Drift).Sub(now), time.Second)
-		if after := want.against(in, status); after.Repair != before.Repair || after.RepairDue {
+		if after := want.withRequests(in, status); after.Repair != before.Repair || after.RepairDue {
 			done.again = schedule.Immediately
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // finishWithoutAWS lets go of a stack, or leaves it be. Both must work without credentials or inputs.
 func (r *Reconciler) finishWithoutAWS(ctx context.Context, in request) (result, bool) {
-	at, want := in.unlocated(), in.intent()
+	at, want := in.initialTarget(), in.intent()
 	known := recorded(at.status)
 	decision := r.decide(in, want, known.stack, known.status)
 	if decision.Action == stack.RemoveFinalizer || want.Suspend && at.status.Target == nil {
@@ -33,7 +33,7 @@ func (r *Reconciler) execute(ctx context.Context, in request, at target, want de
 	done.decision = decision
 	switch decision.Action {
 	case stack.None:
-		tidyAtRest(in, want, decision, done.status)
+		clearFinished(in, want, decision, done.status)
 		return done
 	case stack.AwaitApproval:
 		in.markRetryHandled(done.status)
@@ -47,15 +47,15 @@ func (r *Reconciler) execute(ctx context.Context, in request, at target, want de
 	}
 	// The conditions describe where the call has left the object. Another mutation waits for another reconcile.
 	if done.decision = r.decide(in, want, done.stack, done.status); done.decision.Action == stack.None {
-		tidyAtRest(in, want, done.decision, done.status)
+		clearFinished(in, want, done.decision, done.status)
 	} else {
 		done.again = schedule.Immediately
 	}
 	return done
 }
 
-// tidyAtRest clears what status no longer needs when there is nothing to do.
-func tidyAtRest(in request, want desired, decision stack.Decision, status *v1alpha1.ObjectStatus) {
+// clearFinished clears what status no longer needs when there is nothing to do.
+func clearFinished(in request, want desired, decision stack.Decision, status *v1alpha1.ObjectStatus) {
 	if decision.Health == stack.Stalled {
 		// A retry that could do nothing must not lie in wait, and later remake a lost stack.
 		in.markRetryHandled(status)

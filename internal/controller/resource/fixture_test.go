@@ -265,11 +265,11 @@ func (f *fixture) ConfigMap(_ context.Context, key object.Key) (*corev1.ConfigMa
 
 func (f *fixture) Template(context.Context, object.Key) (string, error) { return "", nil }
 
-func (f *fixture) Use(*cloud.Client)                                 {}
-func (f *fixture) ObjectChanged(_, _ *object.Object)                 {}
-func (f *fixture) Topics(*cloud.Client, []string) []string           { return nil }
-func (f *fixture) TopicRefused(*cloud.Client, []string, string) bool { return false }
-func (f *fixture) Listening(*cloud.Client) bool                      { return true }
+func (f *fixture) Use(*cloud.Client)                              {}
+func (f *fixture) ObjectChanged(_, _ *object.Object)              {}
+func (f *fixture) Topics(*cloud.Client, []string) (_, _ []string) { return nil, nil }
+func (f *fixture) TopicRefused(*cloud.Client, string)             {}
+func (f *fixture) Listening(*cloud.Client) bool                   { return true }
 
 func (f *fixture) Stack(*object.Object, stack.Event, string) {}
 func (f *fixture) Event(_ *object.Object, _ bool, reason, _ string) {

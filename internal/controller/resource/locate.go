@@ -27,7 +27,9 @@ type target struct {
 // locate pins the stack's place, and adds the finalizer before anything can be created there. With an error it
 // returns how far it came.
 func (r *Reconciler) locate(ctx context.Context, in request) (at target, err error) {
-	at = in.unlocated()
+	if at = in.initialTarget(); in.policyErr != nil {
+		return at, in.policyErr
+	}
 	if in.obj.StatusUnverified() {
 		if at.status, err = r.verifyStatus(ctx, in, at.status); err != nil {
 			return at, err
@@ -62,7 +64,8 @@ func (r *Reconciler) locate(ctx context.Context, in request) (at target, err err
 	return at, nil
 }
 
-// verifyStatus returns a status if its stack is the object's own or nobody's, and else an empty one.
+// verifyStatus returns a status if it is the object's own, and else an empty one. If its stack is gone, it is
+// kept only where it leads to no other name or role than the object would get anyway.
 func (r *Reconciler) verifyStatus(ctx context.Context, in request, status *v1alpha1.ObjectStatus) (*v1alpha1.ObjectStatus, error) {
 	client := r.Cloud.Client(stack.LocationOf(status.Target), in.policy.RoleFor(status.Target))
 	if err := client.Verify(ctx); err != nil {
@@ -72,11 +75,11 @@ func (r *Reconciler) verifyStatus(ctx context.Context, in request, status *v1alp
 	if err != nil {
 		return status, err
 	}
-	id := in.obj.Identity(status.Target.ClusterName)
-	if live == nil && id.IsOthersName(status.Target.StackName) || live != nil && id.IsNeighbour(live.Tags) {
-		return &v1alpha1.ObjectStatus{}, nil
+	if live != nil && (live.Owner == stack.Ours || live.Owner == stack.Renamed) ||
+		live == nil && status.Target.StackName == in.obj.Options.Name && status.Target.RoleARN == in.policy.Role {
+		return status, nil
 	}
-	return status, nil
+	return &v1alpha1.ObjectStatus{}, nil
 }
 
 func (r *Reconciler) newTarget(ctx context.Context, in request, stackID string) (*v1alpha1.Target, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
+	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -74,5 +75,17 @@ func TestARestoredStatusStaysUnverifiedUntilAWSAnswers(t *testing.T) {
 	// An old CRD drops the owner.
 	if f.store(func(obj *object.Object) { obj.Status.Target.Owner = "" }); f.obj.StatusUnverified() {
 		t.Errorf("afterwards: %+v", f.obj.Status)
+	}
+}
+
+func TestACopyOfAStatusWhoseStackIsGoneBringsNoRoleAlong(t *testing.T) {
+	f := ready(t, "stack: {name: chosen}")
+	f.check(f.outsider().DeleteStack(f.ctx, stack.Call{Stack: "chosen", Token: "outside"}, nil))
+	f.restoreFirstRelease("copy")
+	f.store(func(obj *object.Object) {
+		obj.Status.Target.RoleARN = "arn:aws:iam::" + sandbox.DefaultAccount + ":role/shop"
+	})
+	if _, at, _ := f.upToDesire(); at.status.Target.RoleARN != "" || at.client.Role != "" {
+		t.Errorf("the target is %+v", at.status.Target)
 	}
 }

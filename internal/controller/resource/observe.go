@@ -3,6 +3,7 @@ package resource
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -108,20 +109,23 @@ func findSuccessor(ctx context.Context, in request, client *cloud.Client, status
 		return next, nil, nil
 	}
 	fresh := &v1alpha1.ObjectStatus{
-		ObservedGeneration: next.ObservedGeneration, Conditions: next.Conditions, Target: next.Target, Resolved: next.Resolved,
+		ObservedGeneration: next.ObservedGeneration, Conditions: next.Conditions, Target: next.Target.DeepCopy(), Resolved: next.Resolved,
 		RollbackCount: next.RollbackCount, HeldSecrets: next.HeldSecrets, HandledRetry: next.HandledRetry, HandledResources: next.HandledResources,
 	}
-	namesake, err := readStack(ctx, in, client, fresh)
-	switch {
-	case namesake == nil:
-	case namesake.Owner == stack.Ours:
-		in.secrets.MarkUnknown()
-		return fresh, namesake, nil
-	case !namesake.Status.InProgress():
-		// By this the sweep tells that somebody else's stack has been looked at.
-		next.StackVersion = namesake.Version
+	for _, name := range slices.Compact([]string{status.Target.StackName, in.policy.Identity.StackName()}) {
+		fresh.Target.StackName = name
+		switch namesake, err := readStack(ctx, in, client, fresh); {
+		case err != nil:
+			return status, nil, err
+		case namesake != nil && namesake.Owner == stack.Ours:
+			in.secrets.MarkUnknown()
+			return fresh, namesake, nil
+		case namesake != nil && name == status.Target.StackName && !namesake.Status.InProgress():
+			// By this the sweep tells that somebody else's stack has been looked at.
+			next.StackVersion = namesake.Version
+		}
 	}
-	return next, nil, err
+	return next, nil, nil
 }
 
 func (r *Reconciler) readChangeSet(ctx context.Context, in request, at target) (*stack.ChangeSet, error) {

@@ -97,3 +97,15 @@ func TestObserveFollowsADeadIDOnlyToAStackOfOurOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestObserveFindsASuccessorUnderTheDefaultName(t *testing.T) {
+	f := ready(t, "")
+	live := f.obj.Status.DeepCopy()
+	f.store(func(obj *object.Object) {
+		obj.Status.StackID, obj.Status.Target.StackName = strings.Replace(live.StackID, live.Target.StackName, "adopted", 1)+"0", "adopted"
+	})
+	f.finishOperation()
+	if status := f.observed().status; status.StackID != live.StackID || *status.Target != *live.Target {
+		t.Errorf("got %s at %+v", status.StackID, status.Target)
+	}
+}

@@ -16,10 +16,8 @@ import (
 // Options is what the administrator decides for all objects.
 type Options struct {
 	policy.Flags
-	// DefaultNamespace holds the templates that every namespace may use.
-	DefaultNamespace string
-	Bucket           string
-	DriftInterval    time.Duration
+	Bucket        string
+	DriftInterval time.Duration
 	// RolloutOutdated is how many outdated stacks are updated at a time.
 	RolloutOutdated int
 	TimeScale       stack.TimeScale
@@ -46,8 +44,8 @@ type Sources interface {
 type Notifier interface {
 	Use(*cloud.Client)
 	ObjectChanged(before, after *object.Object)
-	Topics(client *cloud.Client, current []string) []string
-	TopicRefused(client *cloud.Client, sent []string, cause string) bool
+	Topics(client *cloud.Client, current []string) (with, without []string)
+	TopicRefused(client *cloud.Client, cause string)
 	Listening(*cloud.Client) bool
 }
 

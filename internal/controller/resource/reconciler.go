@@ -52,6 +52,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 		return schedule.Result{}, nil
 	}
 	if obj.Unreadable != nil {
+		r.forget(key)
 		// Its status may hold all that leads to its stack, so nothing is written over it.
 		logr.FromContextOrDiscard(ctx).Error(obj.Unreadable, "Leaving an object alone until it is corrected")
 		r.Recorder.Warn(obj, v1alpha1.ReasonUnreadable, stack.Sentence(obj.Unreadable.Error())+" Nothing is done for it until that is corrected.")
@@ -61,7 +62,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 	defer endRefresh()
 	in, err := r.newRequest(ctx, obj, refresh)
 	if err != nil {
-		return r.commit(ctx, in, in.unlocated().failed(err))
+		return r.commit(ctx, in, in.initialTarget().failed(err))
 	}
 	return r.commit(ctx, in, r.reconcile(ctx, in))
 }
@@ -88,7 +89,7 @@ func (r *Reconciler) reconcile(ctx context.Context, in request) result {
 
 // decide completes what is desired with what status says is still to be done, and asks stack.Decide.
 func (r *Reconciler) decide(in request, want desired, live *stack.Stack, status *v1alpha1.ObjectStatus) stack.Decision {
-	return stack.Decide(want.against(in, status), live, status, r.Clock.Now())
+	return stack.Decide(want.withRequests(in, status), live, status, r.Clock.Now())
 }
 
 // load goes past the cache while that is known to be behind.

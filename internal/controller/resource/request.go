@@ -24,7 +24,9 @@ type request struct {
 	modelProblem *stack.Problem
 	driver       driver.Driver
 	policy       policy.Effective
-	secrets      *redact.Secrets
+	// policyErr says why the namespace is missing from the policy. Only letting go of a stack works without it.
+	policyErr error
+	secrets   *redact.Secrets
 	// kindTerminating is true if the object is deleted because its CRD is.
 	kindTerminating bool
 }
@@ -42,14 +44,15 @@ func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh
 	}
 	annotations, cached := r.Sources.CachedNamespace(obj.Namespace)
 	// A pin is for good, so it must not rest on a cache that has yet to see the namespace's role.
-	if err = nil; !cached || obj.Status.Target == nil || obj.StatusUnverified() {
-		annotations, err = r.Sources.Namespace(ctx, obj.Namespace)
+	if !cached || obj.Status.Target == nil || obj.StatusUnverified() {
+		annotations, in.policyErr = r.Sources.Namespace(ctx, obj.Namespace)
 	}
 	in.policy = policy.Resolve(r.Flags, policy.ParseNamespace(annotations), obj)
-	if err == nil && obj.Deleting() {
-		// Deleting a CRD deletes its objects, and nobody means by that to delete every stack of the kind.
-		in.kindTerminating, err = r.Store.KindTerminating(ctx, obj.Kind)
+	if !obj.Deleting() {
+		return in, nil
 	}
+	// Deleting a CRD deletes its objects, and nobody means by that to delete every stack of the kind.
+	in.kindTerminating, err = r.Store.KindTerminating(ctx, obj.Kind)
 	return in, err
 }
 
@@ -57,8 +60,8 @@ func modelMissing(format string, args ...any) *stack.Problem {
 	return &stack.Problem{Reason: v1alpha1.ReasonModelMissing, Stalled: true, Message: fmt.Sprintf(format, args...)}
 }
 
-// unlocated is the target of an object for which nothing has been done yet.
-func (in request) unlocated() target {
+// initialTarget is the target of an object for which nothing has been done yet.
+func (in request) initialTarget() target {
 	status := in.obj.Status.DeepCopy()
 	if in.policy.Skip == "" && in.policy.Keep == "" {
 		status.HandledResources = ""

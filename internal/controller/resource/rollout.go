@@ -3,7 +3,6 @@ package resource
 import (
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -27,7 +26,7 @@ func rolloutStateOf(obj *object.Object, outdated bool) rolloutState {
 	switch {
 	case rolling && (attempt.State == v1alpha1.AttemptFailed || attempt.Failures > 0):
 		return haltingRollout
-	case rolling && !waitsForAPerson(obj):
+	case rolling && atWork[obj.ReadyReason()] && !obj.Options.Suspend:
 		return holdingSlot
 	case outdated:
 		return waitingForSlot
@@ -35,10 +34,17 @@ func rolloutStateOf(obj *object.Object, outdated bool) rolloutState {
 	return notInRollout
 }
 
-// waitsForAPerson is true for an object that would hold its slot for nobody knows how long.
-func waitsForAPerson(obj *object.Object) bool {
-	return obj.Status.Plan != nil || obj.Options.Suspend || obj.ReadyReason() == v1alpha1.ReasonWaitingForInput ||
-		meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled)
+// atWork has the reasons of an object that is getting on. Any other could hold its slot for nobody knows how long.
+var atWork = map[string]bool{
+	v1alpha1.ReasonPlanning: true, v1alpha1.ReasonUpdating: true, v1alpha1.ReasonUpdatePending: true,
+	v1alpha1.ReasonRollingBack: true, v1alpha1.ReasonThrottled: true,
+}
+
+// needsSlotAgain is true for an object that gave up its slot with its rollout half begun. A plan that has been shown
+// for approval runs when it is approved.
+func needsSlotAgain(obj *object.Object) bool {
+	attempt := obj.Status.Attempt
+	return attempt != nil && attempt.Purpose == v1alpha1.PurposeRollout && obj.Status.Plan == nil && rolloutStateOf(obj, false) == notInRollout
 }
 
 // rollout hands out the slots.
@@ -98,8 +104,11 @@ func (r *rollout) note(key object.Key, state rolloutState, slots int) (wake []ob
 		// Each says in its condition whether the rollout has halted.
 		return r.byState[waitingForSlot].UnsortedList()
 	}
+	if wasHalted || from == notInRollout && state == notInRollout {
+		return nil
+	}
 	for next := range r.byState[waitingForSlot] {
-		if wasHalted || len(wake) >= slots-r.byState[holdingSlot].Len() || from == notInRollout && state == notInRollout {
+		if len(wake) >= slots-r.byState[holdingSlot].Len() {
 			break
 		}
 		wake = append(wake, next)

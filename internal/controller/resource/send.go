@@ -1,7 +1,6 @@
 package resource
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -30,12 +29,15 @@ func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent 
 	if err != nil {
 		return unsent.failed(err), false
 	}
+	topics := r.chooseTopics(in, want, op, unsent)
+	req.Topics = topics.sent
 	if done, err = r.writeAhead(ctx, in, want, op, req.Token, unsent); err != nil {
 		return unsent.failed(err), false
 	}
 	logr.FromContextOrDiscard(ctx).Info("Calling CloudFormation", "action", decision.Action, "stack", done.status.Target.StackName)
 	req.Status = done.status
 	err = op.Send(ctx, client, req)
+	retryWithoutTopic := r.judgeTopics(in, want, topics, done, err)
 
 	switch failure := cloud.AsError(err); {
 	case err == nil:
@@ -49,7 +51,7 @@ func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent 
 	case failure.Class == cloud.Blocked, !op.HasAttempt():
 		done.status = unsent.status
 		return done.failed(err), false
-	case failure.Class == cloud.BadTopic && r.Notifier.TopicRefused(client, req.Topics, r.redactor(in, done.status).Error(err)):
+	case retryWithoutTopic:
 		done.status, done.again = unsent.status, schedule.Immediately
 		return done, false
 	case failure.Class == cloud.Unchanged:
@@ -66,13 +68,10 @@ func (r *Reconciler) prepare(ctx context.Context, in request, want desired, op *
 		return req, err
 	}
 	req = stack.Request{Call: stack.Call{Stack: done.status.StackID, Token: "aws-operator-" + strings.ToLower(rand.Text())}, Live: done.stack}
-	if names := done.decision.Resources; strings.Trim(names, ", ") != "" {
-		req.Resources = strings.FieldsFunc(names, func(r rune) bool { return r == ',' || r == ' ' })
-	}
+	req.Resources = slices.Collect(strings.FieldsFuncSeq(done.decision.Resources, func(r rune) bool { return r == ',' || r == ' ' }))
 	if req.ServiceRole, err = in.policy.ServiceRoleFor(done.status.Target, done.stack != nil, want.Deleting); err != nil || !op.SendsContent {
 		return req, err
 	}
-	req.Topics = r.Notifier.Topics(done.client, cmp.Or(done.stack, &stack.Stack{}).Topics)
 	if req.Content = want.output.Content; req.Content.URL != "" {
 		return req, r.checkNoEcho(ctx, in, want.output, done)
 	}
@@ -115,7 +114,7 @@ func (r *Reconciler) checkNoEcho(ctx context.Context, in request, output *render
 func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, op *stack.Operation, token string, done result) (_ result, err error) {
 	in.secrets.MarkKnown(done.status, r.Clock.Now())
 	status := done.status.DeepCopy()
-	r.recorder(status).Begin(op, done.decision, want.against(in, status), done.stack, token)
+	r.recorder(status).Begin(op, done.decision, want.withRequests(in, status), done.stack, token)
 	if op.HasAttempt() {
 		in.markRetryHandled(status)
 	}

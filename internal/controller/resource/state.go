@@ -27,7 +27,8 @@ type objectState struct {
 	// reading is true while a reconcile that took a refresh request runs.
 	reading bool
 	// newest is the newest resource version seen outside the cache, or unknownVersion.
-	newest string
+	newest       string
+	topicRefusal topicRefusal
 	// secrets are those of the object with that UID.
 	secrets *redact.Secrets
 	uid     types.UID

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/clock"
@@ -45,14 +44,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 	if status.ObservedGeneration == u.GetGeneration() && meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) && uploaded == (r.Bucket != "") {
 		return schedule.Result{}, nil
 	}
-	before := status.DeepCopy()
 	decision, err := r.check(ctx, u, status)
 	status.ObservedGeneration = u.GetGeneration()
 	object.Conditions{List: &status.Conditions, Generation: u.GetGeneration(), Now: r.Clock.Now()}.SetHealth(decision)
-	if !equality.Semantic.DeepEqual(before, status) {
-		err = errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralTemplates, u, status))
-	}
-	return schedule.Result{}, err
+	return schedule.Result{}, errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralTemplates, u, status))
 }
 
 func (r *Reconciler) check(ctx context.Context, u *unstructured.Unstructured, status *v1alpha1.CloudFormationTemplateStatus) (stack.Decision, error) {
