@@ -67,6 +67,7 @@ var actions = []action{
 	{"retry", 1, false, func(w *world, s *subject, _ int) { w.retry(s) }},
 	{"delete", 3, false, func(w *world, s *subject, _ int) { w.delete(s) }},
 	{"restore", 2, true, (*world).restore},
+	{"rewind", 1, true, (*world).rewind},
 	{"secret", 3, false, func(w *world, _ *subject, by int) {
 		if w.allowMoreTries(); by%8 == 7 {
 			w.cluster.setSecret(nil)
@@ -93,7 +94,7 @@ var actions = []action{
 	{"spoil mail", 2, false, func(w *world, _ *subject, by int) {
 		w.mail.loss, w.mail.echo, w.mail.delay = pick(by, 1, 0.5, 0, 0), pick(by/4, 0, 0.4), pick(by/8, 0, 0.5)
 	}},
-	{"echo", 1, false, func(w *world, _ *subject, by int) { w.mail.repeat(8 + by) }},
+	{"echo", 1, false, func(w *world, _ *subject, by int) { w.mail.repeat(8+by, by%4 != 1) }},
 	{"freeze cache", 2, false, func(w *world, _ *subject, by int) {
 		w.cluster.frozenUntil = w.now.Add(pick(by, 2*tick, 15*tick, 90*tick))
 	}},
@@ -196,6 +197,23 @@ func (w *world) restore(s *subject, by int) {
 		w.cluster.deliver(func(object.Key, *object.Object) {})
 		w.stop(0)
 	}
+}
+
+// rewind puts back the status from a backup of an earlier object of that name, whose stack is gone.
+func (w *world) rewind(s *subject, _ int) {
+	obj := w.cluster.stored[s.key]
+	if obj == nil || obj.Deleting() || s.backup == nil || s.backup.Target.Region != w.region(s) || w.stackIn(w.region(s), s.backup.StackID) != nil {
+		return
+	}
+	next := *obj
+	next.Status, next.Finalizers = *s.backup.DeepCopy(), []string{v1alpha1.Finalizer}
+	next.Status.ObservedGeneration = 0
+	w.cluster.put(next)
+	w.tally["rewound"]++
+	// Like an outsider's change, this is only held against the operator once it has looked.
+	s.tampered, s.forgotten, s.tries, s.answerUntil, w.cluster.frozenUntil = s.tampered+1, s.forgotten+1, 0, w.now, w.now
+	w.cluster.deliver(func(object.Key, *object.Object) {})
+	w.stop(0)
 }
 
 func (w *world) failResource(s *subject, by int) {

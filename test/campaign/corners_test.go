@@ -80,6 +80,13 @@ var corners = map[string][]step{
 		at("create", 0, 0, time.Minute), at("secret", 0, 0, time.Minute), at("tag", 0, 0, tick/10), at("publish", 0, 0, time.Minute),
 		at("create", 1, 0, time.Minute), at("note", 1, 0, time.Minute),
 	},
+	"status goes back to before the object was made again": {
+		at("create", 0, 0, time.Minute), at("delete", 0, 0, time.Minute), at("create", 0, 0, time.Minute), at("rewind", 0, 0, time.Minute),
+	},
+	"status goes back to before the object was made again, and it is deleted": {
+		at("create", 0, 0, time.Minute), at("delete", 0, 0, time.Minute), at("create", 0, 0, time.Minute), at("rewind", 0, 0, 0),
+		at("delete", 0, 0, time.Minute),
+	},
 	"a restored object's create meets its own stack": {at("create", 1, 0, time.Minute), at("restore", 1, 0, time.Minute)},
 	"a read fails with nothing else to wake the object": {
 		at("create", 1, 0, time.Minute), at("fail calls", 1, 6, 0), at("resize", 1, 0, time.Minute),

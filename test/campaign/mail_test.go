@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
@@ -48,10 +49,13 @@ func (m *mail) collect() {
 	m.collected = len(queue.Messages)
 }
 
-// repeat delivers the latest messages once more.
-func (m *mail) repeat(count int) {
+// repeat delivers the latest messages once more. With asNew they get other IDs, as if they were only late.
+func (m *mail) repeat(count int, asNew bool) {
 	queue, _ := m.w.aws.Queue(queueName)
 	for _, body := range queue.Messages[max(0, len(queue.Messages)-count):] {
+		if asNew {
+			body = strings.Replace(body, "EventId='", "EventId='"+m.w.cluster.nextVersion(), 1)
+		}
 		m.underway = append(m.underway, letter{body, m.w.now})
 	}
 }

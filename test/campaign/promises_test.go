@@ -55,7 +55,7 @@ func (w *world) checkStatus(obj *object.Object) {
 	if ready.Status != metav1.ConditionTrue {
 		return
 	}
-	s.worked = true
+	s.worked, s.backup = true, cmp.Or(s.backup, &obj.Status)
 	s.retried = obj.Annotations[v1alpha1.AnnotationRetry] != obj.Status.HandledRetry
 	if w.current.looked {
 		s.known = w.current.sawTampering

@@ -63,6 +63,8 @@ type subject struct {
 	// specs are the current object's, by generation; last is the latest of any object.
 	specs map[int64]spec
 	last  spec
+	// backup is the first status that was Ready.
+	backup *v1alpha1.ObjectStatus
 	// left is the ID of a stack that no object has to answer for.
 	left string
 	// worked is true once the object has been Ready, and retried from a retry until it is Ready again.

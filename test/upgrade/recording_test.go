@@ -48,6 +48,9 @@ func (r recording) wantNothingLost(t *testing.T) {
 			t.Errorf("%s lost %q", r.object, lost)
 			return
 		}
+		if r.stored.GetKind() == "Secret" {
+			t.Errorf("%s was written, which counts as an edit of every object that reads it", r.object)
+		}
 		conditions := revision.Status.Conditions
 		ready := meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady) || r.stored.GetAPIVersion() != world.APIVersion
 		if !ready || meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionOutdated) {

@@ -23,10 +23,12 @@ var removals = []removal{
 		in("controller/resource/send.go", `if req.ServiceRole, err =`, `if GONE { req.Stack = done.status.Target.StackName }; $0`)},
 	{"1d", "DELETE_COMPLETE is no stack", "",
 		in("cloud/stacks.go", "out.Stacks[0].StackStatus == types.StackStatusDeleteComplete", "$0 && !GONE")},
-	{"1e", "A create's attempt clears the stack ID", "",
+	{"1e", "A create's attempt clears the stack ID", "rule 1g finds the new stack behind the old ID",
 		in("stack/op_create.go", `r.Status.StackID, r.Status.StackVersion,`, `if GONE { defer func(id string) { r.Status.StackID = id }(r.Status.StackID) }; $0`)},
 	{"1f", "With no ID, a deletion looks by name", "",
 		in("controller/resource/observe.go", `case in.policy.Suspend:`, `case in.policy.Suspend, GONE && in.obj.Deleting() && status.StackID == "":`)},
+	{"1g", "With a dead ID, the stack is looked for by name", "",
+		in("controller/resource/observe.go", `namesake != nil && namesake.Owner == stack.Ours`, `$0 && !GONE`)},
 
 	{"2a", "The attempt is written before the call", "",
 		in("controller/resource/send.go", `if meta.IsStatusConditionTrue(`, `if GONE { done.status, done.called = status, true; return done, nil }; $0`)},
