@@ -112,7 +112,8 @@ func findSuccessor(ctx context.Context, in request, client *cloud.Client, status
 		ObservedGeneration: next.ObservedGeneration, Conditions: next.Conditions, Target: next.Target.DeepCopy(), Resolved: next.Resolved,
 		RollbackCount: next.RollbackCount, HeldSecrets: next.HeldSecrets, HandledRetry: next.HandledRetry, HandledResources: next.HandledResources,
 	}
-	for _, name := range slices.Compact([]string{status.Target.StackName, in.policy.Identity.StackName()}) {
+	// An object that names its stack may have left one under the default name on purpose.
+	for _, name := range slices.Compact([]string{status.Target.StackName, cmp.Or(in.obj.Options.Name, in.policy.Identity.StackName())}) {
 		fresh.Target.StackName = name
 		switch namesake, err := readStack(ctx, in, client, fresh); {
 		case err != nil:

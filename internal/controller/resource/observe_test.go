@@ -109,3 +109,15 @@ func TestObserveFindsASuccessorUnderTheDefaultName(t *testing.T) {
 		t.Errorf("got %s at %+v", status.StackID, status.Target)
 	}
 }
+
+func TestObserveLeavesAStackUnderTheDefaultNameToAnObjectThatNamesAnother(t *testing.T) {
+	f := ready(t, "")
+	f.store(func(obj *object.Object) {
+		obj.Options.Name = "second"
+		obj.Status.StackID, obj.Status.Target.StackName = strings.Replace(obj.Status.StackID, obj.Status.Target.StackName, "second", 1)+"0", "second"
+	})
+	f.finishOperation()
+	if seen := f.observed(); seen.stack != nil {
+		t.Errorf("it took %s", seen.stack.Name)
+	}
+}
