@@ -49,6 +49,8 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 		return s.create()
 	case !live.Status.Usable():
 		return s.recover()
+	case want.LostSlot && s.attemptIsCurrent() && !want.Retry:
+		return s.waitForSlot()
 	case s.planning():
 		return s.judgePlan()
 	}
@@ -79,9 +81,7 @@ func (s situation) busy() bool {
 
 // attemptIsCurrent reports whether the attempt is about what the object wants now.
 func (s situation) attemptIsCurrent() bool {
-	// A rollout that has come no further than its plan is taken back, and waits for a slot like any other.
-	withdrawn := s.want.LostSlot && s.attempt.Operation == v1alpha1.OperationPlan && s.attempt.Failures == 0
-	return s.attempt.Digest != "" && s.attempt.Digest == s.want.Digest && !withdrawn &&
+	return s.attempt.Digest != "" && s.attempt.Digest == s.want.Digest &&
 		(s.attempt.Purpose != v1alpha1.PurposeRepair || s.want.Repair)
 }
 
@@ -257,6 +257,12 @@ func (s situation) recover() Decision {
 	return stalled(v1alpha1.ReasonStackFailed,
 		"Stack %s is %s, which the operator cannot mend without risk to its data. %s Repair it in CloudFormation, or delete this object to delete it.",
 		s.live.Name, status, Sentence(s.status.ResourceStatusReason))
+}
+
+func (s situation) waitForSlot() Decision {
+	d := act(None, v1alpha1.ReasonTemplateChanged, "The update to the newer template was held up, and waits for its turn again. To run it now: "+s.retryCommand())
+	d.Outdated = true
+	return d
 }
 
 // converge handles a usable stack with no change set pending.

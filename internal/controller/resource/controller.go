@@ -76,6 +76,10 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	r := c.reconciler
 	published := r.Index.Published(key)
 	before := r.Index.Put(key, after)
+	if before == nil && after != nil && c.Running() && r.Index.Serves(after) && rolloutStateOf(after, false) == haltingRollout {
+		// Its kind was listed after Resume.
+		r.noteRollout(key, haltingRollout)
+	}
 	switch {
 	case after == nil:
 		c.Add(key, schedule.Normal)
@@ -125,9 +129,10 @@ func (c *Controller) restored(before, after *object.Object) bool {
 		c.Running() && c.reconciler.Index.Serves(after) && after.ResourceVersion != c.reconciler.states.get(after.Key()).newest
 }
 
-// stackIDReplaced is false for a create of the operator's own, which comes with an attempt.
+// stackIDReplaced is false for a create of the operator's own, which has an attempt and passes through having no ID.
 func stackIDReplaced(before, after *object.Object) bool {
-	return after.Status.StackID != before.Status.StackID && before.Status.Attempt == nil && after.Status.Attempt == nil
+	was, is := before.Status, after.Status
+	return was.StackID != is.StackID && (was.StackID != "" && is.StackID != "" || was.Attempt == nil && is.Attempt == nil)
 }
 
 // statusLost is true when somebody else has wiped the status, or put another in.

@@ -52,11 +52,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 		return schedule.Result{}, nil
 	}
 	if obj.Unreadable != nil {
-		r.forget(key)
-		// Its status may hold all that leads to its stack, so nothing is written over it.
-		logr.FromContextOrDiscard(ctx).Error(obj.Unreadable, "Leaving an object alone until it is corrected")
-		r.Recorder.Warn(obj, v1alpha1.ReasonUnreadable, stack.Sentence(obj.Unreadable.Error())+" Nothing is done for it until that is corrected.")
-		return schedule.Result{}, nil
+		return schedule.Result{}, r.leaveAlone(ctx, obj)
 	}
 	refresh, endRefresh := r.states.takeRefresh(key)
 	defer endRefresh()
@@ -65,6 +61,24 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 		return r.commit(ctx, in, in.initialTarget().failed(err))
 	}
 	return r.commit(ctx, in, r.reconcile(ctx, in))
+}
+
+// leaveAlone handles an unreadable object. Its status may hold all that leads to its stack, so nothing is written over it.
+func (r *Reconciler) leaveAlone(ctx context.Context, obj *object.Object) error {
+	if !r.rollout.isHaltedBy(obj.Key()) {
+		r.forget(obj.Key())
+	}
+	logr.FromContextOrDiscard(ctx).Error(obj.Unreadable, "Leaving an object alone until it is corrected")
+	r.Recorder.Warn(obj, v1alpha1.ReasonUnreadable, stack.Sentence(obj.Unreadable.Error())+" Nothing is done for it until that is corrected.")
+	if !obj.Deleting() {
+		return nil
+	}
+	// When its CRD is deleted the stack stays in any case, and the whole kind would wait for this object.
+	terminating, err := r.Store.KindTerminating(ctx, obj.Kind)
+	if terminating {
+		_, err = r.setFinalizer(ctx, obj, false)
+	}
+	return err
 }
 
 // reconcile runs the stages up to summarize, with which commit goes on.

@@ -24,9 +24,9 @@ func rolloutStateOf(obj *object.Object, outdated bool) rolloutState {
 	attempt := obj.Status.Attempt
 	rolling := attempt != nil && attempt.Purpose == v1alpha1.PurposeRollout
 	switch {
-	case rolling && (attempt.State == v1alpha1.AttemptFailed || attempt.Failures > 0):
+	case rolling && (attempt.Failures > 0 || attempt.State == v1alpha1.AttemptFailed && attempt.RetryAt == nil):
 		return haltingRollout
-	case rolling && atWork[obj.ReadyReason()] && !obj.Options.Suspend:
+	case rolling && atWork[obj.ReadyReason()] && !obj.Options.Suspend && obj.Status.Plan == nil:
 		return holdingSlot
 	case outdated:
 		return waitingForSlot
@@ -34,10 +34,10 @@ func rolloutStateOf(obj *object.Object, outdated bool) rolloutState {
 	return notInRollout
 }
 
-// atWork has the reasons of an object that is getting on. Any other could hold its slot for nobody knows how long.
+// atWork has the reasons of an object whose update may be running. Any other waits for a person, for nobody knows how long.
 var atWork = map[string]bool{
 	v1alpha1.ReasonPlanning: true, v1alpha1.ReasonUpdating: true, v1alpha1.ReasonUpdatePending: true,
-	v1alpha1.ReasonRollingBack: true, v1alpha1.ReasonThrottled: true,
+	v1alpha1.ReasonRollingBack: true, v1alpha1.ReasonThrottled: true, v1alpha1.ReasonAWSUnavailable: true, v1alpha1.ReasonKubernetesError: true,
 }
 
 // needsSlotAgain is true for an object that gave up its slot with its rollout half begun. A plan that has been shown
@@ -80,6 +80,12 @@ func (r *rollout) admit(key object.Key, slots int) bool {
 		r.move(key, holdingSlot)
 	}
 	return free
+}
+
+func (r *rollout) isHaltedBy(key object.Key) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.byState[haltingRollout].Has(key)
 }
 
 // haltedBy returns the object whose failure halts the rollout, or "".

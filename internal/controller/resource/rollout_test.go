@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -27,7 +28,17 @@ func TestOnlyAnObjectThatIsAtWorkHoldsASlot(t *testing.T) {
 		"suspended":         {func(obj *object.Object) { obj.Options.Suspend = true }, notInRollout},
 		"missing an input":  {ready(v1alpha1.ReasonWaitingForInput), notInRollout},
 		"denied":            {ready(v1alpha1.ReasonAccessDenied), notInRollout},
-		"failed":            {func(obj *object.Object) { obj.Status.Attempt.Failures = 1 }, haltingRollout},
+		"in an outage":      {ready(v1alpha1.ReasonAWSUnavailable), holdingSlot},
+		"unable to publish": {ready(v1alpha1.ReasonKubernetesError), holdingSlot},
+		"unable to publish while awaiting approval": {func(obj *object.Object) {
+			ready(v1alpha1.ReasonKubernetesError)(obj)
+			obj.Status.Plan = &v1alpha1.Plan{}
+		}, notInRollout},
+		"failed":   {func(obj *object.Object) { obj.Status.Attempt.Failures = 1 }, haltingRollout},
+		"rejected": {func(obj *object.Object) { obj.Status.Attempt.State = v1alpha1.AttemptFailed }, haltingRollout},
+		"refused for now": {func(obj *object.Object) {
+			obj.Status.Attempt.State, obj.Status.Attempt.RetryAt = v1alpha1.AttemptFailed, &metav1.Time{}
+		}, notInRollout},
 	} {
 		obj := &object.Object{Status: v1alpha1.ObjectStatus{Attempt: &v1alpha1.Attempt{Purpose: v1alpha1.PurposeRollout}}}
 		if tt.arrange(obj); rolloutStateOf(obj, false) != tt.want {
@@ -64,12 +75,41 @@ func TestAnObjectThatGaveUpItsSlotNeedsOneToGoOn(t *testing.T) {
 	f.aws.Clear(denial)
 	f.aws.ResetCalls()
 	f.run()
-	f.wantCalls("DescribeChangeSet", "DescribeStacks", "DeleteChangeSet")
-	if !meta.IsStatusConditionTrue(f.obj.Status.Conditions, v1alpha1.ConditionOutdated) || f.obj.ReadyReason() != v1alpha1.ReasonApplied {
-		t.Errorf("without a slot it is %+v", f.obj.Status.Conditions)
+	if calls := f.aws.Calls(sandbox.CallFilter{Action: "ExecuteChangeSet"}); len(calls) > 0 || f.obj.ReadyReason() != v1alpha1.ReasonTemplateChanged ||
+		!meta.IsStatusConditionTrue(f.obj.Status.Conditions, v1alpha1.ConditionOutdated) {
+		t.Errorf("without a slot it made %d calls, and is %+v", len(calls), f.obj.Status.Conditions)
 	}
+	var woken []object.Key
+	f.Wake = func(key object.Key) { woken = append(woken, key) }
 	f.noteRollout(other, notInRollout)
-	if f.run(); f.obj.ReadyReason() != v1alpha1.ReasonPlanning {
-		t.Errorf("with a free slot it is %s", f.obj.ReadyReason())
+	if f.run(); len(woken) == 0 || f.obj.ReadyReason() != v1alpha1.ReasonUpdating {
+		t.Errorf("a free slot woke %v, and it is %s", woken, f.obj.ReadyReason())
+	}
+}
+
+func TestARetryInAHaltedRolloutOutlastsAnOutage(t *testing.T) {
+	f := ready(t, "")
+	f.RolloutOutdated, f.DefaultTags = 1, map[string]string{"release": "2"}
+	f.noteRollout(object.Key{Name: "other"}, haltingRollout)
+	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	f.run()
+	f.aws.Settle()
+	outage := f.aws.FailCalls(sandbox.CallFault{Action: "DescribeChangeSet", Effect: sandbox.ServerError})
+	if _, err := f.Reconcile(f.ctx, f.obj.Key()); err == nil {
+		t.Fatal("the outage went unnoticed")
+	}
+	f.aws.Clear(outage)
+	if f.run(); f.obj.ReadyReason() != v1alpha1.ReasonUpdating {
+		t.Errorf("it is %+v", f.obj.Status.Conditions)
+	}
+}
+
+func TestAnObjectThatBecomesUnreadableStillHaltsTheRollout(t *testing.T) {
+	f := ready(t, "")
+	f.RolloutOutdated = 1
+	f.noteRollout(f.obj.Key(), haltingRollout)
+	f.store(func(obj *object.Object) { obj.Status, obj.Unreadable = v1alpha1.ObjectStatus{}, errors.New("garbled") })
+	if f.run(); f.rollout.haltedBy() == "" {
+		t.Error("the halt is lifted")
 	}
 }
