@@ -153,6 +153,28 @@ func TestADeletedBuiltInCRDComesBack(t *testing.T) {
 	}
 }
 
+func TestABuiltInKindIsOutOfServiceWhileItsCRDCannotBeInstalled(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.EmptyCluster())
+	broken := createWhenServed(w, "SQSQueue", "broken", "")
+	broken.WaitReady()
+	var allowed atomic.Bool
+	w.Operator.Restart(world.Kubeconfig(throughProxy(t, w, func(out http.ResponseWriter, req *http.Request) bool {
+		refused := !allowed.Load() && req.Method == http.MethodPatch && path.Base(req.URL.Path) == "sqsqueues."+v1alpha1.GroupName
+		if refused {
+			http.Error(out, "not now", http.StatusInternalServerError)
+		}
+		return refused
+	}, nil)))
+	// An object that cannot be read does not keep its CRD from going.
+	broken.PatchStatus(`status: {drift: {checkedAt: "2026-01-01t00:00:00z"}}`)
+	crdOf(w, "sqsqueues").Delete()
+	wantOutOfService(w, "SQSQueue", "not now")
+
+	allowed.Store(true)
+	waitKindState(w, "SQSQueue", "serving")
+}
+
 func TestACRDStuckInDeletionIsNotAppliedInALoop(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.OwnCluster(), world.NoOperator(), world.Args("--sync-period=1s"))

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -92,7 +93,7 @@ func definitionFaults(k *kind) []kindFault {
 		f.next = "Correct it with: kubectl edit modeldefinition " + d.Name
 	}
 	// After a refused edit the last good model stays in service.
-	if d.Status.Served != "" || ready.Reason == v1alpha1.ReasonRegistering {
+	if _, err := parse.LoadTrusted(d.Name, []byte(d.Status.Served)); err == nil || ready.Reason == v1alpha1.ReasonRegistering {
 		f.status = Warning
 	}
 	return []kindFault{f}

@@ -35,6 +35,8 @@ type Kinds struct {
 	Enqueue func(plural string)
 
 	mu sync.Mutex
+	// installErrs says, by plural, why the CRD of a built-in kind could not be applied.
+	installErrs map[string]error
 }
 
 // Follow refreshes a plural whenever its CRD or ModelDefinition changes. It must precede the informers' start.
@@ -49,6 +51,21 @@ func (k *Kinds) Follow(ctx context.Context) {
 
 func (k *Kinds) crd(plural string) *metav1.PartialObjectMetadata {
 	return kube.Cached[*metav1.PartialObjectMetadata](k.CRDs, "", kube.CRDName(plural))
+}
+
+// noteInstall records how applying a built-in kind's CRD went.
+func (k *Kinds) noteInstall(ctx context.Context, plural string, err error) {
+	k.mu.Lock()
+	// Refresh asks for another try, so only news may call it.
+	isNews := (err == nil) != (k.installErrs[plural] == nil)
+	if k.installErrs == nil {
+		k.installErrs = map[string]error{}
+	}
+	k.installErrs[plural] = err
+	k.mu.Unlock()
+	if isNews {
+		k.Refresh(ctx, plural)
+	}
 }
 
 // Refresh brings one plural's entry and watch in line with its ModelDefinition and CRD.
@@ -158,9 +175,9 @@ func (k *Kinds) watch(ctx context.Context, plural string, kind *registry.Kind, c
 	case kind == nil || crd == nil || !kind.Builtin && kind.Source == "" && crd.Annotations[kube.AnnotationKind] == "":
 		k.Objects.Unwatch(plural)
 		if kind != nil && kind.Builtin && !k.InstallCRDs && k.Scope.ServesKind(kind.Name) {
-			err = errors.New("its CRD is missing; apply configs/crds, or drop --install-crds=false")
+			return false, errors.New("its CRD is missing; apply configs/crds, or drop --install-crds=false")
 		}
-		return false, err
+		return false, k.installErrs[plural]
 	case !kind.Builtin && kind.Source == "" && !definitionsListed:
 		// Its objects would be told that they have no model, which is not known yet.
 		return false, definitionsErr

@@ -45,7 +45,8 @@ type Reconciler struct {
 // Reconcile looks at one plural.
 func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Result, error) {
 	if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && (r.crd(plural) == nil || r.Unapplied.Has(plural)) {
-		if err := applyCRD(ctx, r.Clients, kind); err != nil {
+		err := applyCRD(ctx, r.Clients, kind)
+		if r.noteInstall(ctx, plural, err); err != nil {
 			return schedule.Result{}, err
 		}
 		r.Unapplied.Delete(plural)
