@@ -208,6 +208,7 @@ func definitionBlowUps() []blowUp {
 			"items: {type: string, example: " + strings.Repeat("a", 500_000) + "}}}}}}}")},
 		{"large pattern", costLimit, field(`{type: string, pattern: '` + strings.Repeat(`\pL`, 20_000) + `'}`)},
 		{"repeated pattern", costLimit, field(`{type: string, pattern: '` + strings.Repeat(`a{1000}`, 3000) + `'}`)},
+		{"one pattern in many fields", costLimit, loading(modeltest.Small(numbered(`f%d: {type: string, unused: true, pattern: '^[\p{L}\p{N}]{1,450}$'}, `, 1000), ""))},
 		{"patterns in rules", memoryLimit, loading(modeltest.Small(shortText, "", "  rules: ["+strings.Repeat(`{rule: "self.s.matches(r'^\\pL{900}$')"}, `, 60)+"]"))},
 		{"converted patterns in rules", memoryLimit, loading(modeltest.Small(shortText, "", "  rules: ["+strings.Repeat(`{rule: "self.s.find(string(br'^\\pL{900}$')) != ''"}, `, 60)+"]"))},
 		{"key patterns", memoryLimit, loading(modeltest.Small(numbered(`m%d: {unused: true, maxProperties: 1, keyPattern: '^\pL{900}$', values: {type: integer}}, `, 60), ""))},

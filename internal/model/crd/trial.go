@@ -134,10 +134,19 @@ func tryDefaults(m *model.Model) error {
 	budget := &limit.Budget{}
 	try := schema.Visitor{Structural: func(s *schema.Structural) bool {
 		if err == nil {
-			err = t.run(s, s.Default.Object, budget)
+			err = cmp.Or(spendOnPattern(s, budget), t.run(s, s.Default.Object, budget))
 		}
 		return false
 	}}
 	try.Visit(root)
 	return err
+}
+
+// spendOnPattern counts a pattern for each field that has it, as the validation of a CRD compiles each and keeps none.
+func spendOnPattern(s *schema.Structural, budget *limit.Budget) error {
+	if s.ValueValidation == nil || s.ValueValidation.Pattern == "" {
+		return nil
+	}
+	_, memory, err := new(limit.Budget).MeasurePattern(s.ValueValidation.Pattern)
+	return cmp.Or(err, budget.Spend(memory/100, 0))
 }
