@@ -81,7 +81,9 @@ bench: build $(CLUSTER_TOOLS) ## Measure the operator at up to 10,000 objects an
 	@go build -o bin/benchmark ./test/benchmark
 	@AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" bin/benchmark -cases '$(CASES)'
 
+# A cache shared with another checkout has reported that one's nolint comments as unused.
 .PHONY: lint
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.tools/lint-cache
 lint: $(TOOLS)/golangci-lint ## Run golangci-lint
 	$(TOOLS)/golangci-lint run --build-tags '$(BUILD_TAGS)' $(PACKAGES)
 

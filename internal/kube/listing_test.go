@@ -37,10 +37,12 @@ func TestObjectsAreCachedFromAListingThatIsNotStreamed(t *testing.T) {
 			cached[key.Name] = obj
 		}
 		objects.Watch(t.Context(), "SQSQueue", "sqsqueues", &metav1.ObjectMeta{})
-		w.Eventually("the listing", objects.Settled)
-		if len(cached) != want {
-			t.Errorf("in namespace %q the cache has %d objects, want %d", namespace, len(cached), want)
-		}
+		// The listing comes from the API server's cache, which may be behind.
+		w.Eventually(fmt.Sprintf("%d objects in namespace %q", want, namespace), func() bool {
+			mu.Lock()
+			defer mu.Unlock()
+			return objects.Settled() && len(cached) == want
+		})
 		queue := cached["queue-1"]
 		if want > 0 && (queue == nil || queue.Kind != "SQSQueue" || queue.Options.Region != "eu-west-1") {
 			t.Errorf("in namespace %q the cache has %+v", namespace, queue)
