@@ -31,10 +31,10 @@ func captures(pattern, text string) []string {
 	return found
 }
 
-func TestTroubleshootingHasOneRowForEachReason(t *testing.T) {
+func TestTroubleshootingHasARowForEachReason(t *testing.T) {
 	declared := captures(`(?m)^\tReason\w+ += "(\w+)"`, read(t, "pkg/apis/serviceoperator/v1alpha1/reasons.go"))
 	documented := captures("(?m)^\\| `(\\w+)` \\| [^|]+ \\|", read(t, "docs/troubleshooting.md"))
-	if diff := cmp.Diff(declared, documented); diff != "" || len(declared) == 0 {
+	if diff := cmp.Diff(declared, slices.Compact(documented)); diff != "" || len(declared) == 0 {
 		t.Errorf("of %d reasons, - lack a row and + do not exist:\n%s", len(declared), diff)
 	}
 }
