@@ -207,7 +207,8 @@ func (w *world) rewind(s *subject, _ int) {
 	}
 	next := *obj
 	next.Status, next.Finalizers = *s.backup.DeepCopy(), []string{v1alpha1.Finalizer}
-	next.Status.ObservedGeneration = 0
+	// The spec and the annotations stay, so what status says of them must not go back: a handled retry would be new.
+	next.Status.ObservedGeneration, next.Status.HandledRetry = 0, obj.Status.HandledRetry
 	w.cluster.put(next)
 	w.tally["rewound"]++
 	// Like an outsider's change, this is only held against the operator once it has looked.
