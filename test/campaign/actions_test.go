@@ -141,7 +141,7 @@ func (w *world) create(s *subject, adopt bool) {
 		// Whoever brings an object back to its stack has to say where that is.
 		s.last.Stack.Region, s.left = st.Region, st.ID
 	}
-	s.specs, s.worked = map[int64]spec{}, false
+	s.specs, s.worked, s.remade = map[int64]spec{}, false, false
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: s.key.Name, UID: types.UID(w.cluster.nextVersion())}
 	w.apply(s, object.Object{Kind: s.key.Kind, ObjectMeta: meta}, s.last)
 }
@@ -211,6 +211,7 @@ func (w *world) rewind(s *subject, _ int) {
 	next.Status.ObservedGeneration, next.Status.HandledRetry = 0, obj.Status.HandledRetry
 	w.cluster.put(next)
 	w.tally["rewound"]++
+	s.remade = len(w.owned(s)) > 0
 	// Like an outsider's change, this is only held against the operator once it has looked.
 	s.tampered, s.forgotten, s.tries, s.answerUntil, w.cluster.frozenUntil = s.tampered+1, s.forgotten+1, 0, w.now, w.now
 	w.cluster.deliver(func(object.Key, *object.Object) {})

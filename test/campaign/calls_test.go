@@ -189,7 +189,7 @@ func (w *world) checkCreate(c call, taken *sandbox.Stack) {
 		return
 	}
 	w.require(len(w.owned(s)) == 0, "an object has at most one stack", "CreateStack in %s, though %s has a stack", c.region, s.key)
-	w.require(s.key.Kind != stateful || !s.worked || s.retried, "lost data is not papered over", "CreateStack after %s was Ready, with no retry", s.key)
+	w.require(s.key.Kind != stateful || !s.worked || s.retried || s.remade, "lost data is not papered over", "CreateStack after %s was Ready, with no retry", s.key)
 }
 
 func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {

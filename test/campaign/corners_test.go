@@ -83,6 +83,10 @@ var corners = map[string][]step{
 	"status goes back to before the object was made again": {
 		at("create", 0, 0, time.Minute), at("delete", 0, 0, time.Minute), at("create", 0, 0, time.Minute), at("rewind", 0, 0, time.Minute),
 	},
+	"status goes back to before a create that failed": {
+		at("create", 0, 0, time.Minute), at("delete", 0, 0, time.Minute), at("fail resource", 0, 0, time.Minute), at("create", 0, 0, 20*time.Second),
+		at("rewind", 0, 0, time.Minute),
+	},
 	"status goes back to before the object was made again, and it is deleted": {
 		at("create", 0, 0, time.Minute), at("delete", 0, 0, time.Minute), at("create", 0, 0, time.Minute), at("rewind", 0, 0, 0),
 		at("delete", 0, 0, time.Minute),

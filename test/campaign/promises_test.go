@@ -58,6 +58,7 @@ func (w *world) checkStatus(obj *object.Object) {
 	s.worked, s.backup = true, cmp.Or(s.backup, &obj.Status)
 	s.retried = obj.Annotations[v1alpha1.AnnotationRetry] != obj.Status.HandledRetry
 	if w.current.looked {
+		s.remade = false
 		s.known = w.current.sawTampering
 	}
 	// An outside change that the operator has not read yet cannot be held against it.

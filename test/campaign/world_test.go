@@ -69,6 +69,8 @@ type subject struct {
 	left string
 	// worked is true once the object has been Ready, and retried from a retry until it is Ready again.
 	worked, retried bool
+	// remade is true from a rewind that passes over a user's later create until that stack is seen to work.
+	remade bool
 	// tampered counts outsiders' changes to the stack; known is how many a Ready status has taken into account.
 	tampered, known int
 	// tries counts the creates and updates since anybody last gave a reason for more.
