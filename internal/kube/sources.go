@@ -56,21 +56,21 @@ func nameOnly(item any) (any, error) {
 // Informers returns the informers that must run.
 func (s *Sources) Informers() []*Informer { return s.informers }
 
-// CachedNamespace returns a namespace's annotations as last seen; ok is false if it has not been seen.
-func (s *Sources) CachedNamespace(name string) (annotations map[string]string, ok bool) {
+// CachedNamespace returns a namespace as last seen; nil if it has not been seen.
+func (s *Sources) CachedNamespace(name string) *metav1.ObjectMeta {
 	if ns := Cached[*metav1.PartialObjectMetadata](s.namespaces, "", name); ns != nil {
-		return ns.Annotations, true
+		return &ns.ObjectMeta
 	}
-	return nil, false
+	return nil
 }
 
-// Namespace reads a namespace's annotations from the API server.
-func (s *Sources) Namespace(ctx context.Context, name string) (map[string]string, error) {
+// Namespace reads a namespace from the API server.
+func (s *Sources) Namespace(ctx context.Context, name string) (*metav1.ObjectMeta, error) {
 	ns, err := s.clients.Core.Namespaces().Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("read namespace %s: %w", name, err)
 	}
-	return ns.Annotations, nil
+	return &ns.ObjectMeta, nil
 }
 
 // ConfigMap reads a ConfigMap.

@@ -66,6 +66,7 @@ type Field struct {
 
 	Required, Immutable, AllowEmpty, Unused bool
 	Secret, AllowExposure                   bool
+	ProtectsDeletion                        bool
 	DefaultFrom                             string
 	Driver                                  DriverUse
 	Ref                                     *Ref

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -20,19 +22,26 @@ type Flags struct {
 	ServiceRole string
 }
 
-// Namespace is what a namespace's annotations say. Each part is empty for the operator's own.
+// Namespace is what a namespace's metadata says. Each part is empty for the operator's own.
 type Namespace struct {
 	Role, ServiceRole, Region string
 	AllowAdoption             bool
+	Labels                    map[string]string
+	Terminating               bool
 }
 
-// ParseNamespace reads a namespace's annotations.
-func ParseNamespace(annotations map[string]string) Namespace {
+// ParseNamespace reads a namespace, which may be nil.
+func ParseNamespace(ns *metav1.ObjectMeta) Namespace {
+	if ns == nil {
+		return Namespace{}
+	}
 	return Namespace{
-		Role:          annotations[v1alpha1.AnnotationRoleARN],
-		ServiceRole:   annotations[v1alpha1.AnnotationStackRoleARN],
-		Region:        annotations[v1alpha1.AnnotationRegion],
-		AllowAdoption: annotations[v1alpha1.AnnotationAllowAdoption] == "true",
+		Role:          ns.Annotations[v1alpha1.AnnotationRoleARN],
+		ServiceRole:   ns.Annotations[v1alpha1.AnnotationStackRoleARN],
+		Region:        ns.Annotations[v1alpha1.AnnotationRegion],
+		AllowAdoption: ns.Annotations[v1alpha1.AnnotationAllowAdoption] == "true",
+		Labels:        ns.Labels,
+		Terminating:   ns.DeletionTimestamp != nil,
 	}
 }
 

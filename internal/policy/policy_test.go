@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -19,7 +21,7 @@ var flags = Flags{Cluster: "prod", Region: "us-east-1", ServiceRole: stackRole, 
 
 func TestTheNearestSettingWins(t *testing.T) {
 	obj := &object.Object{Kind: "SQSQueue"}
-	namespace := ParseNamespace(map[string]string{v1alpha1.AnnotationRegion: "eu-west-1", v1alpha1.AnnotationAllowAdoption: "true"})
+	namespace := ParseNamespace(&metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.AnnotationRegion: "eu-west-1", v1alpha1.AnnotationAllowAdoption: "true"}})
 	if plain := Resolve(flags, Namespace{}, obj); plain.Region != "us-east-1" || plain.AdoptionAllowed {
 		t.Errorf("with flags alone: %+v", plain)
 	}

@@ -45,6 +45,8 @@ type Problem struct {
 	Stalled bool
 	// Recheck is when to look again; zero if a watch will tell.
 	Recheck time.Duration
+	// Guardrails names those that are violated, if that is the reason.
+	Guardrails []string
 	// Err is the error behind the message, if there is one.
 	Err error
 }
@@ -108,11 +110,13 @@ type Decision struct {
 	Purpose  v1alpha1.Purpose
 	// Resources is the list of logical IDs to skip or leave behind.
 	Resources string
+	// Guardrails names those that stop the object.
+	Guardrails []string
 }
 
 // Decision reports the problem.
 func (p *Problem) Decision() Decision {
-	d := Decision{Action: None, Reason: p.Reason, Message: p.Message, Wait: p.Recheck}
+	d := Decision{Action: None, Reason: p.Reason, Message: p.Message, Wait: p.Recheck, Guardrails: p.Guardrails}
 	if p.Stalled {
 		d.Health = Stalled
 	}

@@ -148,13 +148,12 @@ func (c *cluster) write(obj *object.Object, what string, edit func(*object.Objec
 	return current, nil
 }
 
-func (c *cluster) CachedNamespace(string) (map[string]string, bool) {
-	return map[string]string{v1alpha1.AnnotationRegion: c.region}, true
+func (c *cluster) CachedNamespace(string) *metav1.ObjectMeta {
+	return &metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.AnnotationRegion: c.region}}
 }
 
-func (c *cluster) Namespace(_ context.Context, name string) (map[string]string, error) {
-	annotations, _ := c.CachedNamespace(name)
-	return annotations, nil
+func (c *cluster) Namespace(_ context.Context, name string) (*metav1.ObjectMeta, error) {
+	return c.CachedNamespace(name), nil
 }
 
 func (c *cluster) Secret(_ context.Context, key object.Key) (*corev1.Secret, error) {

@@ -39,7 +39,7 @@ func (c *cluster) checkNamespaces(ctx context.Context) Check {
 	var faults []string
 	annotated := 0
 	for _, ns := range list.Items {
-		r := policy.ParseNamespace(ns.Annotations)
+		r := policy.ParseNamespace(&ns.ObjectMeta)
 		if r.AllowAdoption = false; r == (policy.Namespace{}) {
 			continue
 		}

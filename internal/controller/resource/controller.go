@@ -42,8 +42,7 @@ func (c *Controller) targetOf(key object.Key) string {
 	if obj := r.Index.Get(key); obj != nil && obj.Status.Target != nil {
 		region, role = obj.Status.Target.Region, obj.Status.Target.RoleARN
 	} else if obj != nil {
-		annotations, _ := r.Sources.CachedNamespace(key.Namespace)
-		p := policy.Resolve(r.Flags, policy.ParseNamespace(annotations), obj)
+		p := policy.Resolve(r.Flags, policy.ParseNamespace(r.Sources.CachedNamespace(key.Namespace)), obj)
 		region, role = p.Region, p.Role
 	}
 	account, _ := stack.RoleAccount(role)

@@ -248,9 +248,12 @@ func (f *fixture) SetFinalizer(_ context.Context, obj *object.Object, present bo
 	})
 }
 
-func (f *fixture) CachedNamespace(string) (map[string]string, bool) { return f.namespace, true }
-func (f *fixture) Namespace(context.Context, string) (map[string]string, error) {
-	return f.namespace, nil
+func (f *fixture) CachedNamespace(string) *metav1.ObjectMeta {
+	return &metav1.ObjectMeta{Annotations: f.namespace}
+}
+
+func (f *fixture) Namespace(_ context.Context, name string) (*metav1.ObjectMeta, error) {
+	return f.CachedNamespace(name), nil
 }
 
 func (f *fixture) Secret(context.Context, object.Key) (*corev1.Secret, error) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -33,11 +35,11 @@ type Store interface {
 	KindTerminating(ctx context.Context, kind string) (bool, error)
 }
 
-// Sources reads the inputs of specs, and the annotations of namespaces.
+// Sources reads the inputs of specs, and namespaces.
 type Sources interface {
 	render.Cluster
-	CachedNamespace(name string) (map[string]string, bool)
-	Namespace(ctx context.Context, name string) (map[string]string, error)
+	CachedNamespace(name string) *metav1.ObjectMeta
+	Namespace(ctx context.Context, name string) (*metav1.ObjectMeta, error)
 }
 
 // Notifier is the part of notify.StackWatcher that a reconcile needs.

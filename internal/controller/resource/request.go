@@ -42,12 +42,12 @@ func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh
 	case in.model.Driver != "":
 		in.driver = r.Drivers[in.model.Driver]
 	}
-	annotations, cached := r.Sources.CachedNamespace(obj.Namespace)
+	namespace := r.Sources.CachedNamespace(obj.Namespace)
 	// A pin is for good, so it must not rest on a cache that has yet to see the namespace's role.
-	if !cached || obj.Status.Target == nil || obj.StatusUnverified() {
-		annotations, in.policyErr = r.Sources.Namespace(ctx, obj.Namespace)
+	if namespace == nil || obj.Status.Target == nil || obj.StatusUnverified() {
+		namespace, in.policyErr = r.Sources.Namespace(ctx, obj.Namespace)
 	}
-	in.policy = policy.Resolve(r.Flags, policy.ParseNamespace(annotations), obj)
+	in.policy = policy.Resolve(r.Flags, policy.ParseNamespace(namespace), obj)
 	if !obj.Deleting() {
 		return in, nil
 	}

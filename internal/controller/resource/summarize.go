@@ -15,7 +15,7 @@ import (
 // whose failure has halted the rollout, if one has.
 func summarize(in request, status *v1alpha1.ObjectStatus, decision stack.Decision, haltedBy string, now time.Time) *v1alpha1.ObjectStatus {
 	status = status.DeepCopy()
-	status.ObservedGeneration = in.obj.Generation
+	status.ObservedGeneration, status.ViolatedGuardrails = in.obj.Generation, decision.Guardrails
 	conditions := in.conditions(status, now)
 	if decision.Health == stack.Ready && status.OmittedOutputBytes > 0 {
 		conditions.SetHealth(outputsOmitted(in.obj, status))
@@ -54,7 +54,10 @@ func dateConditions(status *v1alpha1.ObjectStatus, created metav1.Time) {
 func (r *Reconciler) explain(in request, status *v1alpha1.ObjectStatus, err error) *stack.Problem {
 	redactor := r.redactor(in, status)
 	if problem, ok := errors.AsType[*stack.Problem](err); ok {
-		return &stack.Problem{Reason: problem.Reason, Stalled: problem.Stalled, Message: clip(redactor.Error(problem)), Recheck: r.TimeScale.Of(problem.Recheck)}
+		return &stack.Problem{
+			Reason: problem.Reason, Stalled: problem.Stalled, Message: clip(redactor.Error(problem)),
+			Recheck: r.TimeScale.Of(problem.Recheck), Guardrails: problem.Guardrails,
+		}
 	}
 	if failure := cloud.AsError(err); failure != nil {
 		message := stack.Sentence(clip(redactor.Error(failure))) + " " + failure.Advice()

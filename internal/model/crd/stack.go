@@ -15,6 +15,7 @@ const (
 
 	tagPattern        = `^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$`
 	objectNamePattern = `^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$`
+	timeoutPattern    = `^(\d{1,3}h)?(\d{1,4}m)?(\d{1,5}s)?$`
 	dataKeyPattern    = `^[-._a-zA-Z0-9]{1,253}$`
 )
 
@@ -72,12 +73,13 @@ func stackSchema(m *model.Model) props {
 			"name":   textSchema(128, `^$|^[a-zA-Z][-a-zA-Z0-9]*$`, "The stack's name. Immutable. By default it is made from the cluster, kind, namespace and name."),
 			"region": textSchema(32, `^$|^[a-z]{2,}(-[a-z]+)+-\d+$`, "The stack's region. Immutable. The default is the namespace's, then the operator's."),
 			"tags":   tagsSchema(),
-			"deletionPolicy": choiceSchema("Delete removes the stack with the object. Retain leaves the stack and all in it.",
-				v1alpha1.DeletionDelete, v1alpha1.DeletionDelete, v1alpha1.DeletionRetain),
+			"deletionPolicy": choiceSchema("Delete removes the stack with the object. Retain leaves the stack and all in it. Approve removes it once the plan of that is approved.",
+				v1alpha1.DeletionDelete, v1alpha1.DeletionDelete, v1alpha1.DeletionRetain, v1alpha1.DeletionApprove),
 			"approval": choiceSchema("Which updates wait for the approve annotation. Destructive means those that may remove or replace a resource.",
 				defaultApproval(m), v1alpha1.ApprovalNever, v1alpha1.ApprovalDestructive, v1alpha1.ApprovalAlways),
 			"drift": choiceSchema("What to do about changes made outside CloudFormation.",
 				v1alpha1.DriftIgnore, v1alpha1.DriftIgnore, v1alpha1.DriftDetect, v1alpha1.DriftRepair),
+			"timeout":          textSchema(16, timeoutPattern, "How long a create or update may run, such as 30m or 1h30m. An update is then cancelled; a create fails, after a whole number of minutes."),
 			"suspend":          flagSchema("Stops every change to the stack, deletion included."),
 			"adopt":            flagSchema("Takes over the stack if nobody owns it, and creates it if there is none."),
 			"adoptFromCluster": textSchema(256, tagPattern, "With adopt, also takes the stack from the operator of the cluster with this name."),

@@ -15,6 +15,8 @@ const (
 	AnnotationApprove = GroupName + "/approve"
 	// AnnotationRetry, given any new value, tries again now and applies an outdated template.
 	AnnotationRetry = GroupName + "/retry"
+	// AnnotationCancel, given any new value, cancels the update that is running.
+	AnnotationCancel = GroupName + "/cancel"
 	// AnnotationSkipResources lists, comma-separated, the logical IDs that a failed rollback may skip.
 	AnnotationSkipResources = GroupName + "/skip-resources"
 	// AnnotationRetainResources lists, comma-separated, the logical IDs that a failed delete may leave behind.

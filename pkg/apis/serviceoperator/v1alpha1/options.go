@@ -11,6 +11,8 @@ type StackOptions struct {
 	DeletionPolicy DeletionPolicy    `json:"deletionPolicy,omitempty"`
 	Approval       ApprovalPolicy    `json:"approval,omitempty"`
 	Drift          DriftPolicy       `json:"drift,omitempty"`
+	// Timeout, such as 30m, cancels an update or fails a create that runs longer.
+	Timeout string `json:"timeout,omitempty"`
 	// Suspend stops every change to the stack, deletion included.
 	Suspend bool `json:"suspend,omitempty"`
 	// Adopt takes over a stack that nobody owns, or creates it if there is none.
@@ -28,6 +30,8 @@ type DeletionPolicy string
 const (
 	DeletionDelete DeletionPolicy = "Delete"
 	DeletionRetain DeletionPolicy = "Retain"
+	// DeletionApprove deletes the stack once a person has approved the plan of its deletion.
+	DeletionApprove DeletionPolicy = "Approve"
 )
 
 // ApprovalPolicy says which updates wait for a person.

@@ -11,6 +11,8 @@ const (
 	ReasonRollingBack      = "RollingBack"
 	ReasonDeleting         = "Deleting"
 	ReasonSuspended        = "Suspended"
+
+	ReasonWaitingForDependents = "WaitingForDependents"
 )
 
 // Reasons of the Ready condition that lie in the cluster.
@@ -27,6 +29,8 @@ const (
 	ReasonPublishConflict    = "PublishConflict"
 	ReasonSizeOutOfBounds    = "SizeOutOfBounds"
 	ReasonKubernetesError    = "KubernetesError"
+	ReasonGuardrailViolated  = "GuardrailViolated"
+	ReasonDeletionProtected  = "DeletionProtected"
 )
 
 // Reasons of the Ready condition that lie in the stack.
@@ -36,6 +40,7 @@ const (
 	ReasonInputRejected  = "InputRejected"
 	ReasonCreateFailed   = "CreateFailed"
 	ReasonUpdateFailed   = "UpdateFailed"
+	ReasonCancelled      = "Cancelled"
 	ReasonPlanFailed     = "PlanFailed"
 	ReasonRollbackFailed = "RollbackFailed"
 	ReasonDeleteFailed   = "DeleteFailed"
@@ -79,4 +84,6 @@ const (
 const (
 	ReasonStatusRefused = "StatusRefused"
 	ReasonUnreadable    = "Unreadable"
+	ReasonApproved      = "Approved"
+	ReasonStillInUse    = "StillInUse"
 )

@@ -1,30 +1,42 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // ObjectStatus is the status of every kind that runs a stack. The CRDs' status schema is derived from it,
 // with the doc tags as descriptions.
 type ObjectStatus struct {
-	ObservedGeneration   int64              `json:"observedGeneration,omitempty" doc:"The generation that the conditions describe."`
-	Conditions           []metav1.Condition `json:"conditions,omitempty" doc:"Ready, Reconciling and Stalled as kstatus defines them; Outdated; Drifted."`
-	StackID              string             `json:"stackID,omitempty" doc:"The stack's ARN."`
-	ResourceStatus       string             `json:"resourceStatus,omitempty" doc:"The stack's status."`
-	ResourceStatusReason string             `json:"resourceStatusReason,omitempty" doc:"Why the stack has that status."`
-	StackVersion         string             `json:"stackVersion,omitempty" doc:"The stack's last update time, else its creation time, when it was last read."`
-	NotOwned             bool               `json:"notOwned,omitempty" doc:"Whether the stack lacked this object's owner tags when it was last read."`
-	RollbackCount        int32              `json:"rollbackCount" doc:"How many of the operator's creates and updates were rolled back."`
-	Outputs              map[string]string  `json:"outputs,omitempty" doc:"The stack's outputs."`
-	OmittedOutputBytes   int64              `json:"omittedOutputBytes,omitempty" doc:"The size of the stack's outputs, if the object has no room for them."`
-	Plan                 *Plan              `json:"plan,omitempty" doc:"The change that waits for approval."`
-	Target               *Target            `json:"target,omitempty" doc:"Where the stack lives, pinned before the first call."`
-	Applied              *Applied           `json:"applied,omitempty" doc:"What the stack is known to run."`
-	Attempt              *Attempt           `json:"attempt,omitempty" doc:"The call under way, failures so far and when the next try is due."`
-	HeldSecrets          bool               `json:"heldSecrets,omitempty" doc:"Whether the stack may ever have been given a secret, which AWS could repeat in a reason."`
-	HandledRetry         string             `json:"handledRetry,omitempty" doc:"The last value of the retry annotation that was acted on."`
-	HandledResources     string             `json:"handledResources,omitempty" doc:"The last list of resources to skip or retain that was acted on."`
-	Drift                *Drift             `json:"drift,omitempty" doc:"The state of drift detection."`
-	Resolved             map[string]string  `json:"resolved,omitempty" doc:"Values that the operator looked up and pinned."`
-	Live                 *Live              `json:"live,omitempty" doc:"The size of a node group."`
+	ObservedGeneration   int64               `json:"observedGeneration,omitempty" doc:"The generation that the conditions describe."`
+	Conditions           []metav1.Condition  `json:"conditions,omitempty" doc:"Ready, Reconciling and Stalled as kstatus defines them; Outdated; Drifted."`
+	StackID              string              `json:"stackID,omitempty" doc:"The stack's ARN."`
+	ResourceStatus       string              `json:"resourceStatus,omitempty" doc:"The stack's status."`
+	ResourceStatusReason string              `json:"resourceStatusReason,omitempty" doc:"Why the stack has that status."`
+	StackVersion         string              `json:"stackVersion,omitempty" doc:"The stack's last update time, else its creation time, when it was last read."`
+	NotOwned             bool                `json:"notOwned,omitempty" doc:"Whether the stack lacked this object's owner tags when it was last read."`
+	RollbackCount        int32               `json:"rollbackCount" doc:"How many of the operator's creates and updates were rolled back."`
+	Outputs              map[string]string   `json:"outputs,omitempty" doc:"The stack's outputs."`
+	OmittedOutputBytes   int64               `json:"omittedOutputBytes,omitempty" doc:"The size of the stack's outputs, if the object has no room for them."`
+	Plan                 *Plan               `json:"plan,omitempty" doc:"The change that waits for approval."`
+	DeletionProtection   *DeletionProtection `json:"deletionProtection,omitempty" doc:"Set while a Guardrail makes deleting the stack wait for approval."`
+	ViolatedGuardrails   []string            `json:"violatedGuardrails,omitempty" doc:"The Guardrails that stop a change to the stack."`
+	Target               *Target             `json:"target,omitempty" doc:"Where the stack lives, pinned before the first call."`
+	Applied              *Applied            `json:"applied,omitempty" doc:"What the stack is known to run."`
+	Attempt              *Attempt            `json:"attempt,omitempty" doc:"The call under way, failures so far and when the next try is due."`
+	HeldSecrets          bool                `json:"heldSecrets,omitempty" doc:"Whether the stack may ever have been given a secret, which AWS could repeat in a reason."`
+	HandledRetry         string              `json:"handledRetry,omitempty" doc:"The last value of the retry annotation that was acted on."`
+	HandledCancel        string              `json:"handledCancel,omitempty" doc:"The last value of the cancel annotation that was acted on."`
+	HandledResources     string              `json:"handledResources,omitempty" doc:"The last list of resources to skip or retain that was acted on."`
+	Drift                *Drift              `json:"drift,omitempty" doc:"The state of drift detection."`
+	Resolved             map[string]string   `json:"resolved,omitempty" doc:"Values that the operator looked up and pinned."`
+	Live                 *Live               `json:"live,omitempty" doc:"The size of a node group."`
+}
+
+// DeletionProtection records a Guardrail's protectDeletion, so that it outlasts the Guardrail.
+type DeletionProtection struct {
+	Guardrail string       `json:"guardrail" doc:"The Guardrail that protects the stack, or last did."`
+	ExpiresAt *metav1.Time `json:"expiresAt,omitempty" doc:"When the protection ends; unset while the Guardrail applies. A deletion that began earlier stays protected."`
 }
 
 // Target is where an object's stack lives.
@@ -55,6 +67,7 @@ const (
 	OperationDelete           Operation = "Delete"
 	OperationClear            Operation = "Clear"
 	OperationContinueRollback Operation = "ContinueRollback"
+	OperationUnprotect        Operation = "Unprotect"
 )
 
 // Purpose says why the operator changes a stack that nobody edited.
@@ -83,7 +96,7 @@ const (
 
 // Attempt is the operator's write-ahead record of a mutating call.
 type Attempt struct {
-	Operation    Operation    `json:"operation" doc:"Create, Update, Plan, Delete, Clear (delete a stack that never completed) or ContinueRollback."`
+	Operation    Operation    `json:"operation" doc:"Create, Update, Plan, Delete, Clear (delete a stack that never completed), ContinueRollback or Unprotect (switch deletion protection off)."`
 	State        AttemptState `json:"state" doc:"Sending, Accepted, Idle or Failed."`
 	Token        string       `json:"token,omitempty" doc:"The call's ClientRequestToken."`
 	Digest       string       `json:"digest,omitempty" doc:"The digest being applied."`
@@ -97,13 +110,28 @@ type Attempt struct {
 	RetryAt      *metav1.Time `json:"retryAt,omitempty" doc:"When the next try is due."`
 	Reason       string       `json:"reason,omitempty" doc:"The condition reason of the last failure."`
 	Cause        string       `json:"cause,omitempty" doc:"What went wrong last."`
+	CancelledBy  CancelledBy  `json:"cancelledBy,omitempty" doc:"Annotation, Timeout or Outside, if the update was cancelled."`
+	Approval     string       `json:"approval,omitempty" doc:"The ID of the approved deletion that the call belongs to."`
+	ObjectUID    types.UID    `json:"objectUID,omitempty" doc:"The object that the call was made for. A restored object has another UID, and does not inherit a plan or its approval."`
 }
 
-// Plan is a change set that waits for approval.
+// CancelledBy says what cancelled an update.
+type CancelledBy string
+
+// The ways in which an update is cancelled.
+const (
+	CancelledByAnnotation CancelledBy = "Annotation"
+	CancelledByTimeout    CancelledBy = "Timeout"
+	CancelledByOutside    CancelledBy = "Outside"
+)
+
+// Plan is a change set, or the deletion of a stack, that waits for approval.
 type Plan struct {
-	ID      string       `json:"id" doc:"Set the approve annotation to this value to run the plan."`
-	Changes []PlanChange `json:"changes,omitempty" doc:"What happens to each resource, destructive changes first."`
-	Omitted int32        `json:"omitted,omitempty" doc:"How many more changes there are than status has room for."`
+	ID         string       `json:"id" doc:"Set the approve annotation to this value to run the plan."`
+	Changes    []PlanChange `json:"changes,omitempty" doc:"What happens to each resource, destructive changes first."`
+	Omitted    int32        `json:"omitted,omitempty" doc:"How many more changes there are than status has room for."`
+	Deletion   bool         `json:"deletion,omitempty" doc:"Whether the plan deletes the whole stack."`
+	Dependents []string     `json:"dependents,omitempty" doc:"The objects that still refer to the one being deleted, as KIND/NAME; at most 50."`
 }
 
 // PlanChange is what a plan does to one resource.
@@ -112,7 +140,7 @@ type PlanChange struct {
 	Type         string         `json:"type,omitempty" doc:"The resource's CloudFormation type."`
 	Action       string         `json:"action" doc:"Add, Modify, Remove, Import, Dynamic or SyncWithActual."`
 	Replacement  string         `json:"replacement,omitempty" doc:"True, Conditional or False."`
-	PolicyAction string         `json:"policyAction,omitempty" doc:"What becomes of the old resource, such as Delete or ReplaceAndRetain."`
+	PolicyAction string         `json:"policyAction,omitempty" doc:"What becomes of the old resource, such as Delete, Retain, Snapshot or ReplaceAndRetain."`
 	Properties   []PlanProperty `json:"properties,omitempty" doc:"The properties that change."`
 }
 
