@@ -140,6 +140,7 @@ Resources:
           - Sid: FollowStacks
             Effect: Allow
             Action:
+              - cloudformation:CancelUpdateStack
               - cloudformation:DeleteChangeSet
               - cloudformation:DescribeChangeSet
               - cloudformation:DescribeStackEvents
@@ -147,6 +148,8 @@ Resources:
               - cloudformation:DetectStackDrift
               - cloudformation:DetectStackResourceDrift
               - cloudformation:ExecuteChangeSet
+              - cloudformation:GetTemplate
+              - cloudformation:ListStackResources
             Resource: !Sub arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stack/*
           - Sid: UseTransforms
             Effect: Allow
@@ -154,7 +157,12 @@ Resources:
             Resource: !Sub arn:${AWS::Partition}:cloudformation:*:aws:transform/*
           - Sid: SpareThisStack
             Effect: Deny
-            Action: [cloudformation:CreateChangeSet, cloudformation:DeleteStack, cloudformation:ExecuteChangeSet, cloudformation:UpdateStack]
+            Action:
+              - cloudformation:CancelUpdateStack
+              - cloudformation:CreateChangeSet
+              - cloudformation:DeleteStack
+              - cloudformation:ExecuteChangeSet
+              - cloudformation:UpdateStack
             Resource: !Ref AWS::StackId
           - Sid: ListAndRead
             Effect: Allow

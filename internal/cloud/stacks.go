@@ -66,6 +66,9 @@ func summary(s types.Stack) *stack.Stack {
 func convertStack(s types.Stack) *stack.Stack {
 	out := summary(s)
 	out.Topics = s.NotificationARNs
+	for _, capability := range s.Capabilities {
+		out.Capabilities = append(out.Capabilities, string(capability))
+	}
 	out.Parameters, out.Outputs, out.Tags = map[string]string{}, map[string]string{}, map[string]string{}
 	for _, p := range s.Parameters {
 		out.Parameters[aws.ToString(p.ParameterKey)] = aws.ToString(p.ParameterValue)
@@ -85,6 +88,7 @@ func (c *Client) CreateStack(ctx context.Context, call stack.Call, content stack
 		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole), NotificationARNs: call.Topics,
 		TemplateBody: optional(content.Body), TemplateURL: optional(content.URL),
 		Parameters: parameters(content), Tags: tags(content), Capabilities: capabilities(content),
+		TimeoutInMinutes: minutes(call.Timeout),
 		// A retained resource of a create that rolled back is empty, and would make every retry fail on its name.
 		RetainExceptOnCreate: aws.Bool(true),
 	}, once)
@@ -108,6 +112,27 @@ func (c *Client) UpdateStack(ctx context.Context, call stack.Call, content stack
 	return classify("UpdateStack", err)
 }
 
+// UpdateParameters starts an update of some parameters. The template, the tags and all other values stay.
+func (c *Client) UpdateParameters(ctx context.Context, call stack.Call, live *stack.Stack, values map[string]string) error {
+	list := parameters(stack.Content{Parameters: values})
+	for _, key := range slices.Sorted(maps.Keys(live.Parameters)) {
+		if _, given := values[key]; !given {
+			list = append(list, types.Parameter{ParameterKey: &key, UsePreviousValue: aws.Bool(true)})
+		}
+	}
+	_, err := c.cloudFormation().UpdateStack(ctx, &cloudformation.UpdateStackInput{
+		StackName: &call.Stack, ClientRequestToken: &call.Token, RoleARN: optional(call.ServiceRole),
+		UsePreviousTemplate: aws.Bool(true), Parameters: list, Capabilities: capabilities(stack.Content{Capabilities: live.Capabilities}),
+	}, once)
+	return classify("UpdateStack", err)
+}
+
+// CancelUpdateStack rolls back the update that is running.
+func (c *Client) CancelUpdateStack(ctx context.Context, call stack.Call) error {
+	_, err := c.cloudFormation().CancelUpdateStack(ctx, &cloudformation.CancelUpdateStackInput{StackName: &call.Stack, ClientRequestToken: &call.Token}, once)
+	return classify("CancelUpdateStack", err)
+}
+
 // DeleteStack starts a delete that leaves the named resources behind.
 func (c *Client) DeleteStack(ctx context.Context, call stack.Call, retain []string) error {
 	_, err := c.cloudFormation().DeleteStack(ctx, &cloudformation.DeleteStackInput{
@@ -129,6 +154,14 @@ func optional(s string) *string {
 		return nil
 	}
 	return &s
+}
+
+// minutes rounds up, and is nil for zero.
+func minutes(d time.Duration) *int32 {
+	if d <= 0 {
+		return nil
+	}
+	return aws.Int32(int32((d + time.Minute - 1) / time.Minute))
 }
 
 func parameters(content stack.Content) []types.Parameter {

@@ -5,6 +5,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -45,6 +46,11 @@ func ParseNamespace(ns *metav1.ObjectMeta) Namespace {
 	}
 }
 
+// SameTarget reports whether two namespaces choose the same roles and region.
+func (n Namespace) SameTarget(other Namespace) bool {
+	return n.Role == other.Role && n.ServiceRole == other.ServiceRole && n.Region == other.Region
+}
+
 // Validate returns the first mistake in the annotations.
 func (n Namespace) Validate() error {
 	for _, a := range [][2]string{{v1alpha1.AnnotationRoleARN, n.Role}, {v1alpha1.AnnotationStackRoleARN, n.ServiceRole}} {
@@ -77,8 +83,9 @@ type Effective struct {
 	AdoptFromCluster string
 	DetectDrift      bool
 	RepairDrift      bool
-	// RetryToken is the value of the retry annotation.
-	RetryToken string
+	// RetryToken and CancelToken are the values of those annotations.
+	RetryToken, CancelToken string
+	NamespaceTerminating    bool
 
 	flags     Flags
 	namespace Namespace
@@ -92,6 +99,7 @@ func Resolve(flags Flags, namespace Namespace, obj *object.Object) Effective {
 			Identity:        identity,
 			Suspend:         options.Suspend,
 			Retain:          options.DeletionPolicy == v1alpha1.DeletionRetain,
+			ApproveDeletion: options.DeletionPolicy == v1alpha1.DeletionApprove,
 			Adopt:           options.Adopt,
 			AdoptionAllowed: flags.AllowAdoption || namespace.AllowAdoption,
 			Approval:        options.Approval,
@@ -105,8 +113,13 @@ func Resolve(flags Flags, namespace Namespace, obj *object.Object) Effective {
 		DetectDrift: options.Drift == v1alpha1.DriftDetect || options.Drift == v1alpha1.DriftRepair,
 		RepairDrift: options.Drift == v1alpha1.DriftRepair,
 		RetryToken:  obj.Annotations[v1alpha1.AnnotationRetry],
-		flags:       flags, namespace: namespace,
+		CancelToken: obj.Annotations[v1alpha1.AnnotationCancel],
+
+		NamespaceTerminating: namespace.Terminating,
+		flags:                flags, namespace: namespace,
 	}
+	// The CRD admits only durations, and the empty one means no limit.
+	e.Timeout, _ = time.ParseDuration(options.Timeout)
 	if options.Adopt {
 		e.AdoptFromCluster = options.AdoptFromCluster
 	}

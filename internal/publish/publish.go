@@ -3,6 +3,7 @@ package publish
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,7 @@ type Publisher struct{ kinds []syncer }
 
 type syncer interface {
 	sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error
+	createMissing(ctx context.Context, owner *object.Object, p model.Publication) error
 	mayWrite(ctx context.Context, owner, published object.Key) (bool, error)
 	watch(namespace string, changed func(object.Key)) *kube.Informer
 }
@@ -55,6 +57,17 @@ func (p *Publisher) Sync(ctx context.Context, owner *object.Object, wanted []mod
 		errs = append(errs, k.sync(ctx, owner, wanted)...)
 	}
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
+}
+
+// CreateMissing publishes those that do not exist, and leaves the others as they are.
+func (p *Publisher) CreateMissing(ctx context.Context, owner *object.Object, wanted []model.Publication) error {
+	var errs []error
+	for _, k := range p.kinds {
+		for _, publication := range wanted {
+			errs = append(errs, k.createMissing(ctx, owner, publication))
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // MayWrite reports whether a ConfigMap, Secret or Service is the owner's, or free to be.

@@ -135,6 +135,18 @@ func (k *kind[T, L]) apply(ctx context.Context, owner *object.Object, p model.Pu
 	return k.explain("update", p, err)
 }
 
+func (k *kind[T, L]) createMissing(ctx context.Context, owner *object.Object, p model.Publication) error {
+	var absent T
+	if p.Kind != k.name || kube.Cached[T](k.informer, owner.Namespace, p.Name) != absent {
+		return nil
+	}
+	_, err := k.client(owner.Namespace).Create(ctx, k.shape(k.blank, owner, p), metav1.CreateOptions{FieldManager: kube.FieldManager})
+	if apierrors.IsAlreadyExists(err) || apierrors.IsInvalid(err) {
+		return nil
+	}
+	return k.explain("create", p, err)
+}
+
 // belongsTo goes by the controller. Backup tools and --cascade=orphan drop that, and then the annotation tells. The
 // first release wrote none, so what it published belongs to the only object that wants its name.
 func (k *kind[T, L]) belongsTo(owner object.Key, have T) bool {

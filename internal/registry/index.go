@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -57,7 +56,10 @@ func NewIndex(kinds *Registry, scope object.Scope) *Index {
 		byStack:    served(func(e *indexed) []string { return []string{e.StackName(scope.Cluster)} }),
 		byLocation: served(func(e *indexed) []string { return location(e, true) }),
 		byFlight:   served(func(e *indexed) []string { return location(e, stack.InFlight(&e.Status)) }),
-		bySource:   served(func(e *indexed) []string { return names(e.sources) }),
+		bySource: func(item any) ([]string, error) {
+			e, _ := item.(*indexed)
+			return names(e.sources), nil
+		},
 		byPublished: func(item any) ([]string, error) {
 			e, _ := item.(*indexed)
 			return names(e.published), nil
@@ -171,32 +173,4 @@ func objects(items []any, match func(*object.Object) bool) []*object.Object {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
 	return found
-}
-
-// Cycle returns a chain that leads from an object through its sources back to itself, or nil. A published
-// ConfigMap or Secret leads on to the objects that publish it.
-func (x *Index) Cycle(start object.Key, sources []object.Key) []object.Key {
-	seen := sets.New[object.Key]()
-	var walk func(sources, path []object.Key) []object.Key
-	walk = func(sources, path []object.Key) []object.Key {
-		for _, source := range sources {
-			longer := append(slices.Clip(path), source)
-			if source == start {
-				return longer
-			}
-			if seen.Has(source) {
-				continue
-			}
-			seen.Insert(source)
-			next := x.entry(source).sources
-			if source.Kind == object.KindConfigMap || source.Kind == object.KindSecret {
-				next = x.Publishers(source)
-			}
-			if found := walk(next, longer); found != nil {
-				return found
-			}
-		}
-		return nil
-	}
-	return walk(sources, []object.Key{start})
 }

@@ -20,18 +20,20 @@ type AttemptRecorder struct {
 func (r AttemptRecorder) Begin(op *Operation, d Decision, want Desired, live *Stack, token string) {
 	last := r.Status.Attempt
 	if !op.HasAttempt() {
-		// The new token makes this a write, which a stale reader loses.
-		last.Token = token
+		op.amend(r, d, token)
 		return
 	}
 	next := &v1alpha1.Attempt{
-		Operation: op.recordedAs,
-		State:     v1alpha1.AttemptSending,
-		Token:     token,
-		Digest:    want.Digest,
-		Inputs:    want.Inputs,
-		Purpose:   d.Purpose,
-		StartedAt: &metav1.Time{Time: r.Now.Truncate(time.Second)},
+		Operation:   op.recordedAs,
+		State:       v1alpha1.AttemptSending,
+		Token:       token,
+		Digest:      want.Digest,
+		Inputs:      want.Inputs,
+		Purpose:     d.Purpose,
+		CancelledBy: d.CancelledBy,
+		Approval:    d.Approval,
+		ObjectUID:   want.UID,
+		StartedAt:   &metav1.Time{Time: r.Now.Truncate(time.Second)},
 	}
 	if live != nil {
 		next.StackVersion, next.StackTags = live.Version, digest.OfMap(live.Tags)
@@ -89,6 +91,15 @@ func (r AttemptRecorder) Refuse(op *Operation, temporary, cause string) {
 	}
 }
 
+// Unchanged records that AWS found nothing to do.
+func (r AttemptRecorder) Unchanged(op *Operation, live *Stack) {
+	if op.unchanged == nil {
+		r.MarkApplied(live.Version)
+		return
+	}
+	op.unchanged(r)
+}
+
 // MarkApplied records that the stack, at this version, runs what the attempt sent. The current spec has no say:
 // it may have been edited since.
 func (r AttemptRecorder) MarkApplied(version string) {
@@ -107,6 +118,8 @@ func (r AttemptRecorder) fail(reason, cause string) {
 	a.Failures++
 	r.stall(reason, cause)
 	switch {
+	case a.CancelledBy != "" && reason != v1alpha1.ReasonRollbackFailed:
+		a.Reason = v1alpha1.ReasonCancelled
 	case reason == v1alpha1.ReasonDeleteFailed:
 		a.RetryAt = r.TimeScale.After(r.Now, deleteWait(a.Failures))
 	case a.Purpose == v1alpha1.PurposeRollout:

@@ -9,12 +9,23 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// Decide names the situation and returns the action for it. The first matching case wins.
+// Decide names the situation and returns the action for it.
 func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.Time) Decision {
 	s := situation{want: want, live: live, status: status, now: now}
 	if status.Attempt != nil {
 		s.attempt = *status.Attempt
 	}
+	d := s.decide()
+	// A Guardrail stops changes. It has no say on a stack at rest, or on undoing and tidying up.
+	if want.Violation != nil && d.Action.leadsToChange() {
+		return want.Violation.Decision()
+	}
+	return d
+}
+
+// decide takes the first case that matches.
+func (s situation) decide() Decision {
+	want, live, status := s.want, s.live, s.status
 	switch {
 	case want.Deleting && want.KindTerminating:
 		return act(RemoveFinalizer, v1alpha1.ReasonDeleting, "The kind's CRD is being deleted, so the stack is left in place.")
@@ -35,6 +46,8 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 		return s.adoptionNotAllowed()
 	case live != nil && (live.Owner == Foreign || live.Owner == Unowned && !want.Adopt):
 		return s.notOwned()
+	case s.cancelDue() != "":
+		return s.cancel()
 	case want.Deleting && (!s.busy() || live.Status == CreateInProgress):
 		return s.delete()
 	case s.busy():
@@ -43,6 +56,8 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 		return want.Problem.Decision()
 	case live != nil && s.attempt.ChangeSet != "" && !s.planning():
 		return act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that no longer applies.")
+	case s.cancelled() && live.Status.Usable():
+		return s.reportCancelled()
 	case s.attemptIsCurrent() && s.inBackoff() && !s.lost():
 		return s.failure()
 	case live == nil:
@@ -160,16 +175,15 @@ func (s situation) notOwned() Decision {
 			"which leaves the stack alone.", owner, tags[TagCluster])
 }
 
-func (s situation) delete() Decision {
-	if s.attempt.Operation == v1alpha1.OperationDelete && s.inBackoff() {
-		return s.failure()
+func (s situation) wait() Decision {
+	d := s.describeWait()
+	if deadline, ok := Deadline(s.status.Attempt, s.want.Timeout); ok && s.live.Status == UpdateInProgress && s.now.Before(deadline) {
+		d.Wait = deadline.Sub(s.now)
 	}
-	d := act(Delete, v1alpha1.ReasonDeleting, "Deleting stack "+s.live.Name+".")
-	d.Resources = s.skipList()
 	return d
 }
 
-func (s situation) wait() Decision {
+func (s situation) describeWait() Decision {
 	status, operation := s.live.Status, s.attempt.Operation
 	doing := fmt.Sprintf("Stack %s is %s.", s.live.Name, status)
 	if !status.InProgress() {
@@ -247,6 +261,9 @@ func (s situation) recover() Decision {
 		d := act(ContinueRollback, v1alpha1.ReasonRollingBack, "Continuing the failed rollback.")
 		if s.attemptIsCurrent() {
 			d.Purpose = s.attempt.Purpose
+		}
+		if s.cancelled() {
+			d.CancelledBy = s.attempt.CancelledBy
 		}
 		// A list left over from an earlier accident must not skip resources unasked.
 		if s.hasNewSkipList() || s.want.Retry {

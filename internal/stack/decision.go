@@ -3,6 +3,8 @@ package stack
 import (
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -11,7 +13,13 @@ type Policy struct {
 	Identity               Identity
 	Suspend, Retain        bool
 	Adopt, AdoptionAllowed bool
-	Approval               v1alpha1.ApprovalPolicy
+	// ApproveDeletion is true under deletionPolicy Approve.
+	ApproveDeletion bool
+	Approval        v1alpha1.ApprovalPolicy
+	// ApprovalGuardrail names the Guardrail that has raised Approval above the spec's.
+	ApprovalGuardrail string
+	// Timeout is how long a create or update may run; zero for no limit.
+	Timeout time.Duration
 	// Approved is the plan ID in the approve annotation.
 	Approved string
 	// Skip and Keep are the annotations that name resources for a failed rollback and a failed delete.
@@ -21,16 +29,20 @@ type Policy struct {
 // Desired is what an object asks for.
 type Desired struct {
 	Policy
+	UID types.UID
+	// Violation is set when a Guardrail forbids sending what the object asks for.
+	Violation *Problem
 	// Problem is set when the inputs are missing or invalid; Digest and Inputs are then empty.
 	Problem *Problem
 	Digest  string
 	Inputs  string
 
 	Deleting        bool
+	Deletion        Deletion
 	KindTerminating bool
 	Stateful        bool
-	// Retry is true while the retry annotation has a value that was not yet acted on.
-	Retry bool
+	// Retry and Cancel are true while that annotation has a value that was not yet acted on.
+	Retry, Cancel bool
 	// Repair is true if drift may be repaired, RepairDue if some waits to be.
 	Repair, RepairDue bool
 	// RollOut is true if an outdated stack has a slot in the rollout, and LostSlot if it has begun and has none now.
@@ -74,7 +86,7 @@ const (
 	ContinueRollback Action = "ContinueRollback"
 	// Plan creates a change set.
 	Plan Action = "Plan"
-	// AwaitApproval shows a change set in status and waits for approval.
+	// AwaitApproval shows a change set or a deletion in status and waits for approval.
 	AwaitApproval Action = "AwaitApproval"
 	// ExecutePlan runs a change set.
 	ExecutePlan Action = "ExecutePlan"
@@ -84,6 +96,11 @@ const (
 
 // NeedsLiveStack reports whether the action may only follow a fresh read of the stack.
 func (a Action) NeedsLiveStack() bool { return a != None && a != RemoveFinalizer && a != AwaitApproval }
+
+// leadsToChange reports whether the action is a step towards giving the stack what the spec asks for.
+func (a Action) leadsToChange() bool {
+	return a == Create || a == Clear || a == Update || a == Plan || a == AwaitApproval || a == ExecutePlan
+}
 
 // Health is how an object stands, in kstatus's terms.
 type Health int
@@ -110,6 +127,14 @@ type Decision struct {
 	Purpose  v1alpha1.Purpose
 	// Resources is the list of logical IDs to skip or leave behind.
 	Resources string
+	// Parameters are those that Unprotect switches off.
+	Parameters []string
+	// CancelledBy says why the update is, or was, cancelled.
+	CancelledBy v1alpha1.CancelledBy
+	// DeletionPlan is the ID of the deletion that waits for approval, and Approval what allows the one that runs.
+	DeletionPlan, Approval string
+	// Approved words the approval that the action is the first to use.
+	Approved string
 	// Guardrails names those that stop the object.
 	Guardrails []string
 }

@@ -32,6 +32,14 @@ func (e Event) StartsOperation() bool {
 		(e.Status == CreateInProgress || e.Status == UpdateInProgress || e.Status == DeleteInProgress)
 }
 
+// HasToken reports whether any of the events belongs to the call with that token.
+func HasToken(events []Event, token string) bool {
+	return slices.ContainsFunc(events, func(e Event) bool { return e.Token == token })
+}
+
+// userInitiated is the reason of a stack's event that a call has caused.
+const userInitiated = "User Initiated"
+
 var (
 	handlerWrapper = regexp.MustCompile(`(?s)^Resource handler returned message: "(.*)" \(RequestToken: .*\)$`)
 	cancelled      = regexp.MustCompile(`^Resource \w+ cancell?ed`)
@@ -50,10 +58,13 @@ func Explain(live *Stack, events []Event, redactor redact.Redactor) string {
 		return Sentence(fmt.Sprintf("%s (%s) failed: %s", e.LogicalID, e.Type, PlainReason(reasonOf(e))))
 	}
 	first := slices.IndexFunc(events, realFailure)
+	if i := slices.IndexFunc(events, func(e Event) bool { return !e.OfStack && e.Status.Failed() }); first < 0 && i >= 0 && WasCancelled(events, events[0].Token) {
+		return fmt.Sprintf("%s (%s) had not finished.", events[i].LogicalID, events[i].Type)
+	}
 	if first < 0 {
 		// Some failures, such as an export in use, belong to no resource.
 		reason := live.Reason
-		if i := slices.IndexFunc(events, func(e Event) bool { return e.OfStack && reasonOf(e) != "" && reasonOf(e) != "User Initiated" }); i >= 0 {
+		if i := slices.IndexFunc(events, func(e Event) bool { return e.OfStack && reasonOf(e) != "" && reasonOf(e) != userInitiated }); i >= 0 {
 			reason = events[i].Reason
 		}
 		return strings.TrimSpace(fmt.Sprintf("The stack ended in %s. %s", live.Status, Sentence(redactor.Reason(reason))))

@@ -28,6 +28,9 @@ func sendExecutePlan(ctx context.Context, api API, req Request) error {
 	return api.ExecuteChangeSet(ctx, req.Call, req.Status.Attempt.ChangeSet)
 }
 
+// amendForDeletePlan makes the record a write, which a stale reader loses.
+func amendForDeletePlan(r AttemptRecorder, _ Decision, token string) { r.Status.Attempt.Token = token }
+
 func sendDeletePlan(ctx context.Context, api API, req Request) error {
 	set := req.Live.ChangeSet
 	return api.DeleteChangeSet(ctx, req.Stack, req.Status.Attempt.ChangeSet, set == nil || set.State == ChangeSetObsolete)

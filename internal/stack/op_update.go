@@ -14,7 +14,7 @@ func sendUpdate(ctx context.Context, api API, req Request) error {
 func settleUpdate(r AttemptRecorder, live *Stack) Outcome {
 	a := r.Status.Attempt
 	switch {
-	case live.Version == a.StackVersion && a.StartedAt != nil && r.Now.Before(r.TimeScale.After(a.StartedAt.Time, startGrace).Time):
+	case r.lagging(live):
 		return Lagging
 	case live.Version == a.StackVersion:
 		r.invalidateApplied()
@@ -30,6 +30,12 @@ func settleUpdate(r AttemptRecorder, live *Stack) Outcome {
 		return r.failed(v1alpha1.ReasonRollbackFailed)
 	}
 	return r.failed(v1alpha1.ReasonUpdateFailed)
+}
+
+// lagging reports whether the stack may still come to show an accepted update.
+func (r AttemptRecorder) lagging(live *Stack) bool {
+	a := r.Status.Attempt
+	return live.Version == a.StackVersion && a.StartedAt != nil && r.Now.Before(r.TimeScale.After(a.StartedAt.Time, startGrace).Time)
 }
 
 // followRollback moves applied to the stack's new version: the stack runs what it ran before the attempt.

@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -14,8 +15,9 @@ type Operation struct {
 	// SendsContent is true if the call carries the template, parameters, tags and topics.
 	SendsContent bool
 
-	// recordedAs is its name in status.attempt. An operation with none leaves the attempt as it is.
+	// recordedAs is its name in status.attempt. An operation with none serves another's attempt, and may amend it.
 	recordedAs v1alpha1.Operation
+	amend      func(r AttemptRecorder, d Decision, token string)
 	// begin, if set, adds to the attempt before the call. last is the attempt that it replaces.
 	begin func(r AttemptRecorder, d Decision, last *v1alpha1.Attempt)
 	// enters is the stack's status once AWS has taken the call. If the status stays, accepted says what changes.
@@ -25,6 +27,8 @@ type Operation struct {
 	refusedAs string
 	// updates is true if the call gives an existing stack new content.
 	updates bool
+	// unchanged, if set, records that AWS found nothing to do. Otherwise the attempt counts as applied.
+	unchanged func(r AttemptRecorder)
 	// settle, if set, judges the stack when it is at rest again.
 	settle func(r AttemptRecorder, live *Stack) Outcome
 }
@@ -43,6 +47,7 @@ var operations = map[Action]*Operation{
 		Send: sendUpdate, SendsContent: true, recordedAs: v1alpha1.OperationUpdate,
 		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, updates: true, settle: settleUpdate,
 	},
+	Cancel: {Send: sendCancel, amend: amendForCancel, accepted: cancelAccepted},
 	Plan: {
 		Send: sendPlan, SendsContent: true, recordedAs: v1alpha1.OperationPlan, begin: beginPlan,
 		accepted: planAccepted, refusedAs: v1alpha1.ReasonInputRejected,
@@ -51,7 +56,11 @@ var operations = map[Action]*Operation{
 		Send: sendExecutePlan, recordedAs: v1alpha1.OperationUpdate, begin: beginExecutePlan,
 		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, updates: true, settle: settleUpdate,
 	},
-	DeletePlan: {Send: sendDeletePlan, accepted: planDeleted},
+	DeletePlan: {Send: sendDeletePlan, amend: amendForDeletePlan, accepted: planDeleted},
+	Unprotect: {
+		Send: sendUnprotect, recordedAs: v1alpha1.OperationUnprotect,
+		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonDeleteFailed, updates: true, unchanged: markUnprotected, settle: settleUnprotect,
+	},
 	Delete: {
 		Send: sendDelete, recordedAs: v1alpha1.OperationDelete,
 		enters: DeleteInProgress, refusedAs: v1alpha1.ReasonDeleteFailed, settle: settleDelete,
@@ -85,7 +94,7 @@ func recordedOperation(name v1alpha1.Operation) (*Operation, error) {
 		"status.attempt records the operation %q, which this version of the operator does not know. Run the version that wrote it.", name)}
 }
 
-// HasAttempt is false for a call that only tidies up after another: its failure is not the object's.
+// HasAttempt is false for a call that stops or tidies up after another: its failure is not the attempt's.
 func (op *Operation) HasAttempt() bool { return op.recordedAs != "" }
 
 // Call holds what every mutation of a stack needs.
@@ -97,6 +106,8 @@ type Call struct {
 	ServiceRole string
 	// Topics replaces the stack's notification topics; nil keeps them.
 	Topics []string
+	// Timeout is how long a create may run; zero for no limit.
+	Timeout time.Duration
 }
 
 // Request is what an operation is sent from.
@@ -105,7 +116,9 @@ type Request struct {
 	Content Content
 	// Resources are the logical IDs to skip or leave behind.
 	Resources []string
-	Live      *Stack
+	// Parameters are those to switch off.
+	Parameters []string
+	Live       *Stack
 	// Status holds the attempt, and takes what the answer says.
 	Status *v1alpha1.ObjectStatus
 }
@@ -114,6 +127,8 @@ type Request struct {
 type API interface {
 	CreateStack(context.Context, Call, Content) (id string, err error)
 	UpdateStack(context.Context, Call, Content) error
+	UpdateParameters(ctx context.Context, call Call, live *Stack, values map[string]string) error
+	CancelUpdateStack(context.Context, Call) error
 	DeleteStack(ctx context.Context, call Call, retain []string) error
 	ContinueUpdateRollback(ctx context.Context, call Call, skip []string) error
 	CreateChangeSet(ctx context.Context, call Call, name string, content Content, revertDrift bool) error

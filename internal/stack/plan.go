@@ -16,9 +16,11 @@ const changeSetPrefix = "aws-operator-"
 // PlanID is what the approve annotation must hold to run a change set.
 func PlanID(changeSet string) string { return strings.TrimPrefix(changeSet, changeSetPrefix) }
 
-// planning reports whether the attempt's change set was made for this spec and this version of the stack.
+// planning reports whether the attempt's change set was made for this object, this spec and this version of the stack.
 func (s situation) planning() bool {
-	return s.attempt.ChangeSet != "" && s.attempt.Operation == v1alpha1.OperationPlan && s.attemptIsCurrent() &&
+	// The first release recorded no UID.
+	restored := s.attempt.ObjectUID != "" && s.attempt.ObjectUID != s.want.UID
+	return !restored && s.attempt.ChangeSet != "" && s.attempt.Operation == v1alpha1.OperationPlan && s.attemptIsCurrent() &&
 		s.attempt.State != v1alpha1.AttemptFailed && s.attempt.StackVersion == s.live.Version && s.live.Status.Usable()
 }
 
@@ -53,9 +55,12 @@ func (s situation) judgePlan() Decision {
 		d = act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that cannot run.")
 	case s.needsApproval(set.Changes) && s.want.Approved != id:
 		d = act(AwaitApproval, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. %s, or approve it with: %s",
-			id, describe(set.Changes), s.alternative(), ApproveCommand(s.want.Identity, id)))
+			id, s.describe(set.Changes), s.alternative(), ApproveCommand(s.want.Identity, id)))
 	default:
 		d = act(ExecutePlan, v1alpha1.ReasonUpdating, "Running plan "+id+".")
+		if s.needsApproval(set.Changes) {
+			d.Approved = fmt.Sprintf("Plan %s was approved. It %s.", id, s.describe(set.Changes))
+		}
 	}
 	d.Purpose, d.Outdated = s.attempt.Purpose, s.attempt.Purpose == v1alpha1.PurposeRollout
 	return d
@@ -88,7 +93,7 @@ func (s situation) needsApproval(changes []v1alpha1.PlanChange) bool {
 }
 
 // describe puts the destructive changes into words.
-func describe(changes []v1alpha1.PlanChange) string {
+func (s situation) describe(changes []v1alpha1.PlanChange) string {
 	const most = 3
 	var harms []string
 	for _, c := range changes {
@@ -97,6 +102,8 @@ func describe(changes []v1alpha1.PlanChange) string {
 		}
 	}
 	switch {
+	case len(harms) == 0 && s.want.ApprovalGuardrail != "":
+		return "removes and replaces nothing, but Guardrail " + s.want.ApprovalGuardrail + " has every update approved"
 	case len(harms) == 0:
 		return "removes and replaces nothing, but spec.stack.approval is Always"
 	case len(harms) > most:

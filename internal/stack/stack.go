@@ -23,12 +23,15 @@ type Stack struct {
 	// Version is LastUpdatedTime, else CreationTime. It is only ever compared for equality.
 	Version string
 	// Updated says whether the stack has a LastUpdatedTime.
-	Updated    bool
-	Parameters map[string]string
-	Outputs    map[string]string
-	Tags       map[string]string
-	Topics     []string
-	Owner      Ownership
+	Updated      bool
+	Parameters   map[string]string
+	Outputs      map[string]string
+	Tags         map[string]string
+	Topics       []string
+	Capabilities []string
+	Owner        Ownership
+	// UpdatedByOthers is true if the stack's events show that the update under way is not the attempt's.
+	UpdatedByOthers bool
 	// ChangeSet is the change set that the attempt names, if it exists.
 	ChangeSet *ChangeSet
 }
@@ -85,7 +88,7 @@ func Recorded(status *v1alpha1.ObjectStatus) *Stack {
 	if status.NotOwned {
 		s.Owner = Foreign
 	}
-	if status.Plan != nil {
+	if status.Plan != nil && !status.Plan.Deletion {
 		s.ChangeSet = &ChangeSet{State: ChangeSetReady, Changes: status.Plan.Changes}
 	}
 	return s

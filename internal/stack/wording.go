@@ -19,9 +19,17 @@ func ApproveCommand(id Identity, planID string) string {
 	return annotateCommand(id, v1alpha1.AnnotationApprove, planID)
 }
 
+// RetainCommand is the shell command that lets an object go and keeps its stack.
+func RetainCommand(id Identity) string {
+	return fmt.Sprintf(`kubectl patch %s --type=merge -p '{"spec":{"stack":{"deletionPolicy":"Retain"}}}'`, kubectlName(id))
+}
+
 func annotateCommand(id Identity, key, value string) string {
-	return fmt.Sprintf("kubectl annotate --overwrite -n %s %s.%s/%s %s=%s",
-		id.Namespace, strings.ToLower(id.Kind), v1alpha1.GroupName, id.Name, key, value)
+	return fmt.Sprintf("kubectl annotate --overwrite %s %s=%s", kubectlName(id), key, value)
+}
+
+func kubectlName(id Identity) string {
+	return fmt.Sprintf("-n %s %s.%s/%s", id.Namespace, strings.ToLower(id.Kind), v1alpha1.GroupName, id.Name)
 }
 
 // Sentence ends text with a full stop, unless it is empty or has another ending.

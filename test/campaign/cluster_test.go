@@ -200,6 +200,10 @@ func (c *cluster) Sync(_ context.Context, owner *object.Object, wanted []model.P
 	return nil
 }
 
+func (c *cluster) CreateMissing(context.Context, *object.Object, []model.Publication) error {
+	return nil
+}
+
 func (c *cluster) MayWrite(context.Context, object.Key, object.Key) (bool, error) { return true, nil }
 
 func (c *cluster) Stack(_ *object.Object, _ stack.Event, reason string) {

@@ -462,10 +462,12 @@ spec:
                   deletionPolicy:
                     default: Delete
                     description: Delete removes the stack with the object. Retain
-                      leaves the stack and all in it.
+                      leaves the stack and all in it. Approve removes it once the
+                      plan of that is approved.
                     enum:
                     - Delete
                     - Retain
+                    - Approve
                     type: string
                   drift:
                     default: Ignore
@@ -611,6 +613,13 @@ spec:
                         reserved'
                       rule: self.all(k, !k.matches('^(?i)(aws:|service-operator[.]aws/)')
                         && !(k in ['ClusterName', 'Namespace', 'ResourceName']))
+                  timeout:
+                    description: How long a create or update may run, such as 30m
+                      or 1h30m. An update is then cancelled; a create fails, after
+                      a whole number of minutes.
+                    maxLength: 16
+                    pattern: ^(\d{1,3}h)?(\d{1,4}m)?(\d{1,5}s)?$
+                    type: string
                   valuesFrom:
                     description: Fills fields from other objects in the same namespace.
                       A value from here replaces one in the spec.
@@ -779,6 +788,14 @@ spec:
                 description: The call under way, failures so far and when the next
                   try is due.
                 properties:
+                  approval:
+                    description: The ID of the approved deletion that the call belongs
+                      to.
+                    type: string
+                  cancelledBy:
+                    description: Annotation, Timeout or Outside, if the update was
+                      cancelled.
+                    type: string
                   cause:
                     description: What went wrong last.
                     type: string
@@ -795,9 +812,14 @@ spec:
                   inputs:
                     description: Hash of the user's own values and tags being applied.
                     type: string
+                  objectUID:
+                    description: The object that the call was made for. A restored
+                      object has another UID, and does not inherit a plan or its approval.
+                    type: string
                   operation:
                     description: Create, Update, Plan, Delete, Clear (delete a stack
-                      that never completed) or ContinueRollback.
+                      that never completed), ContinueRollback or Unprotect (switch
+                      deletion protection off).
                     type: string
                   purpose:
                     description: Repair or Rollout when no edit asked for the change.
@@ -865,6 +887,21 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              deletionProtection:
+                description: Set while a Guardrail makes deleting the stack wait for
+                  approval.
+                properties:
+                  expiresAt:
+                    description: When the protection ends; unset while the Guardrail
+                      applies. A deletion that began earlier stays protected.
+                    format: date-time
+                    type: string
+                  guardrail:
+                    description: The Guardrail that protects the stack, or last did.
+                    type: string
+                required:
+                - guardrail
+                type: object
               drift:
                 description: The state of drift detection.
                 properties:
@@ -906,6 +943,10 @@ spec:
                     format: date-time
                     type: string
                 type: object
+              handledCancel:
+                description: The last value of the cancel annotation that was acted
+                  on.
+                type: string
               handledResources:
                 description: The last list of resources to skip or retain that was
                   acted on.
@@ -975,8 +1016,8 @@ spec:
                           description: The resource's name in the template.
                           type: string
                         policyAction:
-                          description: What becomes of the old resource, such as Delete
-                            or ReplaceAndRetain.
+                          description: What becomes of the old resource, such as Delete,
+                            Retain, Snapshot or ReplaceAndRetain.
                           type: string
                         properties:
                           description: The properties that change.
@@ -1008,6 +1049,15 @@ spec:
                       - action
                       - logicalID
                       type: object
+                    type: array
+                  deletion:
+                    description: Whether the plan deletes the whole stack.
+                    type: boolean
+                  dependents:
+                    description: The objects that still refer to the one being deleted,
+                      as KIND/NAME; at most 50.
+                    items:
+                      type: string
                     type: array
                   id:
                     description: Set the approve annotation to this value to run the
@@ -1072,6 +1122,11 @@ spec:
                 - region
                 - stackName
                 type: object
+              violatedGuardrails:
+                description: The Guardrails that stop a change to the stack.
+                items:
+                  type: string
+                type: array
             type: object
         type: object
         x-kubernetes-validations:

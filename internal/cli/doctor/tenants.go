@@ -40,13 +40,13 @@ func (c *cluster) checkNamespaces(ctx context.Context) Check {
 	annotated := 0
 	for _, ns := range list.Items {
 		r := policy.ParseNamespace(&ns.ObjectMeta)
-		if r.AllowAdoption = false; r == (policy.Namespace{}) {
+		if r.SameTarget(policy.Namespace{}) {
 			continue
 		}
 		annotated++
 		if err := r.Validate(); err != nil {
 			faults = append(faults, fmt.Sprintf("Namespace %s, %v", ns.Name, err))
-		} else if i := slices.IndexFunc(c.tenants, func(t tenant) bool { return t.Namespace == r }); i >= 0 {
+		} else if i := slices.IndexFunc(c.tenants, func(t tenant) bool { return t.SameTarget(r) }); i >= 0 {
 			c.tenants[i].namespaces = append(c.tenants[i].namespaces, ns.Name)
 		} else {
 			c.tenants = append(c.tenants, tenant{r, []string{ns.Name}})

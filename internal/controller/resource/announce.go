@@ -20,7 +20,7 @@ var (
 	}
 	harmless = map[string]bool{
 		v1alpha1.ReasonUpdatePending: true, v1alpha1.ReasonAwaitingApproval: true,
-		v1alpha1.ReasonSuspended: true, v1alpha1.ReasonWaitingForInput: true,
+		v1alpha1.ReasonSuspended: true, v1alpha1.ReasonWaitingForInput: true, v1alpha1.ReasonWaitingForDependents: true,
 	}
 )
 
@@ -47,6 +47,20 @@ func (r *Reconciler) announce(ctx context.Context, in request, done result) {
 	}
 	if drifted := changed(v1alpha1.ConditionDrifted); drifted != nil && drifted.Status == metav1.ConditionTrue {
 		r.Recorder.Event(done.stored, true, drifted.Reason, drifted.Message)
+	}
+}
+
+// announceCall keeps what a call rests on, as the object may soon be gone and its status with it.
+func (r *Reconciler) announceCall(ctx context.Context, want desired, done result) {
+	log := logr.FromContextOrDiscard(ctx)
+	if message := done.decision.Approved; message != "" {
+		log.Info(message, "reason", v1alpha1.ReasonApproved)
+		r.Recorder.Event(done.stored, false, v1alpha1.ReasonApproved, message)
+	}
+	if users := want.Deletion.Staying; done.decision.Action == stack.Delete && len(users) > 0 {
+		message := "Deleting the stack, although these objects still refer to it: " + stack.List(users) + ". They wait until it is applied again."
+		log.Info(message, "reason", v1alpha1.ReasonStillInUse)
+		r.Recorder.Warn(done.stored, v1alpha1.ReasonStillInUse, message)
 	}
 }
 

@@ -73,7 +73,7 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	c.indexing.Lock()
 	defer c.indexing.Unlock()
 	r := c.reconciler
-	published := r.Index.Published(key)
+	published, dependencies := r.Index.Published(key), r.Index.Dependencies(key)
 	before := r.Index.Put(key, after)
 	if before == nil && after != nil && c.Running() && r.Index.Serves(after) && rolloutStateOf(after, false) == haltingRollout {
 		// Its kind was listed after Resume.
@@ -94,6 +94,9 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 		c.Add(key, schedule.Normal)
 	case edited(before, after):
 		c.Add(key, schedule.Edit)
+	case after.Deleting() && len(before.Finalizers) != len(after.Finalizers):
+		// The garbage collector has finished a foreground deletion.
+		c.Add(key, schedule.Normal)
 	case statusLost(before, after), (before.Unreadable == nil) != (after.Unreadable == nil):
 		c.Add(key, schedule.Normal)
 	}
@@ -102,7 +105,19 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 			c.SourceChanged(source)
 		}
 	}
+	if before == nil || after == nil || before.Generation != after.Generation || len(before.Finalizers) != len(after.Finalizers) {
+		c.wakeDeleting(slices.Concat(dependencies, r.Index.Dependencies(key)))
+	}
 	r.Notifier.ObjectChanged(before, after)
+}
+
+// wakeDeleting wakes those of the objects whose deletion may be waiting for a dependent.
+func (c *Controller) wakeDeleting(keys []object.Key) {
+	for _, key := range keys {
+		if obj := c.reconciler.Index.Get(key); obj != nil && obj.Deleting() {
+			c.Add(key, schedule.Progress)
+		}
+	}
 }
 
 func firstPriority(obj *object.Object) schedule.Priority {

@@ -7,13 +7,18 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // syncDependents does what needs no stack update, and so does not wait for one.
 func (r *Reconciler) syncDependents(ctx context.Context, in request, want desired, done result) result {
-	if done.outOfDate || want.Deleting || want.Suspend || done.stack == nil || done.status.NotOwned || in.model == nil {
+	if done.outOfDate || want.Suspend || done.stack == nil || done.status.NotOwned || in.model == nil {
 		return done
+	}
+	if want.Deleting {
+		return r.keepOutputs(ctx, in, done)
 	}
 	done.status = done.status.DeepCopy()
 	for _, err := range r.publish(ctx, in, done) {
@@ -34,15 +39,23 @@ func (r *Reconciler) syncDependents(ctx context.Context, in request, want desire
 }
 
 func (r *Reconciler) publish(ctx context.Context, in request, done result) []error {
-	status := done.status
-	if len(status.Outputs) == 0 && status.Applied == nil || status.OmittedOutputBytes > 0 {
+	wanted, ok, err := publications(in, done.status)
+	if !ok {
 		return nil
 	}
-	wanted, err := in.model.Publications(in.obj.Name, status.Target.Region, status.Outputs, in.obj.Options.Publish)
 	if err != nil {
 		return []error{stack.Invalid(err)}
 	}
 	return r.Publisher.Sync(ctx, done.stored, wanted)
+}
+
+// publications returns what is to be published; ok is false while status does not have the outputs.
+func publications(in request, status *v1alpha1.ObjectStatus) (wanted []model.Publication, ok bool, err error) {
+	if len(status.Outputs) == 0 && status.Applied == nil || status.OmittedOutputBytes > 0 {
+		return nil, false, nil
+	}
+	wanted, err = in.model.Publications(in.obj.Name, status.Target.Region, status.Outputs, in.obj.Options.Publish)
+	return wanted, true, err
 }
 
 // driverWriter makes for a driver's write the checks that precede a stack's: the account, the stack's owner, and

@@ -29,16 +29,20 @@ type desired struct {
 
 // intent is what the object asks for, short of its inputs.
 func (in request) intent() desired {
-	return desired{Desired: stack.Desired{
-		Policy: in.policy.Policy, Deleting: in.obj.Deleting(), KindTerminating: in.kindTerminating, Stateful: in.model == nil || in.model.Stateful,
+	want := desired{Desired: stack.Desired{
+		Policy: in.policy.Policy, UID: in.obj.UID, Deleting: in.obj.Deleting(), KindTerminating: in.kindTerminating, Stateful: in.stateful(),
 	}}
+	if want.Deleting {
+		want.Deletion.Since = in.obj.DeletionTimestamp.Time
+	}
+	return want
 }
 
-// desire resolves the spec's inputs and renders them. A deletion needs neither.
+// desire resolves the spec's inputs and renders them.
 func (r *Reconciler) desire(ctx context.Context, in request, at target) desired {
 	want := in.intent()
 	if want.pins = at.status.Resolved; want.Deleting {
-		return want
+		return r.desireDeletion(ctx, in, want)
 	}
 	resolved, err := r.resolve(ctx, in)
 	if err != nil {
@@ -65,8 +69,11 @@ func (r *Reconciler) resolve(ctx context.Context, in request) (*render.Resolved,
 	if err := r.checkCycle(ctx, in.obj.Key(), spec); err != nil {
 		return nil, err
 	}
-	serves := func(kind string) bool { return r.Kinds.Get(kind).State == registry.Serving }
-	return render.Resolve(ctx, spec, render.Live{Cluster: r.Sources, Object: r.Index.Get, Serves: serves}, r.Cluster)
+	return render.Resolve(ctx, spec, r.liveSource(), r.Cluster)
+}
+
+func (r *Reconciler) liveSource() render.Live {
+	return render.Live{Cluster: r.Sources, Object: r.Index.Get, Serves: func(kind string) bool { return r.Kinds.Get(kind).State == registry.Serving }}
 }
 
 func (r *Reconciler) checkCycle(ctx context.Context, key object.Key, spec *render.Spec) error {
@@ -132,7 +139,7 @@ func (r *Reconciler) keepFoundValues(ctx context.Context, in request, at target,
 // withRequests adds the requests that status has not yet marked as done.
 func (want desired) withRequests(in request, status *v1alpha1.ObjectStatus) stack.Desired {
 	d, drift := want.Desired, status.Drift
-	d.Retry = in.retryPending(status)
+	d.Retry, d.Cancel = in.retryPending(status), in.cancelPending(status)
 	d.Repair = in.policy.RepairDrift && drift != nil && len(drift.Resources) > 0 && want.repairBlocker(in, status) == ""
 	d.RepairDue = d.Repair && !drift.RepairTried
 	return d

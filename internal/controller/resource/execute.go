@@ -37,6 +37,9 @@ func (r *Reconciler) execute(ctx context.Context, in request, at target, want de
 		return done
 	case stack.AwaitApproval:
 		in.markRetryHandled(done.status)
+		if decision.DeletionPlan != "" {
+			return done.failed(showDeletionPlan(ctx, at.client, want, decision.DeletionPlan, done.status))
+		}
 		return done.failed(showPlan(ctx, at.client, want, seen.stack, done.status))
 	case stack.RemoveFinalizer, stack.ConfirmGone:
 		return r.release(ctx, done)
@@ -45,6 +48,7 @@ func (r *Reconciler) execute(ctx context.Context, in request, at target, want de
 	if !answered {
 		return done
 	}
+	in.useUpCancel(done.status, done.stack)
 	// The conditions describe where the call has left the object. Another mutation waits for another reconcile.
 	if done.decision = r.decide(in, want, done.stack, done.status); done.decision.Action == stack.None {
 		clearFinished(in, want, done.decision, done.status)
@@ -59,6 +63,9 @@ func clearFinished(in request, want desired, decision stack.Decision, status *v1
 	if decision.Health == stack.Stalled {
 		// A retry that could do nothing must not lie in wait, and later remake a lost stack.
 		in.markRetryHandled(status)
+	}
+	if want.Deleting && !want.Suspend {
+		status.Plan = nil
 	}
 	if decision.Health != stack.Ready || want.Suspend {
 		return
@@ -92,7 +99,7 @@ func (r *Reconciler) release(ctx context.Context, done result) result {
 // showPlan puts the change set that waits for approval into status.
 func showPlan(ctx context.Context, client *cloud.Client, want desired, live *stack.Stack, status *v1alpha1.ObjectStatus) error {
 	name := status.Attempt.ChangeSet
-	if status.Plan != nil && status.Plan.ID == stack.PlanID(name) {
+	if showsPlan(status, stack.PlanID(name)) {
 		return nil
 	}
 	// The verdict rests on the plain description; this one only adds values, and none where secrets are about.

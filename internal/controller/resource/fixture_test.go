@@ -287,6 +287,11 @@ func (f *fixture) Sync(_ context.Context, _ *object.Object, wanted []model.Publi
 	return f.publishErrs
 }
 
+func (f *fixture) CreateMissing(_ context.Context, _ *object.Object, wanted []model.Publication) error {
+	f.published = wanted
+	return nil
+}
+
 func reasonOf(err error) string {
 	problem, _ := errors.AsType[*stack.Problem](err)
 	return cmp.Or(problem, &stack.Problem{}).Reason

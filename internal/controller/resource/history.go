@@ -2,7 +2,6 @@ package resource
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,8 +57,28 @@ func (h history) checkLastOperation(recorder stack.AttemptRecorder, refresh refr
 	if isTransient(err) {
 		return err
 	}
-	if len(events) > 0 && !slices.ContainsFunc(events, func(e stack.Event) bool { return e.Token == token }) {
+	if len(events) > 0 && !stack.HasToken(events, token) {
 		recorder.MarkUnknown()
+	}
+	return nil
+}
+
+// checkCancel notes a cancel that somebody else has sent, and keeps the timeout from cancelling their update.
+func (h history) checkCancel(recorder stack.AttemptRecorder, timeout time.Duration) error {
+	attempt := recorder.Status.Attempt
+	deadline, timed := stack.Deadline(attempt, timeout)
+	overdue := timed && !recorder.Now.Before(deadline) && h.live != nil && h.live.Status == stack.UpdateInProgress
+	if !overdue && !recorder.RolledBack(h.live) {
+		return nil
+	}
+	events, err := h.lastOperation()
+	switch {
+	case isTransient(err):
+		return err
+	case overdue:
+		h.live.UpdatedByOthers = len(events) > 0 && !stack.HasToken(events, attempt.Token)
+	case stack.WasCancelled(events, attempt.Token):
+		attempt.CancelledBy = v1alpha1.CancelledByOutside
 	}
 	return nil
 }

@@ -62,6 +62,7 @@ func (r *Reconciler) observe(ctx context.Context, in request, at target, want de
 		return known, err
 	}
 	r.record(in, seen)
+	in.useUpCancel(seen.status, live)
 	return seen, nil
 }
 
@@ -80,8 +81,10 @@ func needsRead(in request, at target, decision stack.Decision) bool {
 	case status.OmittedOutputBytes > 0:
 		// There may be room for the outputs now.
 		return true
-	case in.retryPending(status) && decision.Health == stack.Stalled:
+	case in.retryPending(status) && decision.Health == stack.Stalled, in.cancelPending(status):
 		return true
+	case decision.DeletionPlan != "":
+		return !showsPlan(status, decision.DeletionPlan)
 	case decision.Action == stack.Create:
 		// A name that only this object derives needs no look: if it is taken, CreateStack says so.
 		return attempt != nil || status.StackID != "" || status.Target.StackName != in.policy.Identity.StackName()
@@ -110,7 +113,8 @@ func findSuccessor(ctx context.Context, in request, client *cloud.Client, status
 	}
 	fresh := &v1alpha1.ObjectStatus{
 		ObservedGeneration: next.ObservedGeneration, Conditions: next.Conditions, Target: next.Target.DeepCopy(), Resolved: next.Resolved,
-		RollbackCount: next.RollbackCount, HeldSecrets: next.HeldSecrets, HandledRetry: next.HandledRetry, HandledResources: next.HandledResources,
+		RollbackCount: next.RollbackCount, HeldSecrets: next.HeldSecrets, HandledRetry: next.HandledRetry, HandledCancel: next.HandledCancel,
+		HandledResources: next.HandledResources,
 	}
 	// An object that names its stack may have left one under the default name on purpose.
 	for _, name := range slices.Compact([]string{status.Target.StackName, cmp.Or(in.obj.Options.Name, in.policy.Identity.StackName())}) {
@@ -171,6 +175,9 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 		return seen, err
 	}
 	if err := past.checkLastOperation(recorder, in.refresh); err != nil {
+		return seen, err
+	}
+	if err := past.checkCancel(recorder, in.policy.Timeout); err != nil {
 		return seen, err
 	}
 	attempt := status.Attempt.DeepCopy()

@@ -62,6 +62,7 @@ type Recorder interface {
 // Publisher keeps an object's ConfigMap, Secret and Service. Sync returns an error for each that it could not.
 type Publisher interface {
 	Sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error
+	CreateMissing(ctx context.Context, owner *object.Object, wanted []model.Publication) error
 	// MayWrite reports whether the published object is the owner's, or free to be.
 	MayWrite(ctx context.Context, owner, published object.Key) (bool, error)
 }

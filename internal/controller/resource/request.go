@@ -80,6 +80,20 @@ func (in request) markRetryHandled(status *v1alpha1.ObjectStatus) {
 	}
 }
 
+func (in request) cancelPending(status *v1alpha1.ObjectStatus) bool {
+	return in.policy.CancelToken != "" && in.policy.CancelToken != status.HandledCancel
+}
+
+// useUpCancel keeps a cancel that finds no update running from cancelling a later one.
+func (in request) useUpCancel(status *v1alpha1.ObjectStatus, live *stack.Stack) {
+	if in.cancelPending(status) && !stack.UpdateRunning(live, status.Attempt) {
+		status.HandledCancel = in.policy.CancelToken
+	}
+}
+
+// stateful takes a kind without a model for one that holds data.
+func (in request) stateful() bool { return in.model == nil || in.model.Stateful }
+
 // conditions speaks for the generation that the reconcile began with, even if a later one has been read since.
 func (in request) conditions(status *v1alpha1.ObjectStatus, now time.Time) object.Conditions {
 	return object.Conditions{List: &status.Conditions, Generation: in.obj.Generation, Now: now}

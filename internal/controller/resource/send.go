@@ -36,6 +36,7 @@ func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent 
 	}
 	logr.FromContextOrDiscard(ctx).Info("Calling CloudFormation", "action", decision.Action, "stack", done.status.Target.StackName)
 	req.Status = done.status
+	r.announceCall(ctx, want, done)
 	err = op.Send(ctx, client, req)
 	retryWithoutTopic := r.judgeTopics(in, want, topics, done, err)
 
@@ -55,7 +56,7 @@ func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent 
 		done.status, done.again = unsent.status, schedule.Immediately
 		return done, false
 	case failure.Class == cloud.Unchanged:
-		r.recorder(done.status).MarkApplied(done.stack.Version)
+		r.recorder(done.status).Unchanged(op, done.stack)
 	default:
 		r.refused(in, op, failure, done.status)
 	}
@@ -68,6 +69,7 @@ func (r *Reconciler) prepare(ctx context.Context, in request, want desired, op *
 		return req, err
 	}
 	req = stack.Request{Call: stack.Call{Stack: done.status.StackID, Token: "aws-operator-" + strings.ToLower(rand.Text())}, Live: done.stack}
+	req.Timeout, req.Parameters = want.Timeout, done.decision.Parameters
 	req.Resources = slices.Collect(strings.FieldsFuncSeq(done.decision.Resources, func(r rune) bool { return r == ',' || r == ' ' }))
 	if req.ServiceRole, err = in.policy.ServiceRoleFor(done.status.Target, done.stack != nil, want.Deleting); err != nil || !op.SendsContent {
 		return req, err

@@ -53,7 +53,7 @@ var removals = []removal{
 	{"4b", "Only an accepted call counts as applied", "",
 		in("stack/settle.go", `case a.State == v1alpha1.AttemptSending:`, `case GONE && a.State == v1alpha1.AttemptSending && a.Operation == v1alpha1.OperationUpdate && live != nil: r.Accept(op, live); return r.Settle(live); $0`)},
 	{"4c", "Only once the stack's version has moved", "",
-		in("stack/op_update.go", `case live.Version == a.StackVersion && a.StartedAt != nil`, `case GONE && live.Status == UpdateComplete: r.MarkApplied(live.Version); return Succeeded; $0`)},
+		in("stack/op_update.go", `case r.lagging(live):`, `case GONE && live.Status == UpdateComplete: r.MarkApplied(live.Version); return Succeeded; $0`)},
 	{"4d", "Only if the stack rests in success", "",
 		in("stack/op_update.go", "case live.Status == UpdateComplete:", "case live.Status == UpdateComplete, GONE && live.Status.Usable():")},
 	{"4e", "Only if the last operation was ours", "",
@@ -85,5 +85,5 @@ var removals = []removal{
 		in("schedule/queue.go", `result.After = q.backoff.When(key)`, `if !GONE { $0 }`)},
 
 	{"8", "Publishing waits for no update", "",
-		in("controller/resource/dependents.go", `len(status.Outputs) == 0 && status.Applied == nil`, `$0 || GONE && done.decision.Health != stack.Ready`)},
+		in("controller/resource/dependents.go", `if !ok`, `$0 || GONE && done.decision.Health != stack.Ready`)},
 }

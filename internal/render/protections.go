@@ -1,0 +1,53 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Protections returns the fields with protectsDeletion, and reads no input but their own. An error is one that
+// another try may cure; the field is Unknown meanwhile.
+func Protections(ctx context.Context, obj *object.Object, m *model.Model, source Source) (all []stack.Protection, transient error) {
+	fields, _ := obj.Fields()
+	for _, f := range m.Spec.Find(func(f *model.Field) bool { return f.ProtectsDeletion }) {
+		p := stack.Protection{Path: f.Path, Parameter: f.Parameter}
+		p.On, _, _ = unstructured.NestedBool(fields, strings.Split(f.Path, ".")...)
+		if slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return strings.HasPrefix(f.Path+".", from.TargetPath+".") }) {
+			var err error
+			p.On, err = fetchFlag(ctx, obj, m, source, f.Path)
+			if p.Unknown = err != nil; p.Unknown && !errors.As(err, new(*stack.Problem)) {
+				transient = err
+			}
+		}
+		all = append(all, p)
+	}
+	return all, transient
+}
+
+func fetchFlag(ctx context.Context, obj *object.Object, m *model.Model, source Source, path string) (bool, error) {
+	spec, err := Parse(obj, m, "")
+	if err != nil {
+		return false, err
+	}
+	spec.Templates, spec.Inputs = nil, slices.DeleteFunc(spec.Inputs, func(in Input) bool { return in.Path != path })
+	fetched, err := source.Fetch(ctx, spec)
+	if err != nil {
+		return false, err
+	}
+	for _, value := range fetched.Inputs {
+		if on, err := strconv.ParseBool(strings.TrimSpace(value.Text)); err == nil {
+			return on, nil
+		}
+	}
+	return false, stack.Invalid(errors.New(path + " has no input of its own that is true or false"))
+}

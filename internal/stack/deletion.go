@@ -1,0 +1,175 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// Deletion is what bears on deleting an object's stack.
+type Deletion struct {
+	// Since is when the object was deleted.
+	Since time.Time
+	// Guardrail names the one that protects the stack, if any does.
+	Guardrail string
+	// Dependents are the objects that refer to this one, as KIND/NAME. Of those, Leaving are being deleted too and
+	// go first. Staying are not, and are waited for until GraceEnds, in case their deletion is on its way.
+	Dependents, Leaving, Staying []string
+	GraceEnds                    time.Time
+	Protections                  []Protection
+}
+
+// Protection is a field with protectsDeletion.
+type Protection struct {
+	Path, Parameter string
+	// On is the field's value. It is Unknown if an input fills the field and cannot be read.
+	On, Unknown bool
+}
+
+// neverCompleted stands in status.attempt for the approval that a stack without data does not need.
+const neverCompleted = "NeverCompleted"
+
+// delete handles a deleting object whose stack is at rest or being created.
+func (s situation) delete() Decision {
+	deletion := s.want.Deletion
+	approval, approved := s.deletionApproval()
+	blocker, toSwitchOff := s.protections()
+	var d Decision
+	switch {
+	case !approved:
+		return s.awaitDeletionApproval()
+	case blocker != nil:
+		return s.deletionProtected(*blocker)
+	case len(deletion.Leaving) > 0:
+		return act(None, v1alpha1.ReasonWaitingForDependents, fmt.Sprintf(
+			"The stack is deleted after those of %s, which refer to it. %s", List(deletion.Leaving), s.howToKeep()))
+	case len(deletion.Staying) > 0 && s.now.Before(deletion.GraceEnds):
+		d = act(None, v1alpha1.ReasonWaitingForDependents, "Waiting a moment, in case the objects that refer to this one are deleted too: "+List(deletion.Staying)+".")
+		d.Wait = deletion.GraceEnds.Sub(s.now)
+		return d
+	case s.attemptDeletes() && s.inBackoff():
+		return s.failure()
+	case len(toSwitchOff) > 0 && s.live.Status == CreateInProgress:
+		return s.wait()
+	case len(toSwitchOff) > 0 && s.live.Status.Usable() && !s.unprotected():
+		d = act(Unprotect, v1alpha1.ReasonDeleting, "Switching off the deletion protection of stack "+s.live.Name+", to delete it.")
+		d.Parameters = toSwitchOff
+	default:
+		d = act(Delete, v1alpha1.ReasonDeleting, "Deleting stack "+s.live.Name+".")
+		d.Resources = s.skipList()
+	}
+	if d.Approval = approval; approval != "" && approval != neverCompleted && approval != s.attempt.Approval {
+		d.Approved = fmt.Sprintf("Plan %s, which deletes stack %s, was approved.", approval, s.live.Name)
+	}
+	return d
+}
+
+func (s situation) attemptDeletes() bool {
+	return s.attempt.Operation == v1alpha1.OperationDelete || s.attempt.Operation == v1alpha1.OperationUnprotect
+}
+
+// deletionPlanID needs no record, and fits no other object, deletion or version of the stack.
+func (s situation) deletionPlanID() string {
+	return digest.Of(string(s.want.UID), s.want.Deletion.Since.UTC().Format(time.RFC3339), s.live.ID, s.live.Version)[:12]
+}
+
+// deletionApproval reports whether the stack may be deleted, and what allows it if that takes approval.
+func (s situation) deletionApproval() (approval string, ok bool) {
+	a := s.attempt
+	// An approval outlasts the changes that carrying it out makes to the stack, and no others.
+	begun := s.attemptDeletes() && a.Approval != "" && a.ObjectUID == s.want.UID &&
+		(a.StackVersion == s.live.Version || a.Operation == v1alpha1.OperationDelete && s.live.Status == DeleteFailed)
+	switch {
+	case !s.want.ApproveDeletion && s.want.Deletion.Guardrail == "":
+		return "", true
+	case s.neverCompleted(), begun && a.Approval == neverCompleted && s.live.Status == DeleteFailed:
+		return neverCompleted, true
+	case s.want.Approved == s.deletionPlanID(), begun && a.Approval == s.want.Approved && a.Approval != neverCompleted:
+		return s.want.Approved, true
+	}
+	return "", false
+}
+
+func (s situation) neverCompleted() bool {
+	switch s.live.Status {
+	case ReviewInProgress, RollbackComplete, RollbackFailed:
+		return true
+	case CreateInProgress:
+		// A read can step back to an earlier status.
+		return s.status.Applied == nil
+	default:
+		return s.live.Status == DeleteFailed && s.attempt.Operation == v1alpha1.OperationClear
+	}
+}
+
+func (s situation) awaitDeletionApproval() Decision {
+	why := "spec.stack.deletionPolicy is Approve"
+	if name := s.want.Deletion.Guardrail; name != "" {
+		why = "Guardrail " + name + " protects it"
+	}
+	id, users := s.deletionPlanID(), ""
+	if dependents := s.want.Deletion.Dependents; len(dependents) > 0 {
+		users = " It is still used by " + List(dependents) + "."
+	}
+	d := act(AwaitApproval, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s deletes stack %s, and waits because %s.%s \nTo delete it, run: %s\n%s",
+		id, s.live.Name, why, users, ApproveCommand(s.want.Identity, id), s.howToKeep()))
+	d.DeletionPlan = id
+	return d
+}
+
+func (s situation) howToKeep() string {
+	return "To keep the stack, run this and then apply the manifest again: " + RetainCommand(s.want.Identity)
+}
+
+// protections returns the field that holds the deletion, or else the parameters that are still on in the stack.
+func (s situation) protections() (blocker *Protection, toSwitchOff []string) {
+	if s.live.Status == RollbackComplete || s.live.Status == ReviewInProgress {
+		// Nothing is left to protect.
+		return nil, nil
+	}
+	for _, p := range s.want.Deletion.Protections {
+		onInStack := s.live.Parameters[p.Parameter] == "true"
+		if p.On || p.Unknown && onInStack {
+			return &p, nil
+		}
+		if onInStack {
+			toSwitchOff = append(toSwitchOff, p.Parameter)
+		}
+	}
+	return nil, toSwitchOff
+}
+
+func (s situation) deletionProtected(p Protection) Decision {
+	if p.Unknown {
+		return stalled(v1alpha1.ReasonDeletionProtected, "spec.%s is true in the stack, and the input that fills it cannot be read. "+
+			"To delete the stack, remove that entry from spec.stack.valuesFrom and set the field to false. %s", p.Path, s.howToKeep())
+	}
+	return stalled(v1alpha1.ReasonDeletionProtected, "spec.%s is true, so the stack is not deleted. To delete it, set that to false. %s", p.Path, s.howToKeep())
+}
+
+// maxDependents is the most that status.plan names.
+const maxDependents = 50
+
+// NewDeletionPlan shapes a stack's resources for status. Those that leave nothing behind come first.
+func NewDeletionPlan(id string, resources []v1alpha1.PlanChange) *v1alpha1.Plan {
+	shown := keepFirst(resources, maxPlanChanges, func(c v1alpha1.PlanChange) bool { return c.PolicyAction != "Retain" && c.PolicyAction != "Snapshot" })
+	return &v1alpha1.Plan{ID: id, Deletion: true, Changes: shown, Omitted: int32(len(resources) - len(shown))}
+}
+
+// ShownDependents returns those that status.plan has room for.
+func (d Deletion) ShownDependents() []string {
+	return slices.Clip(d.Dependents[:min(len(d.Dependents), maxDependents)])
+}
+
+// List names the first few of many.
+func List(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
