@@ -38,7 +38,7 @@ build: ## Build aws-operator and aws-sandbox into bin/
 	go build -tags grpcnotrace -o bin/ ./cmd/...
 
 .PHONY: test
-test: build $(CLUSTER_TOOLS) ## Run the unit and end-to-end tests
+test: build tools ## Run the unit and end-to-end tests
 	AWS_OPERATOR_BINARY="$(CURDIR)/bin/aws-operator" go test -count=1 -timeout 15m $(TESTFLAGS) $(PACKAGES)
 
 RELEASED := $(addprefix .tools/released/,$(shell grep '^[0-9a-f]' test/upgrade/releases.txt))
@@ -142,7 +142,7 @@ check-alerts: ## Play made-up histories to the alert rules (needs promtool on PA
 	promtool test rules test/install/testdata/alerts.yaml
 
 .PHONY: tools
-tools: $(CLUSTER_TOOLS) ## Fetch etcd, kube-apiserver and kubectl into .tools/
+tools: $(CLUSTER_TOOLS) $(TOOLS)/kube-controller-manager ## Fetch etcd, kube-apiserver, kube-controller-manager and kubectl into .tools/
 
 $(TOOLS)/%:
 	@hack/install-tools.sh $*

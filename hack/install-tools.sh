@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Puts the named programs in .tools/bin, unless they are there already.
 #
-#   hack/install-tools.sh etcd kube-apiserver kubectl helm golangci-lint
+#   hack/install-tools.sh etcd kube-apiserver kube-controller-manager kubectl helm golangci-lint
 #
 # Each program is prepared in a scratch folder and then renamed into place, so an interrupted run
 # leaves nothing half done. This file has to run on bash 3.2, which macOS ships.
@@ -41,6 +41,8 @@ version() {
 		split(substr($0, RSTART, RLENGTH), v, "."); print v[1] * 1000 + v[2]; seen = 1 }' || true
 }
 
+server_version() { version kube-apiserver "$bin/kube-apiserver"; }
+
 dotted() { echo "$(($1 / 1000)).$(($1 % 1000))"; }
 
 # fault TOOL FILE prints why the program cannot be used, or nothing if it can.
@@ -54,8 +56,15 @@ fault() {
 	case $1 in
 	kube-apiserver) oldest=$oldest_kubernetes ;;
 	helm) oldest=$oldest_helm ;;
+	kube-controller-manager)
+		server=$(server_version)
+		if [ "$have" -lt $((server - 1)) ] || [ "$have" -gt "$server" ]; then
+			echo "version $(dotted "$have") is neither that of kube-apiserver $(dotted "$server") nor the one before"
+			return
+		fi
+		;;
 	kubectl)
-		server=$(version kube-apiserver "$bin/kube-apiserver")
+		server=$(server_version)
 		if [ "$have" -lt $((server - 1)) ] || [ "$have" -gt $((server + 1)) ]; then
 			echo "version $(dotted "$have") is more than one release from kube-apiserver $(dotted "$server")"
 			return
@@ -122,7 +131,7 @@ build_kubernetes() {
 	local module=$root/hack/tools/kubernetes release minor package flags='-s -w'
 	release=$(go -C "$module" list -m -f '{{.Version}}' k8s.io/kubernetes)
 	minor=$(echo "$release" | cut -d . -f 2)
-	# Unstamped, both programs call themselves v0.0.0, which version checks refuse.
+	# Unstamped, the programs call themselves v0.0.0, which version checks refuse.
 	for package in k8s.io/component-base/version k8s.io/client-go/pkg/version; do
 		flags="$flags -X $package.gitVersion=$release -X $package.gitMajor=1 -X $package.gitMinor=$minor"
 	done
@@ -141,13 +150,14 @@ prepare() {
 	case $1 in
 	etcd) build_etcd ;; # Packaged releases are mostly 3.4, whose watches time out under today's API server.
 	kube-apiserver) from_assets "$1" || from_path "$1" || from_conda "$1" "kubernetes-server>=$(dotted $oldest_kubernetes)" || build_kubernetes "$1" ;;
-	kubectl) from_assets "$1" || from_path "$1" || from_conda "$1" "kubernetes-client=$(dotted "$(version kube-apiserver "$bin/kube-apiserver")")" || build_kubernetes "$1" ;;
+	kube-controller-manager) from_assets "$1" || from_path "$1" || from_conda "$1" "kubernetes-server=$(dotted "$(server_version)")" || build_kubernetes "$1" ;;
+	kubectl) from_assets "$1" || from_path "$1" || from_conda "$1" "kubernetes-client=$(dotted "$(server_version)")" || build_kubernetes "$1" ;;
 	helm) from_path "$1" || from_conda "$1" "kubernetes-helm>=$(dotted $oldest_helm)" || go_install "$1" "$helm_module" ;;
 	actionlint) from_path "$1" || from_conda "$1" actionlint || go_install "$1" "$actionlint_module" ;;
 	apidiff) go_install "$1" "$apidiff_module" ;; # It has no version to ask for, so one on PATH cannot be judged.
 	golangci-lint) from_path "$1" || from_conda "$1" "golangci-lint>=$(dotted $oldest_linter)" || go_install "$1" "$linter_module" ;;
 	*)
-		say "unknown tool \"$1\"; choose from etcd, kube-apiserver, kubectl, helm, actionlint, apidiff and golangci-lint"
+		say "unknown tool \"$1\"; choose from etcd, kube-apiserver, kube-controller-manager, kubectl, helm, actionlint, apidiff and golangci-lint"
 		exit 2
 		;;
 	esac
@@ -179,7 +189,9 @@ release() {
 
 install_tool() {
 	[ -x "$bin/$1" ] && return
-	[ "$1" != kubectl ] || install_tool kube-apiserver # it decides which kubectl will do
+	case $1 in
+	kubectl | kube-controller-manager) install_tool kube-apiserver ;; # it decides which version will do
+	esac
 	acquire "$1"
 	if ! [ -x "$bin/$1" ]; then
 		prepare "$1"

@@ -28,7 +28,7 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// Cluster is an etcd and a kube-apiserver with RBAC on.
+// Cluster is an etcd and a kube-apiserver with RBAC on. It has no controllers until StartControllerManager.
 type Cluster struct {
 	// Dir holds the cluster's data and kubeconfigs, and is removed with it.
 	Dir string

@@ -21,6 +21,7 @@ type settings struct {
 	aws            *AWS
 	ownCluster     bool
 	apiServerFlags []string
+	controllers    bool
 	noCRDs         bool
 	noOperator     bool
 
@@ -68,6 +69,13 @@ func SameAWS(other *World) Option { return func(s *settings) { s.aws = other.AWS
 // OwnCluster gives the test a cluster to itself, whose operator watches every namespace. It costs a few seconds.
 func OwnCluster(apiServerFlags ...string) Option {
 	return func(s *settings) { s.ownCluster, s.allNamespaces, s.apiServerFlags = true, true, apiServerFlags }
+}
+
+// ControllerManager is OwnCluster with a real kube-controller-manager, so that a deleted namespace loses its objects,
+// owned objects go with their owner, and roles such as edit gather their rules. It combines with OwnCluster's flags and
+// with EmptyCluster. The garbage collector takes up to 30 s to notice a kind whose CRD is installed later.
+func ControllerManager() Option {
+	return func(s *settings) { s.ownCluster, s.allNamespaces, s.controllers = true, true, true }
 }
 
 // EmptyCluster is OwnCluster with no CRDs: the operator installs them, as it does by default.

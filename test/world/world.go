@@ -77,6 +77,9 @@ func (w *World) cluster() *Cluster {
 	if !w.settings.noCRDs {
 		w.must(cluster.InstallCRDs(w.ctx()))
 	}
+	if w.settings.controllers {
+		w.must(cluster.StartControllerManager(w.ctx()))
+	}
 	return cluster
 }
 

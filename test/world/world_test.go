@@ -31,6 +31,25 @@ func TestAServiceAccountHasOnlyItsRights(t *testing.T) {
 	}
 }
 
+func TestTheControllerManagerCollectsGarbageAndEmptiesNamespaces(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.ControllerManager(), world.NoOperator())
+	owner := w.Create("SQSQueue", "owner", `{}`)
+	owned := w.Apply(fmt.Sprintf(`
+		apiVersion: v1
+		kind: ConfigMap
+		metadata:
+		  name: owned
+		  ownerReferences: [{apiVersion: service-operator.aws/v1alpha1, kind: SQSQueue, name: owner, uid: %s}]
+	`, w.Kubectl("get", "sqsqueue", "owner", "-o=jsonpath={.metadata.uid}")))
+	owner.Delete()
+	owned.WaitGone()
+
+	bystander := w.Create("SQSQueue", "bystander", `{}`)
+	w.Kubectl("delete", "namespace", w.Namespace, "--wait=false")
+	bystander.WaitGone()
+}
+
 func TestAHistoryMissesNoVersion(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.NoOperator())

@@ -1,0 +1,33 @@
+package world
+
+import (
+	"context"
+	"errors"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// StartControllerManager runs the namespace, garbage collector and ClusterRole aggregation controllers until the
+// cluster stops. The process listens on no port.
+func (c *Cluster) StartControllerManager(ctx context.Context) error {
+	manager, err := c.run("kube-controller-manager",
+		"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
+		"--controllers=namespace-controller,garbage-collector-controller,clusterrole-aggregation-controller",
+		// At the default rate, listing every kind once takes seconds.
+		"--kube-api-qps=500", "--kube-api-burst=1000",
+	)
+	if err != nil {
+		return err
+	}
+	return manager.await(ctx, func(ctx context.Context) error {
+		var admin rbacv1.ClusterRole
+		if err := c.Client.Get(ctx, client.ObjectKey{Name: "admin"}, &admin); err != nil {
+			return err
+		}
+		if len(admin.Rules) == 0 {
+			return errors.New("the ClusterRole admin has no rules yet")
+		}
+		return nil
+	})
+}
