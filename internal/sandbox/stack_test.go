@@ -57,7 +57,8 @@ func TestBadCreatesAreRefusedAndLeaveNothing(t *testing.T) {
 		"[CAPABILITY_NAMED_IAM]": {"InsufficientCapabilitiesException", func(in *input) {
 			in.TemplateBody, in.Capabilities = new(role), []types.Capability{"CAPABILITY_IAM"}
 		}},
-		"the parameter TimeoutInMinutes": {"NotImplemented", func(in *input) { in.TimeoutInMinutes = aws.Int32(1) }},
+		"at 'timeoutInMinutes' failed":  {"ValidationError", func(in *input) { in.TimeoutInMinutes = aws.Int32(0) }},
+		"the parameter StackPolicyBody": {"NotImplemented", func(in *input) { in.StackPolicyBody = new("{}") }},
 	} {
 		t.Run(message, func(t *testing.T) {
 			w, in := newWorld(t), &input{StackName: new("shop"), TemplateBody: new(shop)}

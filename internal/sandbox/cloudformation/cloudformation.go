@@ -36,8 +36,8 @@ func New(w *core.World, topics *sns.SNS, buckets *s3.S3, parameters *ssm.SSM, gr
 		regions: map[core.Scope]*region{}, stackByID: map[string]*stack{}, names: map[string]bool{}, schemas: map[string]schema{},
 	}
 	w.APIs["cloudformation"] = core.QueryAPI("http://cloudformation.amazonaws.com/doc/2010-05-15/", map[string]core.Handler{
-		"CreateStack": core.Query(deploymentParameters+"ClientRequestToken OnFailure DisableRollback RetainExceptOnCreate EnableTerminationProtection",
-			s.once(s.createStack)),
+		"CreateStack": core.Query(deploymentParameters+"ClientRequestToken OnFailure DisableRollback RetainExceptOnCreate "+
+			"EnableTerminationProtection TimeoutInMinutes", s.once(s.createStack)),
 		"UpdateStack": core.Query(deploymentParameters+"ClientRequestToken UsePreviousTemplate DisableRollback RetainExceptOnCreate",
 			s.once(core.On(s.requestedStack, s.updateStack))),
 		"DeleteStack":                 core.Query("StackName ClientRequestToken RetainResources RoleARN DeletionMode", s.once(s.deleteStack)),
@@ -167,6 +167,10 @@ func (s *CloudFormation) createStack(r *core.Request) error {
 	if err != nil {
 		return err
 	}
+	timeout, err := readTimeout(r)
+	if err != nil {
+		return err
+	}
 	t, p, err := s.prepare(r, st)
 	if err != nil {
 		return err
@@ -174,8 +178,10 @@ func (s *CloudFormation) createStack(r *core.Request) error {
 	if st.status == "" {
 		s.addStack(st)
 	}
-	st.protected = r.Flag("EnableTerminationProtection")
-	r.Out.Fields("StackId", st.id, "OperationId", s.deploy(r, st, t, p, onFailure).id)
+	st.protected, st.timeoutMinutes = r.Flag("EnableTerminationProtection"), timeout
+	create := s.deploy(r, st, t, p, onFailure)
+	create.watchTimeout()
+	r.Out.Fields("StackId", st.id, "OperationId", create.id)
 	return nil
 }
 

@@ -40,6 +40,9 @@ func (s *CloudFormation) writeStack(r *core.Request, st *stack) {
 	w, state := &r.Out, s.shown(st)
 	st.writeSummary(w, state)
 	w.Fields("Description", st.description, "RoleARN", st.role, "DisableRollback", strconv.FormatBool(st.rollbackDisabled))
+	if st.timeoutMinutes > 0 {
+		w.Fields("TimeoutInMinutes", strconv.Itoa(st.timeoutMinutes))
+	}
 	if r.Form.Has("StackName") {
 		w.Fields("EnableTerminationProtection", strconv.FormatBool(st.protected))
 	}

@@ -160,6 +160,9 @@ func (s *CloudFormation) cancelUpdateStack(r *core.Request, st *stack) error {
 	update := st.running
 	o := s.begin(r, st, "UPDATE_STACK", 1).takeOver(update)
 	o.origin, o.changeSet, st.lastOperations = update.origin, update.changeSet, []*origin{update.origin}
+	if s.Behavior.RollbackCarriesCancelToken {
+		o.origin = &origin{update.id, update.kind, r.Call.Token, update.principal}
+	}
 	o.cancelJobs()
 	o.rollBackUpdate("User Initiated")
 	return nil

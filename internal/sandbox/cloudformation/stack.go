@@ -62,6 +62,7 @@ type stack struct {
 	staleUntil time.Time
 
 	protected, rollbackDisabled, seeded bool
+	timeoutMinutes                      int
 }
 
 // stackState is the part of a stack that changes as it comes to rest.

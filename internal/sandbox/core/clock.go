@@ -22,15 +22,24 @@ type Clock struct {
 }
 
 type scheduled struct {
-	at  time.Time
-	run func()
+	at      time.Time
+	run     func()
+	timeout bool
 }
 
 // After schedules work. What is due at the same moment runs in the order in which it was scheduled.
 func (c *Clock) After(d time.Duration, run func()) {
-	at := c.Time.Add(max(d, 0))
-	i := sort.Search(len(c.schedule), func(i int) bool { return c.schedule[i].at.After(at) })
-	c.schedule = slices.Insert(c.schedule, i, scheduled{at, run})
+	c.add(scheduled{at: c.Time.Add(max(d, 0)), run: run})
+}
+
+// Timeout is After for work that Settle does not wait for, so that an unused time limit leaves the clock alone.
+func (c *Clock) Timeout(d time.Duration, run func()) {
+	c.add(scheduled{at: c.Time.Add(max(d, 0)), run: run, timeout: true})
+}
+
+func (c *Clock) add(work scheduled) {
+	i := sort.Search(len(c.schedule), func(i int) bool { return c.schedule[i].at.After(work.at) })
+	c.schedule = slices.Insert(c.schedule, i, work)
 }
 
 func (c *Clock) runUntil(t time.Time) {
@@ -105,7 +114,7 @@ func (c *Clock) Advance(d time.Duration) {
 func (c *Clock) Settle() {
 	defer c.Lock()()
 	c.needManualClock()
-	for len(c.schedule) > 0 {
+	for slices.ContainsFunc(c.schedule, func(work scheduled) bool { return !work.timeout }) {
 		c.runUntil(c.schedule[0].at)
 	}
 }

@@ -40,6 +40,8 @@ type Timing struct {
 	// DescribeLag makes DescribeStacks go on showing a stack in progress for this long after it
 	// has come to rest and said so in a message.
 	DescribeLag time.Duration
+	// TimeoutMinute is how long each minute of CreateStack's TimeoutInMinutes lasts. The default is a minute.
+	TimeoutMinute time.Duration
 }
 
 // Limits are the quotas of each account and region. Zero means AWS's own figure.
@@ -76,6 +78,9 @@ type Behavior struct {
 	RollbackMovesUpdatedTime bool
 	// ContinueRollbackMovesUpdatedTime moves LastUpdatedTime on ContinueUpdateRollback.
 	ContinueRollbackMovesUpdatedTime bool
+	// RollbackCarriesCancelToken gives the events that follow CancelUpdateStack that call's token,
+	// instead of the update's.
+	RollbackCarriesCancelToken bool
 	// UnknownStackIDIsEmptyList answers DescribeStacks for an unknown stack ID with no stacks,
 	// instead of "does not exist".
 	UnknownStackIDIsEmptyList bool
