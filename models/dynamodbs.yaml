@@ -101,7 +101,8 @@ spec:
     deletionProtection:
       type: boolean
       default: false
-      description: Have DynamoDB refuse to delete the table. Deleting the object then waits until this is off in AWS.
+      protectsDeletion: true
+      description: Have DynamoDB refuse to delete the table. A deleted object waits, with its stack whole, until you set this to false.
     tableClass:
       type: string
       enum: [STANDARD, STANDARD_INFREQUENT_ACCESS]

@@ -82,7 +82,8 @@ spec:
     deletionProtection:
       type: boolean
       default: false
-      description: Have AWS refuse to delete the load balancer. Deleting the object then waits until this is off in AWS.
+      protectsDeletion: true
+      description: Have AWS refuse to delete the load balancer. A deleted object waits, with its stack whole, until you set this to false.
     targetGroup:
       description: Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets.
       fields:

@@ -132,7 +132,8 @@ spec:
     deletionProtection:
       type: boolean
       default: false
-      description: Have RDS refuse to delete the instance. Deleting the object then waits until this is off in AWS.
+      protectsDeletion: true
+      description: Have RDS refuse to delete the instance. A deleted object waits, with its stack whole, until you set this to false.
     kmsKeyID:
       type: string
       pattern: '^[A-Za-z0-9:/_-]+$'

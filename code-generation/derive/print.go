@@ -133,6 +133,7 @@ func (p *printer) field(f *model.Field) *yaml.Node {
 	return p.mapping([]entry{
 		{"type", typeName}, {"description", f.Description},
 		{"required", f.Required}, {"immutable", f.Immutable}, {"secret", f.Secret}, {"allowExposure", f.AllowExposure},
+		{"protectsDeletion", f.ProtectsDeletion},
 		{"default", p.value(f.Default)}, {"allowEmpty", f.AllowEmpty}, {"example", p.value(f.Example)},
 		{"enum", f.Enum}, {"pattern", f.Pattern}, {"keyPattern", f.KeyPattern},
 		{"minLength", f.MinLength}, {"maxLength", f.MaxLength},

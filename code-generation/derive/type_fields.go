@@ -92,6 +92,7 @@ func (b *fieldBuilder) property(v view, at place) *model.Field {
 	at.frozen = at.frozen || immutable
 	f := b.value(v, at)
 	f.Immutable = immutable
+	f.ProtectsDeletion = f.Type == model.Boolean && !immutable && (at.path == "DeletionProtection" || at.path == "DeletionProtectionEnabled")
 
 	if f.Type == model.String && f.Enum == nil && b.isSecret(at.path) {
 		if at.repeated {

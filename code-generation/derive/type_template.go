@@ -97,7 +97,7 @@ func (w *resourceWriter) properties(fields []*model.Field, expression, prefix st
 		name := spelling(f)
 		parameter, inner := cmp.Or(f.Parameter, prefix+name), expression+selector(name)
 		switch {
-		case f.Secret || prefix == "" && fitsParameter(f) && (f.Required || !w.manyOptional):
+		case f.Secret || f.ProtectsDeletion || prefix == "" && fitsParameter(f) && (f.Required || !w.manyOptional):
 			properties.Add(name, call("Ref", parameter))
 		case holdsSecret(f):
 			value := w.properties(f.Fields, inner, prefix+name)

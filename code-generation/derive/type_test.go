@@ -52,6 +52,17 @@ source: {as: source, fields: {bucket: {type: string}, inline: {type: boolean}}}
 	}
 }
 
+func TestDeletionProtectionIsMarkedAlsoAmongManyProperties(t *testing.T) {
+	properties := `"DeletionProtection": {"type": "boolean"}`
+	for i := range maxOptionalParameters {
+		properties += fmt.Sprintf(`, "Flag%d": {"type": "boolean"}`, i)
+	}
+	m := fromSchema(t, `{"typeName": "`+gadget+`", "properties": {`+properties+`}}`).Model
+	if !m.Field("deletionProtection").ProtectsDeletion || m.Field("flag0").ProtectsDeletion {
+		t.Error("deletionProtection, and no other field, must have protectsDeletion")
+	}
+}
+
 func TestASpecReachesTheResourceInCloudFormationsSpelling(t *testing.T) {
 	m := fromSchema(t, testdata(t, "gadget.json")).Model
 	var spec map[string]any

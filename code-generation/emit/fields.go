@@ -92,6 +92,7 @@ func fieldNotes(f *model.Field) []string {
 		note(f.Pattern != "", "Matches "+code(f.Pattern)+"."),
 		note(f.KeyPattern != "", "Keys match "+code(f.KeyPattern)+"."),
 		note(f.Pattern == "" && f.ParameterPattern != "", "CloudFormation checks that it matches "+code(f.ParameterPattern)+"."),
+		note(f.ProtectsDeletion, "**Holds deletion** while true."),
 		note(f.Immutable, "**Immutable.**"),
 	}
 	return slices.DeleteFunc(notes, func(text string) bool { return text == "" })

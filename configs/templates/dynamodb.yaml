@@ -75,7 +75,7 @@ Parameters:
   DeletionProtection:
     Type: String
     Default: "false"
-    Description: Have DynamoDB refuse to delete the table. Deleting the object then waits until this is off in AWS.
+    Description: Have DynamoDB refuse to delete the table. A deleted object waits, with its stack whole, until you set this to false.
     AllowedValues:
       - "true"
       - "false"

@@ -48,7 +48,7 @@ Parameters:
   DeletionProtection:
     Type: String
     Default: "false"
-    Description: Have AWS refuse to delete the load balancer. Deleting the object then waits until this is off in AWS.
+    Description: Have AWS refuse to delete the load balancer. A deleted object waits, with its stack whole, until you set this to false.
     AllowedValues:
       - "true"
       - "false"

@@ -108,7 +108,7 @@ Parameters:
   DeletionProtection:
     Type: String
     Default: "false"
-    Description: Have RDS refuse to delete the instance. Deleting the object then waits until this is off in AWS.
+    Description: Have RDS refuse to delete the instance. A deleted object waits, with its stack whole, until you set this to false.
     AllowedValues:
       - "true"
       - "false"

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -21,7 +19,7 @@ func Protections(ctx context.Context, obj *object.Object, m *model.Model, source
 	fields, _ := obj.Fields()
 	for _, f := range m.Spec.Find(func(f *model.Field) bool { return f.ProtectsDeletion }) {
 		p := stack.Protection{Path: f.Path, Parameter: f.Parameter}
-		p.On, _, _ = unstructured.NestedBool(fields, strings.Split(f.Path, ".")...)
+		p.On = typedFlag(fields, f)
 		if slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return strings.HasPrefix(f.Path+".", from.TargetPath+".") }) {
 			var err error
 			p.On, err = fetchFlag(ctx, obj, m, source, f.Path)
@@ -32,6 +30,19 @@ func Protections(ctx context.Context, obj *object.Object, m *model.Model, source
 		all = append(all, p)
 	}
 	return all, transient
+}
+
+// typedFlag also applies the defaults inside an object that is left out, which the API server does not.
+func typedFlag(fields map[string]any, f *model.Field) bool {
+	var value any = fields
+	for _, step := range f.Ancestry() {
+		holder, present := value.(map[string]any)
+		if value = holder[step.Name]; present && value == nil {
+			value = step.EffectiveDefault
+		}
+	}
+	on, _ := value.(bool)
+	return on
 }
 
 func fetchFlag(ctx context.Context, obj *object.Object, m *model.Model, source Source, path string) (bool, error) {

@@ -93,8 +93,8 @@ spec:
                 type: string
               deletionProtection:
                 default: false
-                description: Have DynamoDB refuse to delete the table. Deleting the
-                  object then waits until this is off in AWS.
+                description: Have DynamoDB refuse to delete the table. A deleted object
+                  waits, with its stack whole, until you set this to false.
                 type: boolean
               globalSecondaryIndexes:
                 description: Other keys to query by. DynamoDB adds or removes one

@@ -112,8 +112,8 @@ spec:
                 type: string
               deletionProtection:
                 default: false
-                description: Have AWS refuse to delete the load balancer. Deleting
-                  the object then waits until this is off in AWS.
+                description: Have AWS refuse to delete the load balancer. A deleted
+                  object waits, with its stack whole, until you set this to false.
                 type: boolean
               idleTimeoutSeconds:
                 default: 60

@@ -115,8 +115,8 @@ spec:
                 type: string
               deletionProtection:
                 default: false
-                description: Have RDS refuse to delete the instance. Deleting the
-                  object then waits until this is off in AWS.
+                description: Have RDS refuse to delete the instance. A deleted object
+                  waits, with its stack whole, until you set this to false.
                 type: boolean
               engine:
                 default: postgres

@@ -24,8 +24,10 @@ const maxExpressions = 2000
 
 // Env type-checks a model's expressions.
 type Env struct {
-	// Used holds the fields that the expressions read.
+	// Used holds the fields that the expressions read, and those that the compiler adds.
 	Used map[*model.Field]bool
+	// Read holds only those whose values an expression can carry into a template or its parameters.
+	Read map[*model.Field]bool
 
 	checker  *cel.Env
 	planner  *cel.Env // the checker without loop variables, which programs need not keep alive
@@ -59,13 +61,23 @@ func newEnv(s *structures, budget *limit.Budget, variables ...cel.EnvOption) (*E
 	if err != nil {
 		return nil, fmt.Errorf("setting up CEL: %w", err)
 	}
-	return &Env{Used: map[*model.Field]bool{}, checker: env, planner: env, types: s, cache: map[string]*Expression{}, budget: budget, compiled: new(int)}, nil
+	return &Env{
+		Used: map[*model.Field]bool{}, Read: map[*model.Field]bool{},
+		checker: env, planner: env, types: s, cache: map[string]*Expression{}, budget: budget, compiled: new(int),
+	}, nil
 }
 
 // Untracked returns the environment for expressions whose reads do not count in Used.
 func (e *Env) Untracked() *Env {
+	inner := e.ForRules()
+	inner.Used = map[*model.Field]bool{}
+	return inner
+}
+
+// ForRules returns the environment for expressions whose reads do not count in Read.
+func (e *Env) ForRules() *Env {
 	inner := *e
-	inner.Used, inner.cache = map[*model.Field]bool{}, map[string]*Expression{}
+	inner.Read, inner.cache = map[*model.Field]bool{}, map[string]*Expression{}
 	return &inner
 }
 
@@ -144,7 +156,7 @@ func (e *Env) hint(message string) string {
 func (e *Env) noteReads(tree *ast.AST) {
 	selected := func(operand ast.Expr, key string) {
 		if s := e.structureIn(tree.GetType(operand.ID())); s != nil {
-			e.Used[s.fields[key]] = true
+			e.Used[s.fields[key]], e.Read[s.fields[key]] = true, true
 		}
 	}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(x ast.Expr) {
@@ -178,7 +190,7 @@ func (e *Env) noteWhole(t *types.Type) {
 	}
 	for key, m := range s.members {
 		if f := s.fields[key]; f != nil && f.Driver != model.DriverOnly {
-			e.Used[f] = true
+			e.Used[f], e.Read[f] = true, true
 		}
 		e.noteWhole(m.Type)
 	}

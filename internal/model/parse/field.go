@@ -31,7 +31,7 @@ var keywordTypes = map[string][]model.Type{
 	"exclusiveMinimum": numberTypes, "exclusiveMaximum": numberTypes,
 	"minItems": listTypes, "maxItems": listTypes, "uniqueItems": listTypes, "items": listTypes, "key": {model.List},
 	"minProperties": {model.Map, model.FreeObject}, "maxProperties": {model.Map, model.FreeObject}, "keyPattern": {model.Map},
-	"fields": {model.Object}, "values": {model.Map},
+	"protectsDeletion": {model.Boolean}, "fields": {model.Object}, "values": {model.Map},
 	"secret": parameterTypes, "parameter": parameterTypes, "parameterType": parameterTypes,
 	"parameterPattern": parameterTypes, "parameterDefault": parameterTypes, "constraintDescription": parameterTypes,
 }
@@ -66,6 +66,7 @@ func decodeField(p *problems, n *template.Node, f *model.Field) *model.Field {
 	f.Default, f.Example = k.get("default").Value(), k.get("example").Value()
 	f.Required, f.Immutable, f.Unused = k.flag("required"), k.flag("immutable"), k.flag("unused")
 	f.Secret, f.AllowExposure = k.flag("secret"), k.flag("allowExposure")
+	f.ProtectsDeletion = k.flag("protectsDeletion")
 	emptyDefault := f.Default == "" || n.Get("default").Is(template.List) && len(n.Get("default").Items) == 0
 	f.AllowEmpty = k.flag("allowEmpty") || emptyDefault
 	f.DefaultFrom, f.Driver = k.text("defaultFrom"), model.DriverUse(k.text("driver"))

@@ -82,6 +82,7 @@ func compile(p *problems, doc *yaml.Node) (m *model.Model, s sections) {
 	decodeOutputs(p, m, s.outputAliases)
 	if decodePublish(p, m, s.publish); !p.any() {
 		reportUnused(p, m.Spec, env.Used)
+		checkProtections(p, m.Spec, env)
 	}
 	return m, s
 }
@@ -117,9 +118,10 @@ func compileFields(p *problems, env *expr.Env, spec *model.Field) {
 			f.WhenExpr = compileCEL(p, inner, f.Line, f.Ref.When, model.Boolean)
 		}
 	})
+	forRules := env.ForRules()
 	for i, r := range spec.Rules {
 		if r.Scope == model.ScopeRender {
-			spec.Rules[i].Expr = compileCEL(p, env, r.Line, r.Rule, model.Boolean)
+			spec.Rules[i].Expr = compileCEL(p, forRules, r.Line, r.Rule, model.Boolean)
 		}
 	}
 }

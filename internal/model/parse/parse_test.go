@@ -19,6 +19,7 @@ import (
 
 func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 	const text, list = "a: {type: string}", "l: {items: {fields: {k: {type: string}}}}"
+	const protects = "type: boolean, protectsDeletion: true"
 	plain := modeltest.Small("", "")
 	for _, c := range []struct{ model, want string }{
 		{"", "m.yaml: the file is empty"},
@@ -47,6 +48,14 @@ func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 		{modeltest.Small("l: {items: {type: string, secret: true}}", ""), "inside a list or map"},
 		{modeltest.Small("l: {items: {fields: {k: {type: string, immutable: true}}}}", ""), "give the list a key"},
 		{modeltest.Small("a: {type: string, from: {field: b, output: c}}", ""), "not a reference"},
+		{modeltest.Small("a: {type: string, protectsDeletion: true}", "P: !Ref A"), "m.yaml:6: protectsDeletion does not apply to a"},
+		{modeltest.Small("l: {items: {type: boolean, protectsDeletion: true}}", "P: !CEL spec.l"), "has no parameter for protectsDeletion"},
+		{modeltest.Small("a: {"+protects+", immutable: true}", "P: !Ref A"), "must be able to set it to false"},
+		{modeltest.Small("a: {"+protects+", defaultFrom: 'true'}", "P: !Ref A"), "the true or false that the object shows"},
+		{modeltest.Small("a: {"+protects+", unused: true}", ""), "the template does not use it"},
+		{modeltest.Small("a: {"+protects+"}", "P: !Ref A, Q: !CEL 'spec.?a'"), "but CEL reads it too; use only !Ref A"},
+		{modeltest.Small("o: {fields: {a: {"+protects+"}}}", "P: !Ref OA, Q: !CEL 'properties.?O'"), "but CEL reads it too"},
+		{modeltest.Small("a: {"+protects+"}", "P: !Ref B", "  parameters: {B: 'spec.?a'}"), "but CEL reads it too"},
 		{modeltest.Small("days: {type: integer}", "P: !Ref Dayz"), "m.yaml:11: there is no field, parameter or resource Dayz; did you mean Days?"},
 		{modeltest.Small(list, "P: !Ref L"), "write !CEL spec.l"},
 		{modeltest.Small("", "P: !GetAtt S.Arn"), "m.yaml:11: there is no resource S"},
@@ -85,6 +94,14 @@ func TestMistakesNameTheirLineAndTheFix(t *testing.T) {
 	} {
 		_, err := parse.Load("m.yaml", []byte(c.model))
 		modeltest.WantError(t, c.model, err, c.want)
+	}
+}
+
+func TestARuleMayReadAFieldThatProtectsDeletion(t *testing.T) {
+	m := modeltest.MustLoad(t, modeltest.Small("a: {type: boolean, default: true, protectsDeletion: true}", "P: !If [IsA, 1, 2]",
+		`  rules: [{rule: "spec.a || object.namespace != 'prod'", scope: render}]`))
+	if f := m.Field("a"); !f.ProtectsDeletion || f.Parameter != "A" {
+		t.Errorf("got %+v, want protectsDeletion and the parameter A", f)
 	}
 }
 

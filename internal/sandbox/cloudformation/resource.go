@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -269,10 +270,17 @@ func (s *CloudFormation) deletionBlocker(st *stack, res *resource) (err error) {
 	if inUse := s.Providers[res.typ].InUse; inUse != nil {
 		err = inUse(st.forProvider(res))
 	}
-	if p := s.actual(st, res); err == nil && (p["DeletionProtection"] == "true" || p["DeletionProtectionEnabled"] == "true") {
+	if err == nil && isProtected(s.actual(st, res)) {
 		return invalidRequest("Resource cannot be deleted as it is currently protected against deletion. Disable deletion protection first.")
 	}
 	return err
+}
+
+func isProtected(p core.Properties) bool {
+	return p["DeletionProtection"] == "true" || p["DeletionProtectionEnabled"] == "true" ||
+		slices.ContainsFunc(p.Objects("LoadBalancerAttributes"), func(attribute core.Properties) bool {
+			return attribute["Key"] == "deletion_protection.enabled" && attribute["Value"] == "true"
+		})
 }
 
 // destroy undoes provision.

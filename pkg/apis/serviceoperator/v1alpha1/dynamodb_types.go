@@ -55,7 +55,8 @@ type DynamoDBSpec struct {
 	StreamViewType string `json:"streamViewType,omitempty"`
 	// Keep continuous backups of the last 35 days.
 	PointInTimeRecovery *bool `json:"pointInTimeRecovery,omitempty"`
-	// Have DynamoDB refuse to delete the table. Deleting the object then waits until this is off in AWS.
+	// Have DynamoDB refuse to delete the table. A deleted object waits, with its stack whole, until you set this to
+	// false.
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
 	// Infrequent access costs less to store and more to read and write. DynamoDB's default is STANDARD.
 	TableClass string `json:"tableClass,omitempty"`

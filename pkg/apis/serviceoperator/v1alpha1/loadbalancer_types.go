@@ -54,7 +54,8 @@ type LoadBalancerSpec struct {
 	AllowedCIDRs []string `json:"allowedCIDRs,omitzero"`
 	// How long a silent connection stays open.
 	IdleTimeoutSeconds *int64 `json:"idleTimeoutSeconds,omitempty"`
-	// Have AWS refuse to delete the load balancer. Deleting the object then waits until this is off in AWS.
+	// Have AWS refuse to delete the load balancer. A deleted object waits, with its stack whole, until you set this
+	// to false.
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
 	// Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets.
 	TargetGroup *LoadBalancerTargetGroup `json:"targetGroup,omitempty"`

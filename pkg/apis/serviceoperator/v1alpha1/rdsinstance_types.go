@@ -71,7 +71,8 @@ type RDSInstanceSpec struct {
 	BackupWindow string `json:"backupWindow,omitempty"`
 	// The weekly half hour or more, in UTC, for maintenance. It must not overlap backupWindow.
 	MaintenanceWindow string `json:"maintenanceWindow,omitempty"`
-	// Have RDS refuse to delete the instance. Deleting the object then waits until this is off in AWS.
+	// Have RDS refuse to delete the instance. A deleted object waits, with its stack whole, until you set this to
+	// false.
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
 	// The KMS key of the storage, in place of alias/aws/rds. Changing it replaces the instance.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
