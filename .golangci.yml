@@ -81,8 +81,10 @@ linters:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
         pure:
           list-mode: lax
-          files: ["**/internal/policy/**", "**/internal/render/**", "!$test"]
+          files: ["**/internal/policy/**", "**/internal/render/**", "**/internal/guardrail/**", "!$test"]
           allow:
+            - github.com/aws-operator/aws-operator/internal/guardrail
+            - github.com/aws-operator/aws-operator/internal/model/expr
             - github.com/aws-operator/aws-operator/internal/object
             - github.com/aws-operator/aws-operator/internal/stack
             - github.com/aws-operator/aws-operator/internal/digest

@@ -27,14 +27,15 @@ func Builtin() (Files, error) {
 			files[docs+"/"+sharedPage] = emit.Shared(m)
 		}
 	}
-	for _, crd := range crd.Support() {
+	support := append(crd.Support(), crd.Guardrail())
+	for _, crd := range support {
 		name := strings.ToLower(crd.Spec.Names.Kind)
 		if files[crds+"/"+name+".yaml"], err = emit.CRD(crd); err != nil {
 			return nil, err
 		}
 		files[docs+"/"+name+".md"] = emit.SupportReference(crd)
 	}
-	files[docs+"/README.md"] = emit.Index(all, crd.Support(), sharedPage)
+	files[docs+"/README.md"] = emit.Index(all, support, sharedPage)
 	sources, err := gotypes.Builtin(all)
 	for name, content := range sources {
 		files["pkg/apis/serviceoperator/v1alpha1/"+name] = content

@@ -22,7 +22,7 @@ import (
 // goKinds returns an empty Go object for each built-in CRD.
 func goKinds(t *testing.T) map[*apiextensionsv1.CustomResourceDefinition]runtime.Object {
 	t.Helper()
-	scheme, crds := runtime.NewScheme(), crd.Support()
+	scheme, crds := runtime.NewScheme(), append(crd.Support(), crd.Guardrail())
 	all, err := models.Builtin()
 	if err == nil {
 		err = v1alpha1.AddToScheme(scheme)

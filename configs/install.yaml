@@ -53,6 +53,7 @@ rules:
       - eksmanagednodegroups
       - eksnodegroups
       - elasticaches
+      - guardrails
       - loadbalancers
       - podidentities
       - rdsinstances
@@ -81,6 +82,7 @@ rules:
       - eksmanagednodegroups
       - eksnodegroups
       - elasticaches
+      - guardrails
       - loadbalancers
       - podidentities
       - rdsinstances

@@ -12,7 +12,8 @@ trap 'rm -rf "$stage"' EXIT
 # Each file gets a link of its own: kubectl does not read a linked folder, and Helm warns of any link in a chart.
 mkdir "$stage/crds"
 for file in "$chart"/crds/*; do
-	ln -s "../../$file" "$stage/crds"
+	# A user's own kind may be called Guardrail, and configs/crds is applied by force.
+	[[ $file == */guardrail.yaml ]] || ln -s "../../$file" "$stage/crds"
 done
 
 # links FOLDER prints each entry and what it links to.

@@ -23,7 +23,8 @@ sed "s|^  repository: .*|  repository: $image|" charts/aws-operator/values.yaml 
 .tools/bin/helm package "$stage/chart" --version "${version#v}" --app-version "$version" --destination "$out"
 
 sed "s|image: <IMAGE>|image: $image:$version|" configs/install.yaml >"$out/install.yaml"
-awk 'FNR == 1 { print "---" } { print }' charts/aws-operator/crds/*.yaml >"$out/crds.yaml"
+awk 'FNR == 1 { print "---" } { print }' configs/crds/*.yaml >"$out/crds.yaml"
+cp charts/aws-operator/crds/guardrail.yaml "$out/guardrail-crd.yaml"
 cp configs/iam.yaml "$out"
 
 (cd "$out" && shasum -a 256 -- * >"$stage/checksums.txt")

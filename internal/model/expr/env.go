@@ -2,6 +2,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -35,6 +36,8 @@ type Env struct {
 	cache    map[string]*Expression
 	budget   *limit.Budget // of loading the model
 	compiled *int          // how many expressions the model has so far
+
+	variablesHint string // what to say of an unknown variable, if this is no template
 }
 
 // NewEnv returns the environment of a model's template and fields.
@@ -134,7 +137,7 @@ var undefinedField = regexp.MustCompile(`^undefined field '(.*)'`)
 
 func (e *Env) hint(message string) string {
 	if strings.HasPrefix(message, "undeclared reference") {
-		return "templates see spec, properties, object and the variables of Fn::Each"
+		return cmp.Or(e.variablesHint, "templates see spec, properties, object and the variables of Fn::Each")
 	}
 	match := undefinedField.FindStringSubmatch(message)
 	if match == nil || e.types.byName == nil {

@@ -80,6 +80,12 @@ const (
 	ReasonInvalidTemplate   = "InvalidTemplate"
 )
 
+// Reasons of the Ready condition of a Guardrail.
+const (
+	ReasonEnforced         = "Enforced"
+	ReasonInvalidGuardrail = "InvalidGuardrail"
+)
+
 // Reasons of Events about what no condition can tell.
 const (
 	ReasonStatusRefused = "StatusRefused"

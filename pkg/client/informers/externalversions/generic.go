@@ -49,6 +49,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().EKSNodeGroups().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("elasticaches"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().ElastiCaches().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("guardrails"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().Guardrails().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("loadbalancers"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().LoadBalancers().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("modeldefinitions"):

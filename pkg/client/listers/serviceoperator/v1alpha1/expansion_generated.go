@@ -50,6 +50,10 @@ type ElastiCacheListerExpansion interface{}
 // ElastiCacheNamespaceLister.
 type ElastiCacheNamespaceListerExpansion interface{}
 
+// GuardrailListerExpansion allows custom methods to be added to
+// GuardrailLister.
+type GuardrailListerExpansion interface{}
+
 // LoadBalancerListerExpansion allows custom methods to be added to
 // LoadBalancerLister.
 type LoadBalancerListerExpansion interface{}

@@ -20,6 +20,8 @@ type Interface interface {
 	EKSNodeGroups() TypedEKSNodeGroupInformer
 	// ElastiCaches returns a ElastiCacheInformer.
 	ElastiCaches() TypedElastiCacheInformer
+	// Guardrails returns a GuardrailInformer.
+	Guardrails() TypedGuardrailInformer
 	// LoadBalancers returns a LoadBalancerInformer.
 	LoadBalancers() TypedLoadBalancerInformer
 	// ModelDefinitions returns a ModelDefinitionInformer.
@@ -79,6 +81,11 @@ func (v *version) EKSNodeGroups() TypedEKSNodeGroupInformer {
 // ElastiCaches returns a TypedElastiCacheInformer.
 func (v *version) ElastiCaches() TypedElastiCacheInformer {
 	return &elastiCacheInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// Guardrails returns a TypedGuardrailInformer.
+func (v *version) Guardrails() TypedGuardrailInformer {
+	return &guardrailInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
 }
 
 // LoadBalancers returns a TypedLoadBalancerInformer.

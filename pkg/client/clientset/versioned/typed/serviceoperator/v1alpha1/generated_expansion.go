@@ -14,6 +14,8 @@ type EKSNodeGroupExpansion interface{}
 
 type ElastiCacheExpansion interface{}
 
+type GuardrailExpansion interface{}
+
 type LoadBalancerExpansion interface{}
 
 type ModelDefinitionExpansion interface{}

@@ -18,6 +18,7 @@ type ServiceOperatorV1alpha1Interface interface {
 	EKSManagedNodeGroupsGetter
 	EKSNodeGroupsGetter
 	ElastiCachesGetter
+	GuardrailsGetter
 	LoadBalancersGetter
 	ModelDefinitionsGetter
 	PodIdentitiesGetter
@@ -56,6 +57,10 @@ func (c *ServiceOperatorV1alpha1Client) EKSNodeGroups(namespace string) EKSNodeG
 
 func (c *ServiceOperatorV1alpha1Client) ElastiCaches(namespace string) ElastiCacheInterface {
 	return newElastiCaches(c, namespace)
+}
+
+func (c *ServiceOperatorV1alpha1Client) Guardrails() GuardrailInterface {
+	return newGuardrails(c)
 }
 
 func (c *ServiceOperatorV1alpha1Client) LoadBalancers(namespace string) LoadBalancerInterface {

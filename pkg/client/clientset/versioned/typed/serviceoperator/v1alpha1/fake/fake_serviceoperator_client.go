@@ -36,6 +36,10 @@ func (c *FakeServiceOperatorV1alpha1) ElastiCaches(namespace string) v1alpha1.El
 	return newFakeElastiCaches(c, namespace)
 }
 
+func (c *FakeServiceOperatorV1alpha1) Guardrails() v1alpha1.GuardrailInterface {
+	return newFakeGuardrails(c)
+}
+
 func (c *FakeServiceOperatorV1alpha1) LoadBalancers(namespace string) v1alpha1.LoadBalancerInterface {
 	return newFakeLoadBalancers(c, namespace)
 }

@@ -1,0 +1,116 @@
+package guardrail
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/aws-operator/aws-operator/internal/template"
+)
+
+// typePattern is a pattern of resource types in lower case. Its only special character is *.
+type typePattern string
+
+var (
+	validPattern = regexp.MustCompile(`^(?i)(\*|custom::[\w@*-]+|[a-z0-9*]+::[a-z0-9]*\*|[a-z0-9*]+(::[a-z0-9*]+){2})$`)
+	plainType    = regexp.MustCompile(`^[A-Za-z0-9]{1,64}(::[\w@-]{1,64}){1,3}$`)
+)
+
+func (g *Guardrail) compilePatterns(at *field.Path, sources []string) (patterns []typePattern) {
+	for i, source := range sources {
+		if !validPattern.MatchString(source) {
+			g.addMistake(at.Index(i), "%q is no pattern of resource types; write one like AWS::RDS::DBInstance or AWS::RDS::*", source)
+			continue
+		}
+		patterns = append(patterns, typePattern(strings.ToLower(source)))
+	}
+	return patterns
+}
+
+func anyMatches(patterns []typePattern, resourceType string) bool {
+	resourceType = strings.ToLower(resourceType)
+	return slices.ContainsFunc(patterns, func(p typePattern) bool {
+		matches, _ := path.Match(string(p), resourceType) // validPattern admits none that is malformed
+		return matches
+	})
+}
+
+const (
+	customPrefix = "Custom::"
+	customType   = "AWS::CloudFormation::CustomResource"
+)
+
+// denies also knows that a custom resource can be spelled in two ways.
+func (g *Guardrail) denies(resourceType string) bool {
+	return anyMatches(g.deny, resourceType) ||
+		strings.HasPrefix(resourceType, customPrefix) && anyMatches(g.deny, customType) ||
+		resourceType == customType && anyMatches(g.deny, customPrefix)
+}
+
+func (g *Guardrail) checkTypes(resources []resource, unknowable error) []Violation {
+	if unknowable != nil {
+		return []Violation{g.violation("limits resourceTypes, and those of this template cannot be known: %s. Use a template that lists its resources itself, or ask an administrator.",
+			shorten(unknowable.Error()))}
+	}
+	var refused []string
+	for _, r := range resources {
+		if g.denies(r.resourceType) || len(g.allow) > 0 && !anyMatches(g.allow, r.resourceType) {
+			refused = append(refused, fmt.Sprintf("%s (resource %.255s)", r.resourceType, r.logicalID))
+		}
+	}
+	if len(refused) == 0 {
+		return nil
+	}
+	return []Violation{g.violation("does not allow %s under resourceTypes. Leave that out, or ask an administrator to allow it.", listSome(refused, ", "))}
+}
+
+type resource struct{ logicalID, resourceType string }
+
+// maxResources is CloudFormation's limit, and bounds the work of matching.
+const maxResources = 500
+
+// resourcesOf returns the resources that a stack may get, or why they cannot be known.
+func resourcesOf(subject Subject) (resources []resource, _ error) {
+	if subject.Content.URL != "" {
+		return nil, errors.New("it is given by a URL, which the operator does not read")
+	}
+	t, err := template.Parse("the template", []byte(subject.Content.Body))
+	if err != nil {
+		return nil, err
+	}
+	declared := t.Root.Get("Resources").Entries()
+	switch {
+	case t.HasTransform():
+		return nil, errors.New("it has a transform")
+	case len(declared) > maxResources:
+		return nil, fmt.Errorf("it has more than CloudFormation's limit of %d resources", maxResources)
+	}
+	conditions := newConditions(t, subject.Content.Parameters, subject.Region)
+	for _, r := range declared {
+		resourceType := r.Value.Get("Type").Scalar()
+		switch {
+		case strings.HasPrefix(r.Key, "Fn::"):
+			return nil, fmt.Errorf("it has %s", r.Key)
+		case !plainType.MatchString(resourceType):
+			return nil, fmt.Errorf("the Type of %s is not the plain name of a type", r.Key)
+		case conditions.named(r.Value.Get("Condition").Scalar()) == no:
+			continue
+		case hidesResources(resourceType):
+			return nil, fmt.Errorf("%s is of the type %s, which holds other resources", r.Key, resourceType)
+		}
+		resources = append(resources, resource{r.Key, resourceType})
+	}
+	return resources, nil
+}
+
+// nesting has the types that run another template.
+var nesting = []typePattern{
+	"aws::cloudformation::stack", "aws::cloudformation::stackset", "*::module", "aws::servicecatalog::cloudformationprovisionedproduct",
+}
+
+func hidesResources(resourceType string) bool { return anyMatches(nesting, resourceType) }
