@@ -78,6 +78,10 @@ func addChange(set *stack.ChangeSet, r *types.ResourceChange) {
 		LogicalID: aws.ToString(r.LogicalResourceId), Type: aws.ToString(r.ResourceType),
 		Action: string(r.Action), Replacement: string(r.Replacement), PolicyAction: string(r.PolicyAction),
 	}
+	// AWS does not document the action by which a drift-aware change set makes a deleted resource again.
+	if r.ResourceDriftStatus == types.StackResourceDriftStatusDeleted && r.Action != types.ChangeActionRemove {
+		change.Action = string(types.ChangeActionAdd)
+	}
 	for _, detail := range r.Details {
 		t := detail.Target
 		if t == nil {

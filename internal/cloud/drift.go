@@ -16,7 +16,9 @@ type Detection struct {
 	Done bool
 	// Failure says why some resources could not be checked. The others' results still hold.
 	Failure redact.Text
-	Drifted []v1alpha1.DriftedResource
+	// Inconclusive is true if the detection ended with a verdict such as UNKNOWN.
+	Inconclusive bool
+	Drifted      []v1alpha1.DriftedResource
 }
 
 // DetectDrift starts a drift detection and returns its ID.
@@ -39,8 +41,11 @@ func (c *Client) Detection(ctx context.Context, stackID, id string) (Detection, 
 		return Detection{}, classify("DescribeStackDriftDetectionStatus", err)
 	}
 	d := Detection{Done: out.DetectionStatus != types.StackDriftDetectionStatusDetectionInProgress}
-	if out.DetectionStatus == types.StackDriftDetectionStatusDetectionFailed {
+	switch verdict := out.StackDriftStatus; {
+	case out.DetectionStatus == types.StackDriftDetectionStatusDetectionFailed:
 		d.Failure = redact.Seal("Drift detection failed: " + aws.ToString(out.DetectionStatusReason))
+	case d.Done && verdict != types.StackDriftStatusInSync && verdict != types.StackDriftStatusDrifted:
+		d.Inconclusive = true
 	}
 	if d.Done && out.StackDriftStatus != types.StackDriftStatusInSync {
 		d.Drifted, err = c.driftedResources(ctx, stackID)

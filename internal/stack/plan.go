@@ -88,8 +88,13 @@ func PollWait(started, now time.Time) time.Duration {
 
 func (s situation) needsApproval(changes []v1alpha1.PlanChange) bool {
 	policy := s.approval(s.attempt.Purpose)
-	return policy == v1alpha1.ApprovalAlways ||
+	return policy == v1alpha1.ApprovalAlways || slices.ContainsFunc(changes, s.remakesEmpty) ||
 		policy == v1alpha1.ApprovalDestructive && slices.ContainsFunc(changes, v1alpha1.PlanChange.Destructive)
+}
+
+// remakesEmpty reports whether a repair would hide lost data behind a new resource of the old name.
+func (s situation) remakesEmpty(c v1alpha1.PlanChange) bool {
+	return s.attempt.Purpose == v1alpha1.PurposeRepair && s.want.Stateful && c.Action == "Add"
 }
 
 // describe puts the destructive changes into words.
@@ -97,7 +102,9 @@ func (s situation) describe(changes []v1alpha1.PlanChange) string {
 	const most = 3
 	var harms []string
 	for _, c := range changes {
-		if c.Destructive() {
+		if s.remakesEmpty(c) {
+			harms = append(harms, fmt.Sprintf("creates %s (%s) again, without the data that it had when it was deleted", c.LogicalID, c.Type))
+		} else if c.Destructive() {
 			harms = append(harms, describeDestructive(c))
 		}
 	}
@@ -154,6 +161,8 @@ func NewPlan(changeSet string, changes []v1alpha1.PlanChange, values []PropertyV
 			p.Before, p.After = Clip(redactor.Reason(v.Before), maxPlanValue), Clip(redactor.Reason(v.After), maxPlanValue)
 		}
 	}
+	// A plan is judged again from status, so what a repair would add must not be cut either.
+	plan.Changes = keepFirst(plan.Changes, len(changes), func(c v1alpha1.PlanChange) bool { return c.Action == "Add" })
 	plan.Changes = keepFirst(plan.Changes, maxPlanChanges, v1alpha1.PlanChange.Destructive)
 	plan.Omitted = int32(len(changes) - len(plan.Changes))
 	for i := range plan.Changes {

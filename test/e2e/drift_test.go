@@ -131,3 +131,25 @@ func TestAStackChangedOrDeletedOutsideIsNoticed(t *testing.T) {
 		})
 	}
 }
+
+func TestARepairDoesNotHideALostTableBehindAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.Args("--drift-interval=1s"))
+	table := w.Create("DynamoDB", "orders", `{hashAttribute: {name: id}, stack: {drift: Repair, approval: Never}}`)
+	topic := w.Create("SNSTopic", "news", `{stack: {drift: Repair}}`)
+	for object, logicalID := range map[*world.Object]string{table: "DynamoDBTable", topic: "SNSTopic"} {
+		object.WaitReason(v1alpha1.ReasonInSync)
+		if err := w.AWS.Vanish(object.StackName(), logicalID); err != nil {
+			t.Fatal(err)
+		}
+	}
+	topic.WaitResourceStatus("UPDATE_COMPLETE")
+	_, message := waitForPlan(table)
+	wantPhrases(t, "the condition", message, "creates DynamoDBTable", "without the data")
+	wantStackStatus(t, w, table.StackName(), "CREATE_COMPLETE")
+
+	followAdvice(t, w, message)
+	table.WaitResourceStatus("UPDATE_COMPLETE")
+	table.WaitEvent(v1alpha1.ReasonApproved, "creates DynamoDBTable")
+	table.WaitReady()
+}

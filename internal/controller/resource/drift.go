@@ -70,9 +70,12 @@ func (r *Reconciler) checkDrift(ctx context.Context, in request, want desired, d
 	default:
 		before := want.withRequests(in, status)
 		status.Drift = finding(drift, found, now)
-		if failure := r.redactor(in, status).Reason(found.Failure); failure != "" && len(found.Drifted) == 0 {
+		switch failure := r.redactor(in, status).Reason(found.Failure); {
+		case len(found.Drifted) == 0 && failure != "":
 			unknown(failure)
-		} else {
+		case len(found.Drifted) == 0 && found.Inconclusive:
+			unknown("CloudFormation could not check every resource. Its drift results say why; the next check tries again")
+		default:
 			r.reportDrift(in, want, done)
 		}
 		done.background = max(r.driftDue(in, status.Drift).Sub(now), time.Second)
