@@ -1,5 +1,5 @@
-// Package policy works out what applies to one object, from the operator's flags, the annotations of its
-// namespace and its own spec and annotations. It does no I/O, and nothing else reads those annotations.
+// Package policy works out what applies to one object, from the operator's flags, the Guardrails, the
+// annotations of its namespace and its own spec and annotations. It does no I/O, and nothing else reads those annotations.
 package policy
 
 import (
@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -86,12 +87,14 @@ type Effective struct {
 	// RetryToken and CancelToken are the values of those annotations.
 	RetryToken, CancelToken string
 	NamespaceTerminating    bool
+	// Guardrails are those that apply.
+	Guardrails guardrail.Set
 
 	flags     Flags
 	namespace Namespace
 }
 
-// Resolve returns an object's policy.
+// Resolve returns an object's policy, short of Guardrails.
 func Resolve(flags Flags, namespace Namespace, obj *object.Object) Effective {
 	options, identity := obj.Options, obj.Identity(flags.Cluster)
 	e := Effective{

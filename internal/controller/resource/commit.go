@@ -44,7 +44,7 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		r.announce(ctx, in, done)
 		r.measure(in, done)
 	}
-	r.noteRollout(key, rolloutStateOf(done.stored, written && done.decision.Outdated && done.decision.Purpose == ""))
+	r.noteRollout(key, rolloutStateOf(done.stored, written && done.decision.Outdated && done.decision.Purpose == "" && !done.forbidden))
 
 	again := soonest(done.again, done.decision.Wait)
 	if refresh := in.refresh; done.reread {
@@ -69,6 +69,9 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		return schedule.Result{}, errors.Join(texts...)
 	}
 	after := soonest(again, done.background)
+	if p := in.protection; p != nil && p.ExpiresAt != nil && !in.obj.Deleting() {
+		after = soonest(after, max(p.ExpiresAt.Sub(r.Clock.Now()), conflictPause))
+	}
 	return schedule.Result{After: after, Background: after != again}, nil
 }
 

@@ -174,6 +174,15 @@ func (c *Controller) NamespaceChanged(name string) {
 	}
 }
 
+// GuardrailsChanged wakes the objects that a changed Guardrail matches, or did.
+func (c *Controller) GuardrailsChanged(concerns func(kind string, namespaceLabels map[string]string) bool) {
+	for _, obj := range c.served() {
+		if concerns(obj.Kind, policy.ParseNamespace(c.reconciler.Sources.CachedNamespace(obj.Namespace)).Labels) {
+			c.Add(obj.Key(), schedule.Normal)
+		}
+	}
+}
+
 // KindChanged wakes a kind's objects. Under another model, their specs may read other sources.
 func (c *Controller) KindChanged(kind string) {
 	c.indexing.Lock()

@@ -20,6 +20,9 @@ const dependentsGrace = 10 * time.Second
 // desireDeletion is desire for a deleting object. It must work when its inputs and its model are gone.
 func (r *Reconciler) desireDeletion(ctx context.Context, in request, want desired) desired {
 	d := &want.Deletion
+	if in.protection != nil {
+		d.Guardrail = in.protection.Guardrail
+	}
 	d.GraceEnds = d.Since.Add(r.TimeScale.Of(dependentsGrace))
 	for _, dependent := range r.Index.Dependents(in.obj.Key()) {
 		if dependent.Deleting() && !slices.Contains(dependent.Finalizers, v1alpha1.Finalizer) {

@@ -26,7 +26,7 @@ func (r *Reconciler) syncDependents(ctx context.Context, in request, want desire
 	}
 	if want.object != nil {
 		obj := *want.object
-		obj.Writer = func(ctx context.Context) (*cloud.Client, error) { return r.driverWriter(ctx, in, done) }
+		obj.Writer = func(ctx context.Context) (*cloud.Client, error) { return r.driverWriter(ctx, in, want, done) }
 		stackChanged := done.seen.fresh && done.stack.Status.Usable() && (done.seen.ended != nil || in.obj.Status.StackVersion != done.status.StackVersion)
 		live, err := in.driver.Sync(ctx, obj, done.status, stackChanged)
 		done.status.Live = live
@@ -58,9 +58,12 @@ func publications(in request, status *v1alpha1.ObjectStatus) (wanted []model.Pub
 	return wanted, true, err
 }
 
-// driverWriter makes for a driver's write the checks that precede a stack's: the account, the stack's owner, and
-// that the object has not been edited, suspended or deleted since it was read.
-func (r *Reconciler) driverWriter(ctx context.Context, in request, done result) (*cloud.Client, error) {
+// driverWriter makes for a driver's write the checks that precede a stack's: the Guardrails, the account, the stack's
+// owner, and that the object has not been edited, suspended or deleted since it was read.
+func (r *Reconciler) driverWriter(ctx context.Context, in request, want desired, done result) (*cloud.Client, error) {
+	if want.Violation != nil {
+		return nil, want.Violation
+	}
 	if err := done.client.Verify(ctx); err != nil {
 		return nil, err
 	}

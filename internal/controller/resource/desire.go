@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/internal/driver"
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/render"
@@ -49,7 +50,9 @@ func (r *Reconciler) desire(ctx context.Context, in request, at target) desired 
 		return r.withInputError(in, at, want, err)
 	}
 	want.object = &driver.Object{Key: in.obj.Key(), Resolved: resolved, AWS: at.client}
-	want = r.render(ctx, in, at, want)
+	if want = r.render(ctx, in, at, want); want.Violation != nil {
+		return want
+	}
 	if d := r.decide(in, want, stack.Recorded(at.status), at.status); d.Outdated && d.Health == stack.Ready {
 		want.RollOut = r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
 	} else if r.RolloutOutdated > 0 && !want.Suspend && needsSlotAgain(in.obj) {
@@ -95,8 +98,22 @@ func (r *Reconciler) checkCycle(ctx context.Context, key object.Key, spec *rende
 		Message: "These objects wait for each other in a cycle: " + strings.Join(steps, " → ") + ". Remove one of the references."}
 }
 
-// render returns want with what would be sent, and its digest.
+// render returns want with what would be sent, and what the Guardrails say to it. They judge a spec that does not
+// render too, as a driver may act on it.
 func (r *Reconciler) render(ctx context.Context, in request, at target, want desired) desired {
+	want = r.build(ctx, in, at, want)
+	subject := guardrail.Subject{Object: in.obj, Region: at.status.Target.Region, Values: want.object.Values}
+	if want.output != nil {
+		subject.Content = &want.output.Content
+	}
+	if want.Violation = in.policy.Guardrails.Check(subject); want.Violation != nil {
+		want.Violation = r.explain(in, at.status, want.Violation)
+	}
+	return want
+}
+
+// build returns want with the template, its parameters and their digest.
+func (r *Reconciler) build(ctx context.Context, in request, at target, want desired) desired {
 	filled, err := in.driver.Fill(ctx, *want.object, want.pins)
 	if err != nil {
 		return r.withInputError(in, at, want, err)

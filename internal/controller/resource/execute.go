@@ -30,7 +30,7 @@ func (r *Reconciler) finishWithoutAWS(ctx context.Context, in request) (result, 
 // execute carries out the decision.
 func (r *Reconciler) execute(ctx context.Context, in request, at target, want desired, seen observation, decision stack.Decision) result {
 	done := newResult(at, seen).retrying(want.transient)
-	done.decision = decision
+	done.decision, done.forbidden = decision, want.Violation != nil
 	switch decision.Action {
 	case stack.None:
 		clearFinished(in, want, decision, done.status)

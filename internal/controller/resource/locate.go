@@ -89,6 +89,10 @@ func (r *Reconciler) newTarget(ctx context.Context, in request, stackID string) 
 	if err := in.policy.CheckTarget(); err != nil {
 		return nil, err
 	}
+	// Pinning would put a topic and a queue there, and outlast a correction of the namespace's region.
+	if violation := in.policy.Guardrails.CheckRegion(in.policy.Region); violation != nil && stackID == "" && !in.obj.Deleting() {
+		return nil, violation
+	}
 	// Asking proves the credentials too, so a mistyped role is never pinned.
 	account, err := r.Cloud.Account(ctx, in.policy.Role)
 	if err != nil {

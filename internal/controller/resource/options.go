@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/policy"
@@ -40,6 +41,11 @@ type Sources interface {
 	render.Cluster
 	CachedNamespace(name string) *metav1.ObjectMeta
 	Namespace(ctx context.Context, name string) (*metav1.ObjectMeta, error)
+}
+
+// Guardrails has the cluster's Guardrails. With guardrail.ErrNotAllowed the operator runs without them.
+type Guardrails interface {
+	Current() (guardrail.Set, error)
 }
 
 // Notifier is the part of notify.StackWatcher that a reconcile needs.

@@ -23,15 +23,17 @@ import (
 // Reconciler brings an object's stack in line with its spec, by at most one mutation a reconcile.
 type Reconciler struct {
 	Options
-	Clock     clock.PassiveClock
-	Kinds     *registry.Registry
-	Index     *registry.Index
-	Store     Store
-	Sources   Sources
-	Cloud     *cloud.Provider
-	Notifier  Notifier
-	Recorder  Recorder
-	Publisher Publisher
+	Clock   clock.PassiveClock
+	Kinds   *registry.Registry
+	Index   *registry.Index
+	Store   Store
+	Sources Sources
+	// Guardrails is nil where there are none.
+	Guardrails Guardrails
+	Cloud      *cloud.Provider
+	Notifier   Notifier
+	Recorder   Recorder
+	Publisher  Publisher
 	// Drivers has each driver by the name that models give it.
 	Drivers map[string]driver.Driver
 	// Wake asks for a reconcile of an object.

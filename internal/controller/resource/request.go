@@ -1,12 +1,15 @@
 package resource
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/driver"
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/policy"
 	"github.com/aws-operator/aws-operator/internal/redact"
@@ -24,9 +27,11 @@ type request struct {
 	modelProblem *stack.Problem
 	driver       driver.Driver
 	policy       policy.Effective
-	// policyErr says why the namespace is missing from the policy. Only letting go of a stack works without it.
+	// policyErr says why the namespace or the Guardrails are missing from the policy. Only letting go of a stack works without.
 	policyErr error
-	secrets   *redact.Secrets
+	// protection is what status.deletionProtection is to be.
+	protection *v1alpha1.DeletionProtection
+	secrets    *redact.Secrets
 	// kindTerminating is true if the object is deleted because its CRD is.
 	kindTerminating bool
 }
@@ -42,18 +47,32 @@ func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh
 	case in.model.Driver != "":
 		in.driver = r.Drivers[in.model.Driver]
 	}
-	namespace := r.Sources.CachedNamespace(obj.Namespace)
-	// A pin is for good, so it must not rest on a cache that has yet to see the namespace's role.
-	if namespace == nil || obj.Status.Target == nil || obj.StatusUnverified() {
-		namespace, in.policyErr = r.Sources.Namespace(ctx, obj.Namespace)
-	}
-	in.policy = policy.Resolve(r.Flags, policy.ParseNamespace(namespace), obj)
+	in.policy, in.protection, in.policyErr = r.resolvePolicy(ctx, obj, in.stateful())
 	if !obj.Deleting() {
 		return in, nil
 	}
 	// Deleting a CRD deletes its objects, and nobody means by that to delete every stack of the kind.
 	in.kindTerminating, err = r.Store.KindTerminating(ctx, obj.Kind)
 	return in, err
+}
+
+func (r *Reconciler) resolvePolicy(ctx context.Context, obj *object.Object, stateful bool) (policy.Effective, *v1alpha1.DeletionProtection, error) {
+	var guardrails guardrail.Set
+	var namespaceErr, guardrailsErr error
+	namespace := r.Sources.CachedNamespace(obj.Namespace)
+	// A pin is for good, so it must not rest on a cache that has yet to see the namespace's role.
+	if namespace == nil || obj.Status.Target == nil || obj.StatusUnverified() {
+		namespace, namespaceErr = r.Sources.Namespace(ctx, obj.Namespace)
+	}
+	if r.Guardrails != nil {
+		guardrails, guardrailsErr = r.Guardrails.Current()
+	}
+	effective := policy.Resolve(r.Flags, policy.ParseNamespace(namespace), obj).Under(guardrails)
+	protection := effective.DeletionProtection(obj, stateful, namespaceErr == nil && guardrailsErr == nil, r.Clock.Now(), r.TimeScale)
+	if errors.Is(guardrailsErr, guardrail.ErrNotAllowed) {
+		guardrailsErr = nil
+	}
+	return effective, protection, cmp.Or(namespaceErr, guardrailsErr)
 }
 
 func modelMissing(format string, args ...any) *stack.Problem {

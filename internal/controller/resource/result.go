@@ -28,6 +28,8 @@ type result struct {
 	called, released bool
 	// outOfDate is true if the object has changed or gone since it was read. Nothing more may be done in its name.
 	outOfDate bool
+	// forbidden is true if a Guardrail would stop an update, so that the object waits for no slot in a rollout.
+	forbidden bool
 	// reread asks for another read of the stack soon.
 	reread bool
 	// failure is the error that the conditions tell of, in place of the decision.

@@ -116,6 +116,7 @@ func (r *Reconciler) checkNoEcho(ctx context.Context, in request, output *render
 func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, op *stack.Operation, token string, done result) (_ result, err error) {
 	in.secrets.MarkKnown(done.status, r.Clock.Now())
 	status := done.status.DeepCopy()
+	status.DeletionProtection = in.protection
 	r.recorder(status).Begin(op, done.decision, want.withRequests(in, status), done.stack, token)
 	if op.HasAttempt() {
 		in.markRetryHandled(status)
