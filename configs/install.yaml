@@ -53,7 +53,6 @@ rules:
       - eksmanagednodegroups
       - eksnodegroups
       - elasticaches
-      - guardrails
       - loadbalancers
       - podidentities
       - rdsinstances
@@ -82,7 +81,6 @@ rules:
       - eksmanagednodegroups
       - eksnodegroups
       - elasticaches
-      - guardrails
       - loadbalancers
       - podidentities
       - rdsinstances

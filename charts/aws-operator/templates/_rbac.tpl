@@ -62,6 +62,12 @@ metadata:
 - apiGroups: [service-operator.aws]
   resources: [modeldefinitions]
   verbs: [list, watch]
+- apiGroups: [service-operator.aws]
+  resources: [guardrails]
+  verbs: [get, list, watch]
+- apiGroups: [service-operator.aws]
+  resources: [guardrails/status]
+  verbs: [patch]
 {{- if $defines }}
 - apiGroups: [service-operator.aws]
   resources: [modeldefinitions, modeldefinitions/status]
@@ -101,4 +107,22 @@ metadata:
 - apiGroups: [""]
   resources: [events]
   verbs: [create, patch]
+{{- end }}
+
+{{/* The built-in kinds that tenants may use, as YAML with their plurals and scale subresources. */}}
+{{- define "aws-operator.ordinaryKinds" -}}
+{{- /* The first three run any template with the operator's AWS rights, and a Guardrail is what limits tenants. */}}
+{{- $privileged := list "Stack" "CloudFormationTemplate" "ModelDefinition" "Guardrail" }}
+{{- $plurals := list }}
+{{- $scales := list }}
+{{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+{{- $crd := ($.Files.Get $path | fromYaml).spec }}
+{{- if not (has $crd.names.kind $privileged) }}
+{{- $plurals = append $plurals $crd.names.plural }}
+{{- if (first $crd.versions).subresources.scale }}
+{{- $scales = append $scales (print $crd.names.plural "/scale") }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- dict "plurals" $plurals "scales" $scales | toYaml }}
 {{- end }}

@@ -1,17 +1,7 @@
 {{- if and .Values.rbac.create .Values.rbac.aggregate }}
-{{- /* Whoever may write one of these three can run any template with the operator's AWS rights. */}}
-{{- $privileged := list "Stack" "CloudFormationTemplate" "ModelDefinition" }}
-{{- $plurals := list }}
-{{- $scales := list }}
-{{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
-{{- $crd := ($.Files.Get $path | fromYaml).spec }}
-{{- if not (has $crd.names.kind $privileged) }}
-{{- $plurals = append $plurals $crd.names.plural }}
-{{- if (first $crd.versions).subresources.scale }}
-{{- $scales = append $scales (print $crd.names.plural "/scale") }}
-{{- end }}
-{{- end }}
-{{- end }}
+{{- $ordinary := include "aws-operator.ordinaryKinds" . | fromYaml }}
+{{- $plurals := $ordinary.plurals }}
+{{- $scales := $ordinary.scales }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
