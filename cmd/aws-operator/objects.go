@@ -93,9 +93,10 @@ func newPlanCommand() *cobra.Command {
 		return c.Plan(ctx, out, ref)
 	}
 	return c.bind(&cobra.Command{
-		Use:     "plan KIND/NAME",
-		Short:   "Show the change that waits for approval",
-		Long:    "Show the change that waits for approval as a diff, destructive changes first, with the command that approves it.",
+		Use:   "plan KIND/NAME",
+		Short: "Show the change or deletion that waits for approval",
+		Long: "Show the change that waits for approval as a diff, destructive changes first, with the command that approves it.\n" +
+			"For a deleted object, show which resources are deleted, snapshotted or kept, and how to keep the stack instead.",
 		Example: "  aws-operator plan dynamodb/orders",
 	})
 }
@@ -111,8 +112,8 @@ func newApproveCommand() *cobra.Command {
 	}
 	return c.bind(&cobra.Command{
 		Use:     "approve KIND/NAME [PLAN_ID]",
-		Short:   "Run the change that waits for approval",
-		Long:    "Run the change that waits for approval. Give the ID of the plan that you read, and any other is refused.",
+		Short:   "Run the change or deletion that waits for approval",
+		Long:    "Run the change or deletion that waits for approval.\nGive the ID of the plan that you read, and any other is refused.",
 		Example: "  aws-operator approve dynamodb/orders k3v7q2mzx4ta",
 	})
 }
@@ -133,4 +134,17 @@ func newRetryCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&options.Skip, "skip-resources", nil, "logical IDs that a failed rollback passes over")
 	cmd.Flags().StringSliceVar(&options.Retain, "retain-resources", nil, "logical IDs that a failed delete leaves in AWS")
 	return c.bind(cmd)
+}
+
+func newCancelCommand() *cobra.Command {
+	var c objectCommand
+	c.run = func(ctx context.Context, out *screen.Screen, ref cli.Reference, _ []string) error {
+		return c.Cancel(ctx, out, ref)
+	}
+	return c.bind(&cobra.Command{
+		Use:     "cancel KIND/NAME",
+		Short:   "Cancel the update that is running",
+		Long:    "Cancel the update that is running. The stack rolls back, and the update is not sent again until an edit or a retry.",
+		Example: "  aws-operator cancel nodegroup/workers",
+	})
 }

@@ -11,7 +11,7 @@ func newRootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		newServerCommand(),
-		newStatusCommand(), newPlanCommand(), newApproveCommand(), newRetryCommand(), newDoctorCommand(),
+		newStatusCommand(), newPlanCommand(), newApproveCommand(), newRetryCommand(), newCancelCommand(), newDoctorCommand(),
 		newGenerateCommand(),
 		newValidateCommand(),
 		newRenderCommand(),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -57,19 +58,44 @@ func deletedMessage(obj *object.Object) string {
 }
 
 func (s *subject) nextSteps(obj *object.Object, v *View) []Step {
-	retry := func(purpose string, args ...string) Step { return Step{purpose, s.command("retry", args...)} }
-	status := stack.Status(obj.Status.ResourceStatus)
 	switch {
 	case v.State == StatePending, v.State == StateSuspended:
 		return nil
+	case v.Plan != nil && v.Plan.Deletion:
+		return []Step{{"See the plan", s.command("plan")}, {"Delete the stack", s.command("approve", v.Plan.ID)}, s.keepStep()}
 	case v.Plan != nil:
 		return []Step{{"See the plan", s.command("plan")}, {"Run it", s.command("approve", v.Plan.ID)}}
+	case v.Reason == v1alpha1.ReasonWaitingForDependents:
+		return []Step{{"See what the other objects wait for", "kubectl " + s.arguments([]string{"get", "aws", "-o", "wide", "-n", s.namespace})}, s.keepStep()}
+	case v.Reason == v1alpha1.ReasonDeletionProtected:
+		return []Step{{"Switch the protection off, which deletes the stack", s.kubectl("edit")}, s.keepStep()}
+	case v.Reason == v1alpha1.ReasonGuardrailViolated:
+		read := slices.Concat([]string{"get", "guardrails." + v1alpha1.GroupName}, obj.Status.ViolatedGuardrails, []string{"-o", "yaml"})
+		return []Step{{"Correct the object", s.kubectl("edit")}, {"Or have an administrator look at the Guardrail", "kubectl " + s.arguments(read)}}
+	}
+	return s.retrySteps(obj, v)
+}
+
+// needsEdit reports whether a retry leaves an object with that reason as it is.
+func needsEdit(reason string) bool {
+	return reason == v1alpha1.ReasonDeletionProtected || reason == v1alpha1.ReasonGuardrailViolated
+}
+
+// retrySteps returns the retries that can help.
+func (s *subject) retrySteps(obj *object.Object, v *View) []Step {
+	retry := func(purpose string, args ...string) Step { return Step{purpose, s.command("retry", args...)} }
+	status := stack.Status(obj.Status.ResourceStatus)
+	switch {
+	case needsEdit(v.Reason):
+		return nil
 	case v.Reason == v1alpha1.ReasonStackLost:
 		return []Step{retry("Create the stack again, empty")}
 	case status == stack.DeleteFailed:
 		return []Step{retry("Try again"), retry("Leave resources behind", "--retain-resources", v.resourcesIn("DELETE_FAILED"))}
 	case status == stack.UpdateRollbackFailed && !obj.Deleting():
 		return []Step{retry("Try again"), retry("Roll back without resources", "--skip-resources", v.resourcesIn("UPDATE_FAILED"))}
+	case v.Reason == v1alpha1.ReasonCancelled:
+		return []Step{retry("Send the cancelled update again")}
 	case attemptFailed(obj):
 		return []Step{retry("Try again now")}
 	case v.State == StateReady && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionOutdated):

@@ -10,11 +10,15 @@ import (
 	"strings"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/aws-operator/aws-operator/internal/cli/screen"
+	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -23,7 +27,7 @@ import (
 // fieldManager differs from the operator's, so that managedFields show that a person set the annotation.
 const fieldManager = "aws-operator-cli"
 
-// AnnotateResult is what approve and retry did. Its JSON is part of the public surface.
+// AnnotateResult is what approve, retry or cancel did. Its JSON is part of the public surface.
 type AnnotateResult struct {
 	Identity
 	// Annotations are those written; null removes one.
@@ -50,7 +54,11 @@ func (c *Connection) annotate(ctx context.Context, out *screen.Screen, ref Refer
 		if err == nil {
 			_, err = s.api().Patch(ctx, s.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: fieldManager})
 		}
-		if err != nil {
+		if apierrors.IsForbidden(err) && result.Annotations[v1alpha1.AnnotationApprove] != nil && s.lacksOnlyApprove(ctx) {
+			return fmt.Errorf("nothing was approved: you may edit %s, but lack the RBAC verb \"approve\" on %s in namespace %s. "+
+				"Ask someone who has it to approve the plan, or an administrator to bind you to the chart's approver role. The API server said: %w",
+				s, kube.CRDName(s.kind.Name), s.namespace, err)
+		} else if err != nil {
 			return fmt.Errorf("annotate %s: %w", s, err)
 		}
 		return nil
@@ -73,12 +81,38 @@ func (c *Connection) Approve(ctx context.Context, out *screen.Screen, ref Refere
 		}
 		// After a conflict, only the plan that was seen first may be approved.
 		id = plan.ID
-		return AnnotateResult{
-			Annotations: map[string]*string{v1alpha1.AnnotationApprove: &plan.ID},
-			Message:     fmt.Sprintf("Approved plan %s of %s: %s", plan.ID, s, countChanges(plan)),
-		}, nil
+		message := fmt.Sprintf("Approved plan %s of %s: %s", plan.ID, s, countChanges(plan))
+		if plan.Deletion {
+			message = fmt.Sprintf("Approved plan %s, which deletes the stack of %s: %s", plan.ID, s, countChanges(plan))
+		}
+		if len(plan.Dependents) > 0 {
+			message += " It is still used by " + stack.List(plan.Dependents) + "."
+		}
+		return AnnotateResult{Annotations: map[string]*string{v1alpha1.AnnotationApprove: &plan.ID}, Message: message}, nil
 	})
 }
+
+// lacksOnlyApprove reports whether the user may patch the object, but not approve under the chart's approval.restricted.
+func (s *subject) lacksOnlyApprove(ctx context.Context) bool {
+	api, err := authorizationclient.NewForConfig(s.config)
+	if err != nil {
+		return false
+	}
+	for verb, want := range map[string]bool{"patch": true, "approve": false} {
+		review, err := api.SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
+			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Verb: verb, Group: v1alpha1.GroupName, Resource: s.kind.Name, Namespace: s.namespace, Name: s.name,
+			}},
+		}, metav1.CreateOptions{})
+		if err != nil || review.Status.Allowed != want {
+			return false
+		}
+	}
+	return true
+}
+
+// newToken returns a value that an annotation has not had before.
+func newToken() *string { return new(time.Now().UTC().Format(time.RFC3339Nano)) }
 
 // RetryOptions names the resources that a stuck stack may pass over.
 type RetryOptions struct {
@@ -104,7 +138,7 @@ func (c *Connection) Retry(ctx context.Context, out *screen.Screen, ref Referenc
 			return AnnotateResult{}, err
 		}
 		result := AnnotateResult{
-			Annotations: map[string]*string{v1alpha1.AnnotationRetry: new(time.Now().UTC().Format(time.RFC3339Nano))},
+			Annotations: map[string]*string{v1alpha1.AnnotationRetry: newToken()},
 			Message:     fmt.Sprintf("Asked for a retry of %s.%s", s, retryEffect(obj, o)),
 		}
 		for key, ids := range map[string][]string{v1alpha1.AnnotationSkipResources: o.Skip, v1alpha1.AnnotationRetainResources: o.Retain} {
@@ -149,6 +183,10 @@ func retryEffect(obj *object.Object, o RetryOptions) string {
 		return " The delete leaves " + strings.Join(o.Retain, ", ") + " in AWS."
 	case reason == v1alpha1.ReasonStackLost:
 		return " The stack is created again, empty."
+	case reason == v1alpha1.ReasonCancelled:
+		return " The cancelled update is sent again."
+	case needsEdit(reason):
+		return " It is " + reason + ", which only an edit ends."
 	case state == StateReady:
 		return " It is Ready, so this only applies an outdated template and repeats a drift check, where there is one."
 	case stack.Status(obj.Status.ResourceStatus).InProgress():

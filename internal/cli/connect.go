@@ -1,5 +1,5 @@
-// Package cli is the commands that look at one object or annotate it: status, plan, approve and retry. They
-// talk to Kubernetes alone, never to AWS.
+// Package cli is the commands that look at one object or annotate it: status, plan, approve, retry and cancel.
+// They talk to Kubernetes alone, never to AWS.
 package cli
 
 import (
@@ -14,10 +14,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // Connection is kubectl's flags for choosing a cluster, a user and a namespace.
@@ -48,6 +50,7 @@ func (c *Connection) loader() clientcmd.ClientConfig {
 // cluster is an open Connection.
 type cluster struct {
 	*Connection
+	config    *rest.Config
 	clients   *kube.Clients
 	discovery *discovery.DiscoveryClient
 	namespace string
@@ -61,7 +64,7 @@ func (c *Connection) open() (*cluster, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("load the kubeconfig: %w", err)
 	}
-	open := &cluster{Connection: c}
+	open := &cluster{Connection: c, config: config}
 	if open.namespace, _, err = loader.Namespace(); err != nil {
 		return nil, fmt.Errorf("load the kubeconfig: %w", err)
 	}
@@ -114,7 +117,17 @@ func (s *subject) get(ctx context.Context) (*object.Object, error) {
 
 // command returns a command about the same object in the same cluster, ready to paste. It leaves out credentials.
 func (s *subject) command(verb string, args ...string) string {
-	words := append(append([]string{verb, s.String()}, args...), "-n", s.namespace)
+	return s.Program + " " + s.arguments(append(append([]string{verb, s.String()}, args...), "-n", s.namespace))
+}
+
+// kubectl is command for what only kubectl does.
+func (s *subject) kubectl(verb string, args ...string) string {
+	name := strings.ToLower(s.kind.Kind) + "." + v1alpha1.GroupName + "/" + s.name
+	return "kubectl " + s.arguments(append(append([]string{verb, name}, args...), "-n", s.namespace))
+}
+
+// arguments adds the flags that choose the cluster and the user, and quotes all for a shell.
+func (s *subject) arguments(words []string) string {
 	for _, flag := range [][2]string{
 		{"--kubeconfig", s.kubeconfig}, {"--context", s.overrides.CurrentContext}, {"--cluster", s.overrides.Context.Cluster},
 		{"--server", s.overrides.ClusterInfo.Server}, {"--user", s.overrides.Context.AuthInfo}, {"--as", s.overrides.AuthInfo.Impersonate},
@@ -131,7 +144,7 @@ func (s *subject) command(verb string, args ...string) string {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
 	}
-	return s.Program + " " + strings.Join(words, " ")
+	return strings.Join(words, " ")
 }
 
 var shellWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

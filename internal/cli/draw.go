@@ -163,9 +163,11 @@ func (v *View) messageLines() []screen.Line {
 	return lines
 }
 
-func (v *View) nextLines() []screen.Line {
+func (v *View) nextLines() []screen.Line { return stepLines(v.Next) }
+
+func stepLines(steps []Step) []screen.Line {
 	var lines []screen.Line
-	for _, step := range v.Next {
+	for _, step := range steps {
 		lines = append(lines, screen.Text(screen.Plain, "%s:", step.Purpose), screen.Text(screen.Bold, "  %s", step.Command))
 	}
 	return lines

@@ -47,7 +47,7 @@ func (c *cluster) kinds(ctx context.Context) ([]metav1.APIResource, error) {
 }
 
 func runsStack(kind metav1.APIResource) bool {
-	return kind.Name != kube.PluralDefinitions && kind.Name != kube.PluralTemplates
+	return kind.Namespaced && kind.Name != kube.PluralTemplates
 }
 
 func (c *cluster) findKind(ctx context.Context, typed string) (metav1.APIResource, error) {

@@ -20,7 +20,9 @@ type PlanView struct {
 	Plan        *v1alpha1.Plan `json:"plan"`
 	Destructive bool           `json:"destructive"`
 	Approve     string         `json:"approve,omitempty"`
-	Message     string         `json:"message,omitempty"`
+	// Keep is the command that lets a deleted object go and keeps its stack.
+	Keep    string `json:"keep,omitempty"`
+	Message string `json:"message,omitempty"`
 }
 
 // waitingPlan returns the plan that an approval would run now, or nil.
@@ -59,6 +61,10 @@ func (c *Connection) Plan(ctx context.Context, out *screen.Screen, ref Reference
 	}
 	v.Destructive = slices.ContainsFunc(v.Plan.Changes, v1alpha1.PlanChange.Destructive)
 	v.Approve = s.command("approve", v.Plan.ID)
+	if v.Plan.Deletion {
+		v.Destructive, v.Keep = true, s.keepStep().Command
+		return out.Show(v, v.deletionLines())
+	}
 	lines := slices.Concat(
 		[]screen.Line{screen.Text(screen.Bold, "Plan %s for %s %s/%s", v.Plan.ID, v.Kind, v.Namespace, v.Name), nil},
 		changeLines(v.Plan),
@@ -102,12 +108,16 @@ func effectOf(c v1alpha1.PlanChange) effect {
 
 func (e effect) compare(other effect) int { return cmp.Compare(e.rank, other.rank) }
 
+func (e effect) heading(c v1alpha1.PlanChange) screen.Line {
+	return screen.Text(e.style, "%3s %s %s", e.sign, e.verb, c.LogicalID).Then(screen.Plain, " ("+c.Type+")")
+}
+
 func changeLines(plan *v1alpha1.Plan) []screen.Line {
 	worstFirst := func(a, b v1alpha1.PlanChange) int { return effectOf(a).compare(effectOf(b)) }
 	var lines []screen.Line
 	for _, c := range slices.SortedStableFunc(slices.Values(plan.Changes), worstFirst) {
 		e := effectOf(c)
-		lines = append(lines, screen.Text(e.style, "%3s %s %s", e.sign, e.verb, c.LogicalID).Then(screen.Plain, " ("+c.Type+")"))
+		lines = append(lines, e.heading(c))
 		if outcome := policyEffects[strings.TrimPrefix(c.PolicyAction, "ReplaceAnd")]; outcome != "" && c.Destructive() {
 			if c.Action != "Remove" && c.Replacement != "True" {
 				outcome = "If so: " + outcome
@@ -144,13 +154,21 @@ func propertyLines(p v1alpha1.PlanProperty) []screen.Line {
 func countChanges(plan *v1alpha1.Plan) string {
 	counts := map[effect]int{}
 	for _, c := range plan.Changes {
-		counts[effectOf(c)]++
+		if plan.Deletion {
+			counts[fateOf(c).effect]++
+		} else {
+			counts[effectOf(c)]++
+		}
 	}
 	var parts []string
 	for _, e := range slices.SortedFunc(maps.Keys(counts), effect.compare) {
 		parts = append(parts, fmt.Sprintf("%d to %s", counts[e], e.verb))
 	}
 	switch {
+	case len(parts) == 0 && plan.Deletion:
+		return "The stack has no resources."
+	case plan.Omitted > 0 && plan.Deletion:
+		parts = append(parts, fmt.Sprintf("and %d more that status has no room for, which may be deleted too", plan.Omitted))
 	case len(parts) == 0:
 		return "No resource changes; only the stack itself does, as in its outputs."
 	case plan.Omitted > 0 && plan.Changes[len(plan.Changes)-1].Destructive():

@@ -143,7 +143,7 @@ func (w *statusPrinter) finished() bool {
 		return !w.obj.Deleting() && !retryPending(w.obj)
 	case StateStalled:
 		// A retry changes nothing about the other causes, and stays unanswered until they are fixed.
-		return !retryPending(w.obj) || len(w.nextSteps(w.obj, w.view(&w.snapshot))) == 0
+		return !retryPending(w.obj) || len(w.retrySteps(w.obj, w.view(&w.snapshot))) == 0
 	default:
 		return state == StateSuspended
 	}

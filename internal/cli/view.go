@@ -48,6 +48,8 @@ type View struct {
 	Plan      *v1alpha1.Plan             `json:"plan,omitempty"`
 	Notes     []string                   `json:"notes,omitempty"`
 	Next      []Step                     `json:"next,omitempty"`
+
+	DeletionProtection *v1alpha1.DeletionProtection `json:"deletionProtection,omitempty"`
 }
 
 // Stack is a stack and the times of its latest operation.
@@ -119,7 +121,11 @@ func (s *subject) view(f *snapshot) *View {
 	}
 	if !f.gone {
 		s.addNotes(v, f)
-		v.Message, v.Next = s.withOwnCommands(f.obj, v.Message), s.nextSteps(f.obj, v)
+		v.Next, v.DeletionProtection = s.nextSteps(f.obj, v), status.DeletionProtection
+		if slices.Contains(v.Next, s.keepStep()) {
+			v.Message = withoutDeletionCommands(f.obj, v.Message)
+		}
+		v.Message = s.withOwnCommands(f.obj, v.Message)
 	}
 	return v
 }
@@ -169,6 +175,11 @@ func (s *subject) addNotes(v *View, f *snapshot) {
 		v.Notes = append(v.Notes, "The states of the resources are unknown: "+stack.Sentence(f.eventsErr.Error()))
 	case noEvents && status.StackID != "" && !status.NotOwned && !busy:
 		v.Notes = append(v.Notes, "The last operation has no Events of resources. Events expire, usually after an hour, and an operator that polls writes none.")
+	}
+	if v.Plan != nil && v.Plan.Deletion {
+		v.Notes = append(v.Notes, "Resources: "+countChanges(v.Plan))
+	} else if note := protectionNote(f.obj); note != "" {
+		v.Notes = append(v.Notes, note)
 	}
 	for _, kind := range []string{v1alpha1.ConditionOutdated, v1alpha1.ConditionDrifted} {
 		c := meta.FindStatusCondition(status.Conditions, kind)

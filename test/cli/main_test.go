@@ -1,4 +1,4 @@
-// Package cli tests status, plan, approve, retry and doctor by running the built binary.
+// Package cli tests status, plan, approve, retry, cancel and doctor by running the built binary.
 package cli
 
 import (
@@ -81,6 +81,16 @@ func suggested(t *testing.T, text, phrase string) []string {
 		t.Fatalf("no command with %q in:\n%s", phrase, text)
 	}
 	return strings.Fields(all[len(all)-1][1])
+}
+
+// followKubectl runs the suggested kubectl command with that verb.
+func followKubectl(t *testing.T, w *world.World, text, verb string) string {
+	t.Helper()
+	command := regexp.MustCompile(`(?m)^  kubectl (` + verb + ` .*)$`).FindStringSubmatch(text)
+	if command == nil {
+		t.Fatalf("no kubectl %s in:\n%s", verb, text)
+	}
+	return w.Kubectl(strings.Fields(strings.ReplaceAll(command[1], "'", ""))...)
 }
 
 // start runs a command in the background, with nothing but a kubeconfig.

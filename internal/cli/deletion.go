@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws-operator/aws-operator/internal/cli/screen"
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+const keepPurpose = "To keep the stack, run this and then apply the manifest again"
+
+func (s *subject) keepStep() Step {
+	return Step{keepPurpose, s.kubectl("patch", "--type=merge", "-p", `{"spec":{"stack":{"deletionPolicy":"Retain"}}}`)}
+}
+
+// fate is what deleting a stack does to one of its resources.
+type fate struct {
+	effect
+	outcome string
+}
+
+func fateOf(c v1alpha1.PlanChange) fate {
+	switch c.PolicyAction {
+	case "Delete":
+		return fate{effect{0, "-", "delete", screen.Red}, "It is deleted, with any data in it."}
+	case "Snapshot":
+		return fate{effect{2, "-", "snapshot and delete", screen.Yellow}, "It is deleted after a snapshot, which stays in AWS."}
+	case "Retain":
+		return fate{effect{3, "=", "keep", screen.Green}, "It is kept in AWS, outside any stack."}
+	}
+	return fate{effect{1, "-", "possibly delete", screen.Red}, "Its DeletionPolicy is unknown, so it may be deleted, with any data in it."}
+}
+
+func (v PlanView) deletionLines() []screen.Line {
+	lines := []screen.Line{screen.Text(screen.Bold, "Plan %s deletes the stack of %s %s/%s", v.Plan.ID, v.Kind, v.Namespace, v.Name), nil}
+	worstFirst := func(a, b v1alpha1.PlanChange) int { return fateOf(a).compare(fateOf(b).effect) }
+	for _, c := range slices.SortedStableFunc(slices.Values(v.Plan.Changes), worstFirst) {
+		f := fateOf(c)
+		lines = append(lines, f.heading(c), screen.Text(f.style, "      %s", f.outcome), nil)
+	}
+	lines = append(lines, screen.Line{{Text: countChanges(v.Plan)}}, nil)
+	if len(v.Plan.Dependents) > 0 {
+		lines = append(lines, screen.Text(screen.Yellow, "Still used by: %s", strings.Join(v.Plan.Dependents, ", ")), nil)
+	}
+	return append(lines, stepLines([]Step{{"To delete the stack", v.Approve}, {keepPurpose, v.Keep}})...)
+}
+
+// withoutDeletionCommands drops the sentences that end in the commands to approve a deletion or keep the stack, for a
+// view that gives those as steps. The line breaks that set them apart go too.
+func withoutDeletionCommands(obj *object.Object, message string) string {
+	id := obj.Identity("")
+	commands := []string{stack.RetainCommand(id)}
+	if plan := obj.Status.Plan; plan != nil {
+		commands = append(commands, stack.ApproveCommand(id, plan.ID))
+	}
+	message = strings.ReplaceAll(message, "\n", " ")
+	for _, command := range slices.Backward(commands) {
+		if before, after, found := strings.Cut(message, ": "+command); found {
+			message = before[:strings.LastIndex(before, ". ")+1] + after
+		}
+	}
+	return strings.TrimSpace(message)
+}
+
+// protectionNote tells of a Guardrail's protectDeletion, or returns "".
+func protectionNote(obj *object.Object) string {
+	switch p := obj.Status.DeletionProtection; {
+	case p == nil, obj.Options.DeletionPolicy == v1alpha1.DeletionRetain:
+		return ""
+	case p.ExpiresAt == nil || obj.Deleting():
+		return "Guardrail " + p.Guardrail + " protects the stack: deleting it takes approval."
+	default:
+		return "Guardrail " + p.Guardrail + " no longer applies. A deletion that begins before " + p.ExpiresAt.UTC().Format(time.RFC3339) + " still takes approval."
+	}
+}
