@@ -16,11 +16,13 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/controller/definition"
+	"github.com/aws-operator/aws-operator/internal/controller/guardrail"
 	"github.com/aws-operator/aws-operator/internal/controller/resource"
 	"github.com/aws-operator/aws-operator/internal/controller/template"
 	"github.com/aws-operator/aws-operator/internal/driver"
 	"github.com/aws-operator/aws-operator/internal/driver/drivers"
 	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/notify"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/publish"
@@ -49,7 +51,10 @@ type Operator struct {
 	Setup
 	// Index holds the objects.
 	Index *registry.Index
+	// Guardrails holds them all, whatever the Scope.
+	Guardrails *guardrail.Cache
 
+	reporter    *guardrail.Reporter
 	kinds       *definition.Kinds
 	resources   *resource.Controller
 	definitions *schedule.Queue[string]
@@ -76,10 +81,11 @@ func New(ctx context.Context, s Setup) *Operator {
 
 	wake := func(key object.Key) { o.resources.Add(key, schedule.Normal) }
 	objects := &kube.Objects{
-		Clients: s.Clients, Clock: clock, Namespace: s.Scope.Namespace, Changed: o.resources.ObjectChanged,
+		Clients: s.Clients, Clock: clock, Namespace: s.Scope.Namespace,
+		Changed:      func(key object.Key, obj *object.Object) { o.resources.ObjectChanged(key, obj); o.reporter.Recount() },
 		StateChanged: func(plural string) { o.kinds.Refresh(ctx, plural); o.checkSettled() },
 	}
-	sources := kube.NewSources(s.Clients, s.Scope, o.resources.SourceChanged, o.resources.NamespaceChanged)
+	sources := kube.NewSources(s.Clients, s.Scope, o.resources.SourceChanged, func(name string) { o.resources.NamespaceChanged(name); o.reporter.Recount() })
 	publisher, published := publish.New(s.Clients.Core, s.Scope.Namespace, wake, o.Index.Publishers)
 	r.Store, r.Sources, r.Publisher, r.Notifier, r.Drivers = objects, sources, publisher, o.watcher, map[string]driver.Driver{}
 	for name, d := range drivers.ByName {
@@ -91,13 +97,23 @@ func New(ctx context.Context, s Setup) *Operator {
 		CRDs:        kube.NewCRDInformer(s.Clients),
 		Definitions: kube.NewUnstructuredInformer(s.Clients, kube.PluralDefinitions, ""),
 		Templates:   kube.NewUnstructuredInformer(s.Clients, kube.PluralTemplates, s.Scope.Namespace),
-		Changed:     o.resources.KindChanged,
+		Changed:     func(kind string) { o.Guardrails.KindsChanged(); o.resources.KindChanged(kind) },
 		Enqueue:     func(plural string) { o.definitions.Add(plural, schedule.Normal) },
 	}
 	o.kinds.Follow(ctx)
+	o.Guardrails = &guardrail.Cache{
+		Clients: s.Clients, Clock: clock, Kinds: s.Kinds, CRDs: o.kinds.CRDs,
+		Changed: func(concerns func(string, map[string]string) bool) {
+			o.resources.GuardrailsChanged(concerns)
+			o.reporter.Report()
+		},
+		Seen: func() { o.reporter.Recount(); o.checkSettled() },
+	}
+	o.Guardrails.Follow(ctx)
+	r.Guardrails, o.reporter = o.Guardrails, guardrail.NewReporter(o.Guardrails, o.Index, sources.CachedNamespace, s.Scheduler)
 	o.definitions = schedule.NewQueue(s.Scheduler, schedule.Options[string]{
 		Name: kube.PluralDefinitions, Workers: 1, LogFields: func(plural string) []any { return []any{"crd", kube.CRDName(plural)} },
-		Run: (&definition.Reconciler{Kinds: o.kinds, Unapplied: s.Unapplied, Clients: s.Clients, Clock: clock, Warn: o.recorder.Warn}).Reconcile,
+		Run: (&definition.Reconciler{Kinds: o.kinds, Unapplied: s.Unapplied, Clients: s.Clients, Clock: clock, TimeScale: s.Scheduler.TimeScale, Warn: o.recorder.Warn}).Reconcile,
 	})
 	o.templates = schedule.NewQueue(s.Scheduler, schedule.Options[object.Key]{
 		Name: kube.PluralTemplates, Workers: 1, LogFields: object.Key.LogFields,
@@ -143,12 +159,12 @@ func (o *Operator) Watch(ctx context.Context) error {
 }
 
 func (o *Operator) checkSettled() {
-	if o.allWatched.Load() && o.kinds.Objects.Settled() {
+	if o.allWatched.Load() && o.kinds.Objects.Settled() && o.Guardrails.Settled() {
 		o.markSettled()
 	}
 }
 
-// Ready fails until every kind is served or known to have failed.
+// Ready fails until every kind is served or known to have failed, and likewise the Guardrails.
 func (o *Operator) Ready() error {
 	select {
 	case <-o.settled:
@@ -176,6 +192,8 @@ func (o *Operator) Lead(ctx context.Context) error {
 	o.resources.Resume()
 	o.Scheduler.Start(ctx)
 	o.resources.AddAll()
+	o.reporter.Report()
+	o.definitions.Add(crd.PluralGuardrails, schedule.Normal)
 	for _, e := range o.Kinds.All() {
 		o.definitions.Add(e.Plural, schedule.Normal)
 	}

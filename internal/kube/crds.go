@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -64,6 +65,26 @@ func (c *Clients) CRD(ctx context.Context, plural string) (*apiextensionsv1.Cust
 	return crd, json.Unmarshal(body, crd)
 }
 
+// CRDs lists the metadata of all CRDs.
+func (c *Clients) CRDs(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
+	list, err := c.Metadata.Resource(crdResource).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("list CRDs: %w", err)
+	}
+	return list.Items, nil
+}
+
+// Definitions lists the ModelDefinitions. There are none while their CRD is not served yet.
+func (c *Clients) Definitions(ctx context.Context) ([]unstructured.Unstructured, error) {
+	list, err := c.Dynamic.Resource(Resource(PluralDefinitions)).List(ctx, metav1.ListOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("list %s: %w", PluralDefinitions, err)
+	}
+	return list.Items, nil
+}
+
 var errNamesRefused = errors.New("the API server refuses the names")
 
 // NamesRefused says why the API server has not accepted a CRD's names; nil if it has, or there is no CRD.
@@ -78,13 +99,25 @@ func NamesRefused(crd *apiextensionsv1.CustomResourceDefinition) error {
 // deletion would delete every object of the kind.
 func (c *Clients) ApplyCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
 	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, AnnotationKind, crd.Spec.Names.Kind)
+	return c.applyCRD(ctx, crd, FieldManager, true)
+}
+
+// ApplyLaterCRD applies the CRD of a built-in kind that yields to a user's. It updates only the CRD with that UID;
+// with none, any CRD that has taken the name meanwhile is a conflict. It sets no AnnotationKind, by which an earlier
+// release would take the kind for one that runs stacks.
+func (c *Clients) ApplyLaterCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, existing types.UID) error {
+	crd.UID = existing
+	return c.applyCRD(ctx, crd, FieldManager+"-builtin", existing != "")
+}
+
+func (c *Clients) applyCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, manager string, force bool) error {
 	crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
 	body, err := json.Marshal(crd)
 	if err != nil {
 		return fmt.Errorf("encode CRD %s: %w", crd.Name, err)
 	}
 	err = c.raw.Patch(types.ApplyPatchType).AbsPath(crdPath, crd.Name).
-		Param("fieldManager", FieldManager).Param("force", "true").Body(body).Do(ctx).Error()
+		Param("fieldManager", manager).Param("force", strconv.FormatBool(force)).Body(body).Do(ctx).Error()
 	if err != nil {
 		return fmt.Errorf("install CRD %s: %w", crd.Name, err)
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/aws-operator/aws-operator/internal/object"
 )
 
-// schemaSettling is how long the API servers are given to take up a CRD's new schema.
-const schemaSettling = 5 * time.Second
+// SchemaSettling is how long the API servers are given to take up a CRD's new schema.
+const SchemaSettling = 5 * time.Second
 
 // Objects watches the kinds that run stacks, each on its own, and reads and writes their objects.
 type Objects struct {
@@ -72,7 +72,7 @@ func (o *Objects) Watch(ctx context.Context, kind, plural string, crd metav1.Obj
 		// A watch opened under the old schema has the new fields pruned from its events, and resuming it would
 		// never bring them back: an edit that set one would be lost. So the kind is listed afresh.
 		w.wanted = generation
-		o.Clock.AfterFunc(schemaSettling, func() { o.start(w, generation) })
+		o.Clock.AfterFunc(SchemaSettling, func() { o.start(w, generation) })
 	}
 	return w.informer
 }

@@ -85,17 +85,23 @@ func PatchStatus[S any](ctx context.Context, c *Clients, warn Warn, plural strin
 	if before, _ := StatusOf[S](obj); equality.Semantic.DeepEqual(before, status) {
 		return nil
 	}
+	err := ReplaceStatus(ctx, c, plural, obj, status)
+	if message, refused := StatusRefusal(err); refused {
+		about := metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
+		warn(&object.Object{Kind: obj.GetKind(), ObjectMeta: about}, v1alpha1.ReasonStatusRefused, message)
+	}
+	return ignoreOutOfDate(err)
+}
+
+// ReplaceStatus writes the status of an object that runs no stack. It fails with a conflict if obj is not the latest version.
+func ReplaceStatus[S any](ctx context.Context, c *Clients, plural string, obj metav1.Object, status *S) error {
 	body, err := statusPatch(obj, status)
 	if err != nil {
 		return err
 	}
 	_, err = c.Dynamic.Resource(Resource(plural)).Namespace(obj.GetNamespace()).
 		Patch(ctx, obj.GetName(), types.JSONPatchType, body, metav1.PatchOptions{FieldManager: FieldManager}, "status")
-	if message, refused := StatusRefusal(err); refused {
-		about := metav1.ObjectMeta{Namespace: obj.GetNamespace(), Name: obj.GetName(), UID: obj.GetUID()}
-		warn(&object.Object{Kind: obj.GetKind(), ObjectMeta: about}, v1alpha1.ReasonStatusRefused, message)
-	}
-	return ignoreOutOfDate(err)
+	return err
 }
 
 // PatchFinalizer adds or drops the finalizer of a ModelDefinition, on the same terms.
@@ -138,7 +144,7 @@ func StatusRefusal(err error) (message string, refused bool) {
 	return fmt.Sprintf("The API server refused the status, so it may be out of date: %v. %s", err, next), true
 }
 
-// StatusOf decodes the status of a ModelDefinition or CloudFormationTemplate.
+// StatusOf decodes the status of an object that runs no stack.
 func StatusOf[S any](u *unstructured.Unstructured) (*S, error) {
 	status := new(S)
 	fields, _ := u.Object["status"].(map[string]any)

@@ -1,4 +1,4 @@
-// Package metrics declares the operator's Prometheus metrics in one place. No label names an object, so the
+// Package metrics declares the operator's Prometheus metrics in one place. No label names an object that runs a stack, so the
 // number of series does not grow with the fleet.
 package metrics
 
@@ -78,3 +78,9 @@ var Objects = prometheus.NewDesc("aws_operator_objects", "Objects by kind and co
 
 // Kinds describes the gauge of kinds by state, which is read from the registry at each scrape.
 var Kinds = prometheus.NewDesc("aws_operator_kinds", "Kinds by state: installing, serving or failed.", []string{"kind", "state"}, nil)
+
+// The gauges of each Guardrail, which are read from the caches at each scrape.
+var (
+	GuardrailViolations = prometheus.NewDesc("aws_operator_guardrail_violations", "Objects with a change that the Guardrail stops.", []string{"guardrail"}, nil)
+	GuardrailInvalid    = prometheus.NewDesc("aws_operator_guardrail_invalid", "1 while the Guardrail has a mistake, and so stops all that it matches.", []string{"guardrail"}, nil)
+)

@@ -30,6 +30,14 @@ func (n Names) all() []string {
 	return slices.Concat([]string{n.Name, n.Name + "List", n.Plural, strings.ToLower(n.Name)}, n.ShortNames)
 }
 
+// Overlaps reports whether an API server would refuse one of the two kinds for its names.
+func (n Names) Overlaps(other Names) bool {
+	return slices.ContainsFunc(n.all(), func(name string) bool { return slices.Contains(other.all(), name) })
+}
+
+// GuardrailNames are those of the kind Guardrail, which is in no registry because it yields them to a user's kind.
+var GuardrailNames = Names{Name: crd.KindGuardrail, Plural: crd.PluralGuardrails}
+
 // Kind is a kind from any source. It is immutable.
 type Kind struct {
 	Names

@@ -110,6 +110,12 @@ func (r *Registry) Get(kind string) Entry {
 	return r.byKind[kind]
 }
 
+// RunsStacks reports whether there is a kind of that name whose objects run stacks.
+func (r *Registry) RunsStacks(kind string) bool {
+	e := r.Get(kind)
+	return e.Kind != nil && e.RunsStacks()
+}
+
 // All returns the entries, sorted by plural.
 func (r *Registry) All() []Entry {
 	r.mu.RLock()

@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/aws-operator/aws-operator/internal/controller/guardrail"
 	"github.com/aws-operator/aws-operator/internal/metrics"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -10,13 +11,16 @@ import (
 
 // collector counts kinds and objects at each scrape, so that the gauges cannot drift from the caches.
 type collector struct {
-	kinds *registry.Registry
-	index *registry.Index
+	kinds      *registry.Registry
+	index      *registry.Index
+	guardrails *guardrail.Cache
 }
 
 func (collector) Describe(out chan<- *prometheus.Desc) {
 	out <- metrics.Kinds
 	out <- metrics.Objects
+	out <- metrics.GuardrailViolations
+	out <- metrics.GuardrailInvalid
 }
 
 func (c collector) Collect(out chan<- prometheus.Metric) {
@@ -27,8 +31,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for labels, count := range kinds {
 		out <- prometheus.MustNewConstMetric(metrics.Kinds, prometheus.GaugeValue, count, labels[:]...)
 	}
-	counts := map[[4]string]float64{}
+	counts, violations := map[[4]string]float64{}, map[string]float64{}
 	for _, obj := range c.index.Select(c.index.Serves) {
+		for _, name := range obj.Status.ViolatedGuardrails {
+			violations[name]++
+		}
 		if len(obj.Status.Conditions) == 0 {
 			counts[[4]string{obj.Kind, v1alpha1.ConditionReady, "Unknown", ""}]++
 		}
@@ -38,5 +45,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	for labels, count := range counts {
 		out <- prometheus.MustNewConstMetric(metrics.Objects, prometheus.GaugeValue, count, labels[:]...)
+	}
+	// Guardrails that cannot be listed have no series.
+	guardrails, _ := c.guardrails.Current()
+	for _, g := range guardrails {
+		out <- prometheus.MustNewConstMetric(metrics.GuardrailViolations, prometheus.GaugeValue, violations[g.Name], g.Name)
+		out <- prometheus.MustNewConstMetric(metrics.GuardrailInvalid, prometheus.GaugeValue, float64(min(len(g.Mistakes), 1)), g.Name)
 	}
 }

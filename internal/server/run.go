@@ -89,7 +89,7 @@ func Run(ctx context.Context, o *Options, version string) error {
 		mgr.Add(manager.RunnableFunc(operator.Lead)),
 		ctrlmetrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})),
 		ctrlmetrics.Registry.Register(collectors.NewGoCollector(collectors.WithGoCollectorRuntimeMetrics(collectors.MetricsAll))),
-		ctrlmetrics.Registry.Register(collector{operator.Kinds, operator.Index}),
+		ctrlmetrics.Registry.Register(collector{operator.Kinds, operator.Index, operator.Guardrails}),
 	} {
 		if err != nil {
 			return fmt.Errorf("set up the server: %w", err)

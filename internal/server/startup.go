@@ -82,7 +82,7 @@ func checkCluster(ctx context.Context, clients *kube.Clients, host string) error
 
 // checkKinds refuses a name in --resources that is no kind. With modeldefinition listed, any may become one.
 func checkKinds(kinds []string, builtin *registry.Registry) error {
-	var known []string
+	known := []string{strings.ToLower(registry.GuardrailNames.Name)}
 	for _, e := range builtin.All() {
 		known = append(known, strings.ToLower(e.Name))
 	}

@@ -28,7 +28,7 @@ func TestTheBinaryInstallsItsCRDsAndServesThem(t *testing.T) {
 	if err := w.Client.List(t.Context(), &installed); err != nil {
 		t.Fatal(err)
 	}
-	if want := len(builtin) + len(crd.Support()); len(installed.Items) != want {
+	if want := len(builtin) + len(append(crd.Support(), crd.Guardrail())); len(installed.Items) != want {
 		t.Errorf("%d CRDs are installed, want %d", len(installed.Items), want)
 	}
 	for _, crd := range installed.Items {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 )
@@ -29,6 +30,12 @@ func Install(ctx context.Context, clients *kube.Clients, kinds *registry.Registr
 		} else if err != nil {
 			logr.FromContextOrDiscard(ctx).Error(err, "Cannot install a kind; the others are not affected", "kind", e.Name)
 			unapplied.Insert(e.Plural)
+		}
+	}
+	if apply {
+		// The Reconciler tries again, and logs why.
+		if _, err := installGuardrailCRD(ctx, clients); err != nil {
+			unapplied.Insert(crd.PluralGuardrails)
 		}
 	}
 	return unapplied, nil

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -47,9 +48,18 @@ func (k *Kinds) Follow(ctx context.Context) {
 			k.Refresh(ctx, plural)
 		}
 	})
+	k.followGuardrailNames()
 }
 
+// crd returns the CRD of a plural, or nil. That of Guardrails belongs to no kind in the registry.
 func (k *Kinds) crd(plural string) *metav1.PartialObjectMetadata {
+	if have := k.anyCRD(plural); have != nil && !crd.IsGuardrail(have) {
+		return have
+	}
+	return nil
+}
+
+func (k *Kinds) anyCRD(plural string) *metav1.PartialObjectMetadata {
 	return kube.Cached[*metav1.PartialObjectMetadata](k.CRDs, "", kube.CRDName(plural))
 }
 
@@ -103,11 +113,15 @@ func (k *Kinds) Refresh(ctx context.Context, plural string) {
 	}
 	k.Changed(cmp.Or(kind, old.Kind).Name)
 	if old.Kind != nil && kind != old.Kind {
-		// A name may be free now.
-		for _, definition := range kube.All[*unstructured.Unstructured](k.Definitions) {
-			if status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](definition); err == nil && isRefusedForItsName(status) {
-				k.Enqueue(definition.GetName())
-			}
+		k.enqueueNameConflicts()
+	}
+}
+
+// enqueueNameConflicts is for when a name may have become free.
+func (k *Kinds) enqueueNameConflicts() {
+	for _, definition := range kube.All[*unstructured.Unstructured](k.Definitions) {
+		if status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](definition); err == nil && isRefusedForItsName(status) {
+			k.Enqueue(definition.GetName())
 		}
 	}
 }

@@ -39,11 +39,19 @@ type Reconciler struct {
 	Unapplied sets.Set[string]
 	Clients   *kube.Clients
 	Clock     clock.PassiveClock
+	TimeScale stack.TimeScale
 	Warn      kube.Warn
+
+	loggedYielding, loggedInstallFailure bool
 }
 
 // Reconcile looks at one plural.
 func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Result, error) {
+	if plural == crd.PluralGuardrails {
+		if retry := r.keepGuardrailCRD(ctx); retry > 0 && kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural) == nil {
+			return schedule.Result{After: retry}, nil
+		}
+	}
 	if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && (r.crd(plural) == nil || r.Unapplied.Has(plural)) {
 		err := applyCRD(ctx, r.Clients, kind)
 		if r.noteInstall(ctx, plural, err); err != nil {
@@ -85,7 +93,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Res
 
 // remove lets a definition go once its kind has no objects. The CRD stays: the operator deletes none.
 func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
-	if status.Served == "" {
+	if have := r.anyCRD(plural); status.Served == "" || have != nil && crd.IsGuardrail(have) {
 		return stack.Decision{Action: stack.RemoveFinalizer}, nil
 	}
 	left, err := r.Clients.AnyObject(ctx, plural)
@@ -157,6 +165,9 @@ func admit(u *unstructured.Unstructured, source []byte, served *model.Model) (*m
 func (r *Reconciler) register(ctx context.Context, m *model.Model) (*stack.Problem, error) {
 	if conflict := r.Registry.Conflict(registry.NamesOf(m), true); conflict != nil {
 		return stack.Refusal(v1alpha1.ReasonNameConflict, fmt.Errorf("%w. Choose another kind, plural or short name", conflict)), nil
+	}
+	if problem, err := r.guardrailConflict(ctx, registry.NamesOf(m)); problem != nil || err != nil {
+		return problem, err
 	}
 	if have := r.crd(m.Plural); have != nil && have.DeletionTimestamp != nil {
 		return &stack.Problem{Reason: v1alpha1.ReasonRegistering, Message: fmt.Sprintf(
