@@ -21,6 +21,7 @@ type Subject struct {
 	Values *model.Values
 	// Content is nil when no template is sent, as for a resize.
 	Content *stack.Content
+	Unknown Unknown
 }
 
 // Violation is one reason why a change may not be made.
@@ -28,6 +29,8 @@ type Violation struct {
 	Guardrails []string
 	// Message names the Guardrails, the rule and the next step.
 	Message string
+	// Undecided is true if the verdict would rest on something Unknown. The message then says on what.
+	Undecided bool
 }
 
 // CheckRegion returns why no stack may be created or changed in a region, or nil.
@@ -53,7 +56,11 @@ func (s Set) Violations(subject Subject) (found []Violation) {
 			found = append(found, g.violation("is invalid, so nothing that it matches may change: %s. Ask an administrator to correct it.", g.Mistakes[0]))
 			continue
 		}
-		found = append(found, g.checkRegion(subject.Region)...)
+		if subject.Unknown.Region && len(g.spec.Regions) > 0 {
+			found = append(found, g.undecided("regions", unknownRegion))
+		} else {
+			found = append(found, g.checkRegion(subject.Region)...)
+		}
 		if g.spec.ResourceTypes != nil && subject.Content != nil {
 			found = append(found, g.checkTypes(resources())...)
 		}

@@ -1,6 +1,7 @@
 package guardrail
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,7 @@ type conditions struct {
 	results       map[string]truth
 }
 
-func newConditions(t *template.Template, given map[string]string, region string) *conditions {
+func newConditions(t *template.Template, given map[string]string, region string, unknown []string) *conditions {
 	c := &conditions{declared: t.Root.Get("Conditions").Index(), values: map[string]string{}, lists: map[string]string{}, results: map[string]truth{}}
 	if region != "" {
 		c.values["AWS::Region"] = region
@@ -39,7 +40,7 @@ func newConditions(t *template.Template, given map[string]string, region string)
 		}
 		switch {
 		// A verdict must not tell anything about a secret, and an SSM parameter holds only the name of its value.
-		case !known, len(value) > maxParameterBytes, p.NoEcho, strings.HasPrefix(p.Type, "AWS::SSM::"):
+		case !known, slices.Contains(unknown, p.Name), len(value) > maxParameterBytes, p.NoEcho, strings.HasPrefix(p.Type, "AWS::SSM::"):
 		case p.IsList():
 			c.lists[p.Name] = value
 		default:

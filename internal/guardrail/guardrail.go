@@ -90,7 +90,18 @@ func isReservedTag(key string) bool {
 
 // Matches reports whether the Guardrail applies to the objects of a kind in a namespace with those labels.
 func (g *Guardrail) Matches(kind string, namespaceLabels map[string]string) bool {
-	return (len(g.spec.Kinds) == 0 || slices.Contains(g.spec.Kinds, kind)) && g.selector.Matches(labels.Set(namespaceLabels))
+	return g.MatchesKind(kind) && g.selector.Matches(labels.Set(namespaceLabels))
+}
+
+// MatchesKind reports whether the Guardrail applies to the objects of a kind in some namespace.
+func (g *Guardrail) MatchesKind(kind string) bool {
+	return len(g.spec.Kinds) == 0 || slices.Contains(g.spec.Kinds, kind)
+}
+
+// SelectsBeyond reports whether the Guardrail's selector reads any label but that one.
+func (g *Guardrail) SelectsBeyond(label string) bool {
+	requirements, _ := g.selector.Requirements()
+	return slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != label })
 }
 
 // DescribeMistakes lists the first few mistakes on one line.

@@ -1,6 +1,7 @@
 package guardrail
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/model"
@@ -48,7 +49,9 @@ func (g *Guardrail) checkRules(subject Subject) (found []Violation) {
 	}
 	variables := variablesOf(subject)
 	for i, r := range g.rules {
-		if holds, err := r.Test(variables); err != nil {
+		if why := subject.Unknown.affects(r); why != "" {
+			found = append(found, g.undecided(fmt.Sprintf("rules[%d]", i), why))
+		} else if holds, err := r.Test(variables); err != nil {
 			found = append(found, g.violation("cannot evaluate rules[%d] (%s): %s. Set what the rule reads, or ask an administrator to correct the rule.",
 				i, r.message, shorten(err.Error())))
 		} else if !holds {

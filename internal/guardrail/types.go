@@ -52,24 +52,39 @@ func (g *Guardrail) denies(resourceType string) bool {
 		resourceType == customType && anyMatches(g.deny, customPrefix)
 }
 
-func (g *Guardrail) checkTypes(resources []resource, unknowable error) []Violation {
+func (g *Guardrail) checkTypes(resources []resource, unknowable error) (found []Violation) {
 	if unknowable != nil {
 		return []Violation{g.violation("limits resourceTypes, and those of this template cannot be known: %s. Use a template that lists its resources itself, or ask an administrator.",
 			shorten(unknowable.Error()))}
 	}
-	var refused []string
+	var refused, undecided []string
 	for _, r := range resources {
-		if g.denies(r.resourceType) || len(g.allow) > 0 && !anyMatches(g.allow, r.resourceType) {
-			refused = append(refused, fmt.Sprintf("%s (resource %.255s)", r.resourceType, r.logicalID))
+		switch {
+		case !g.denies(r.resourceType) && (len(g.allow) == 0 || anyMatches(g.allow, r.resourceType)):
+		case r.undecided:
+			undecided = append(undecided, r.String())
+		default:
+			refused = append(refused, r.String())
 		}
 	}
-	if len(refused) == 0 {
-		return nil
+	if len(refused) > 0 {
+		found = append(found, g.violation("does not allow %s under resourceTypes. Leave that out, or ask an administrator to allow it.", listSome(refused, ", ")))
 	}
-	return []Violation{g.violation("does not allow %s under resourceTypes. Leave that out, or ask an administrator to allow it.", listSome(refused, ", "))}
+	if len(undecided) > 0 {
+		found = append(found, g.undecided("resourceTypes", "values that are known only in the cluster decide whether the stack has "+listSome(undecided, ", ")))
+	}
+	return found
 }
 
-type resource struct{ logicalID, resourceType string }
+type resource struct {
+	logicalID, resourceType string
+	// undecided is true if its condition may rest on something Unknown.
+	undecided bool
+}
+
+func (r resource) String() string {
+	return fmt.Sprintf("%s (resource %.255s)", r.resourceType, r.logicalID)
+}
 
 // maxResources is CloudFormation's limit, and bounds the work of matching.
 const maxResources = 500
@@ -90,20 +105,24 @@ func resourcesOf(subject Subject) (resources []resource, _ error) {
 	case len(declared) > maxResources:
 		return nil, fmt.Errorf("it has more than CloudFormation's limit of %d resources", maxResources)
 	}
-	conditions := newConditions(t, subject.Content.Parameters, subject.Region)
+	conditions := newConditions(t, subject.Content.Parameters, subject.Region, subject.Unknown.Parameters)
+	lacksValues := subject.Unknown.Region || len(subject.Unknown.Parameters) > 0
 	for _, r := range declared {
-		resourceType := r.Value.Get("Type").Scalar()
+		resourceType, exists := r.Value.Get("Type").Scalar(), yes
+		if condition := r.Value.Get("Condition"); condition != nil {
+			exists = conditions.named(condition.Scalar())
+		}
 		switch {
 		case strings.HasPrefix(r.Key, "Fn::"):
 			return nil, fmt.Errorf("it has %s", r.Key)
 		case !plainType.MatchString(resourceType):
 			return nil, fmt.Errorf("the Type of %s is not the plain name of a type", r.Key)
-		case conditions.named(r.Value.Get("Condition").Scalar()) == no:
+		case exists == no:
 			continue
 		case hidesResources(resourceType):
 			return nil, fmt.Errorf("%s is of the type %s, which holds other resources", r.Key, resourceType)
 		}
-		resources = append(resources, resource{r.Key, resourceType})
+		resources = append(resources, resource{r.Key, resourceType, exists == maybe && lacksValues})
 	}
 	return resources, nil
 }

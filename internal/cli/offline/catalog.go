@@ -67,7 +67,7 @@ func (c *catalog) claims(doc Document) (bool, error) {
 		return false, doc.Errorf("", "add one, such as kind: SQSQueue", "the object has no kind")
 	case apiVersion == ours:
 		return true, nil
-	case misspelt, c.Get(kindName).Kind != nil && !strings.Contains(apiVersion, "/"):
+	case misspelt, (c.Get(kindName).Kind != nil || kindName == crd.KindGuardrail) && !strings.Contains(apiVersion, "/"):
 		return false, doc.Errorf("apiVersion", "write apiVersion: "+ours, "the apiVersion %q is not the operator's", apiVersion)
 	case doc.InFolder || apiVersion != "" && kindName != "":
 		return false, nil
@@ -116,7 +116,7 @@ func same(a, b *model.Model) bool {
 }
 
 func (c *catalog) hint(kindName string) string {
-	var names []string
+	names := []string{crd.KindGuardrail}
 	for _, e := range c.All() {
 		names = append(names, e.Name)
 	}

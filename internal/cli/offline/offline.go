@@ -9,6 +9,9 @@ import (
 	"io"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
@@ -47,6 +50,10 @@ type run struct {
 	kinds *catalog
 	// templates holds the bodies of the CloudFormationTemplates by namespace/name; "" for one that is invalid.
 	templates map[string]string
+	// guardrails are the valid ones among the inputs, and namespaces the Namespaces by name.
+	guardrails    guardrail.Set
+	guardrailDocs map[*guardrail.Guardrail]Document
+	namespaces    map[string]metav1.ObjectMeta
 
 	models, objects, others int
 	rendered                []*rendering
@@ -63,7 +70,7 @@ func check(o Options) (*run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{Options: o, kinds: kinds, templates: map[string]string{}}
+	r := &run{Options: o, kinds: kinds, templates: map[string]string{}, guardrailDocs: map[*guardrail.Guardrail]Document{}, namespaces: map[string]metav1.ObjectMeta{}}
 	docs, errs := Read(o.Paths, o.Stdin)
 	r.errs = errs
 	var definitions, templates, objects []Document
@@ -73,6 +80,7 @@ func check(o Options) (*run, error) {
 			r.errs = append(r.errs, err)
 		case !ours:
 			r.others++
+			r.noteNamespace(doc)
 		case doc.Text("kind") == model.KindModelDefinition:
 			definitions = append(definitions, doc)
 		case doc.Text("kind") == model.KindCloudFormationTemplate:
@@ -90,8 +98,13 @@ func check(o Options) (*run, error) {
 		r.objects++
 		r.errs = append(r.errs, r.checkTemplate(doc)...)
 	}
+	r.objects += len(objects)
 	for _, doc := range objects {
-		r.objects++
+		if r.isGuardrail(doc) {
+			r.errs = append(r.errs, r.addGuardrail(doc)...)
+		}
+	}
+	for _, doc := range slices.DeleteFunc(objects, r.isGuardrail) {
 		r.errs = append(r.errs, r.checkObject(doc)...)
 	}
 	return r, nil
@@ -136,9 +149,14 @@ func (r *run) checkObject(doc Document) []error {
 			errs = append(errs, err)
 		}
 	}
+	return about(doc, errs)
+}
+
+// about starts the message of each mistake with the object's name.
+func about(doc Document, errs []error) []error {
 	for _, err := range errs {
-		if located, ok := errors.AsType[*template.Error](err); ok {
-			located.Message = doc.subject() + ": " + located.Message
+		for _, mistake := range Mistakes(err) {
+			mistake.Message = doc.subject() + ": " + mistake.Message
 		}
 	}
 	return errs

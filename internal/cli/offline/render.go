@@ -63,10 +63,13 @@ func (r *run) render(doc Document, m *model.Model, u *unstructured.Unstructured)
 		}
 		return nil
 	}
-	id := obj.Identity(r.ClusterName)
-	output, err := resolved.Build(render.Filled{}, id.Tags(nil, obj.Options.Tags))
+	applies := r.policyOf(obj)
+	output, err := resolved.Build(render.Filled{}, applies.Tags)
 	if err != nil {
 		return placeError(doc, valuesFrom, err)
+	}
+	if violations := r.judge(doc, obj, applies, resolved, output); len(violations) > 0 {
+		return errors.Join(violations...)
 	}
 	for path, label := range source.Labels {
 		if name := m.Parameter(path); output.Parameters[name] != "" {
@@ -77,12 +80,16 @@ func (r *run) render(doc Document, m *model.Model, u *unstructured.Unstructured)
 		r.warnings = append(r.warnings, doc.Errorf("", "the operator needs --bucket",
 			"%s: the template is %d bytes, and CloudFormation takes %d inline", doc.subject(), size, stack.MaxInlineBody))
 	}
-	r.rendered = append(r.rendered, &rendering{Identity: id, Output: output, options: obj.Options, labels: source.Labels})
+	r.rendered = append(r.rendered, &rendering{Identity: applies.Identity, Output: output, options: obj.Options, labels: source.Labels})
 	return nil
 }
 
 func (r *run) cannotRender(doc Document, path, hint, why string) {
-	r.unrendered = append(r.unrendered, doc.Errorf(path, hint, "%s is not rendered: %s", doc.subject(), why))
+	omitted := "rendered"
+	if len(r.guardrails) > 0 {
+		omitted = "rendered, or judged by Guardrails"
+	}
+	r.unrendered = append(r.unrendered, doc.Errorf(path, hint, "%s is not %s: %s", doc.subject(), omitted, why))
 }
 
 // placeError puts an error of the operator's at the field that it concerns.
