@@ -53,7 +53,10 @@ func deployAll(t *testing.T) map[string]sandbox.Stack {
 			t.Fatalf("%s has no manifests", dir)
 		}
 		for _, path := range paths {
-			objects = append(objects, w.ApplyFile(filepath.Join(dir, filepath.Base(path)))...)
+			// A Guardrail runs no stack.
+			if name := filepath.Base(path); name != "guardrail.yaml" {
+				objects = append(objects, w.ApplyFile(filepath.Join(dir, name))...)
+			}
 		}
 	}
 	w.Kubectl("wait", "--for=condition=Ready", "--timeout=2m", "modeldefinition/loggroups")

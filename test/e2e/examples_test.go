@@ -28,6 +28,8 @@ func TestEveryExampleBecomesReadyAndCanBeDeleted(t *testing.T) {
 	if err != nil || len(files) == 0 {
 		t.Fatalf("found no examples: %v", err)
 	}
+	createGuardrailCRD(t, w)
+	enforce(w, "minimumApproval: Destructive")
 	var objects []*world.Object
 	for _, file := range files {
 		objects = append(objects, w.ApplyFile(file)...)
