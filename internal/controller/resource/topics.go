@@ -2,6 +2,8 @@ package resource
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -16,9 +18,15 @@ type topicRefusal struct{ digest, cause string }
 // topicChoice is the topics of one call.
 type topicChoice struct {
 	sent []string
-	// hasOurs is true if ours is among them. If it is left out to test a refusal, testing is that one's cause.
-	hasOurs bool
-	testing string
+	// ours is empty unless it is among them. If it is left out to test a refusal, testing is that one's cause.
+	ours, testing string
+}
+
+// mayBlameOurs is false if the refusal names another of the topics. A call without ours would then succeed as soon as
+// that one is mended, and prove nothing.
+func (t topicChoice) mayBlameOurs(cause string) bool {
+	named := func(topic string) bool { return strings.Contains(cause, topic) }
+	return t.ours != "" && (named(t.ours) || !slices.ContainsFunc(t.sent, named))
 }
 
 func (r *Reconciler) chooseTopics(in request, want desired, op *stack.Operation, done result) topicChoice {
@@ -29,14 +37,20 @@ func (r *Reconciler) chooseTopics(in request, want desired, op *stack.Operation,
 	if refusal := r.states.get(in.obj.Key()).topicRefusal; refusal.digest == want.Digest {
 		return topicChoice{sent: without, testing: refusal.cause}
 	}
-	return topicChoice{sent: with, hasOurs: len(with) > len(without)}
+	choice := topicChoice{sent: with}
+	if i := slices.IndexFunc(with, func(topic string) bool { return !slices.Contains(without, topic) }); i >= 0 {
+		choice.ours = with[i]
+	}
+	return choice
 }
 
 // judgeTopics takes in the call's outcome, and reports whether it is to be made again without our topic.
 func (r *Reconciler) judgeTopics(in request, want desired, topics topicChoice, done result, err error) bool {
 	var refusal topicRefusal
-	if topics.hasOurs && cloud.Is(err, cloud.BadTopic) {
-		refusal = topicRefusal{want.Digest, r.redactor(in, done.status).Error(err)}
+	if cloud.Is(err, cloud.BadTopic) {
+		if cause := r.redactor(in, done.status).Error(err); topics.mayBlameOurs(cause) {
+			refusal = topicRefusal{want.Digest, cause}
+		}
 	} else if topics.testing != "" && (err == nil || cloud.Is(err, cloud.Unchanged)) {
 		r.Notifier.TopicRefused(done.client, topics.testing)
 	}
