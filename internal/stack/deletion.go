@@ -20,7 +20,9 @@ type Deletion struct {
 	// go first. Staying are not, and are waited for until GraceEnds, in case their deletion is on its way.
 	Dependents, Leaving, Staying []string
 	GraceEnds                    time.Time
-	Protections                  []Protection
+	// Uses are the objects that this one refers to, and whose stacks are deleted once it has gone.
+	Uses        []string
+	Protections []Protection
 }
 
 // Protection is a field with protectsDeletion.
@@ -122,7 +124,11 @@ func (s situation) awaitDeletionApproval() Decision {
 }
 
 func (s situation) howToKeep() string {
-	return "To keep the stack, run this and then apply the manifest again: " + RetainCommand(s.want.Identity)
+	text := "To keep the stack, run this and then apply the manifest again: " + RetainCommand(s.want.Identity)
+	if uses := s.want.Deletion.Uses; len(uses) > 0 {
+		text += "\nIf you keep it, first do the same for " + List(uses) + ", which it uses and which would be deleted next."
+	}
+	return text
 }
 
 // protections returns the field that holds the deletion, or else the parameters that are still on in the stack.

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 
@@ -68,7 +69,7 @@ func TestAnUpdateCancelledOutsideIsNotSentAgain(t *testing.T) {
 	for name, lostReply := range map[string]bool{"after the reply": false, "when the reply was lost": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := world.New(t)
+			w := world.New(t, world.Sandbox(sandbox.Options{Behavior: sandbox.Behavior{RollbackCarriesCancelToken: lostReply}}))
 			if lostReply {
 				w.AWS.FailCalls(sandbox.CallFault{Action: "UpdateStack", Effect: sandbox.LoseReply, Times: 1})
 			}
@@ -126,6 +127,16 @@ func TestATimeoutCancelsTheOperatorsUpdateAndNobodyElses(t *testing.T) {
 	if err := queue.TryPatch(`spec: {stack: {timeout: "30 minutes"}}`); err == nil {
 		t.Error("a timeout that is no duration was admitted")
 	}
+}
+
+func TestATimeoutFailsACreate(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	w.AWS.SetTiming(sandbox.Timing{TimeoutMinute: 100 * time.Millisecond})
+	w.AWS.Hold(sandbox.Hold{Status: "CREATE_IN_PROGRESS"})
+	queue := w.Create("SQSQueue", "orders", `stack: {timeout: 90s}`)
+	queue.WaitStatus("a rollback", func(status v1alpha1.ObjectStatus) bool { return status.RollbackCount > 0 })
+	queue.WaitEvent(v1alpha1.ReasonCreateFailed, "")
 }
 
 func TestACancelWaitsForItsIAMRightAndFreesADeletion(t *testing.T) {

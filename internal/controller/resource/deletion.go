@@ -37,6 +37,12 @@ func (r *Reconciler) desireDeletion(ctx context.Context, in request, want desire
 			d.Leaving = append(d.Leaving, name)
 		}
 	}
+	for _, key := range r.Index.Dependencies(in.obj.Key()) {
+		if used := r.Index.Get(key); used != nil && used.Deleting() && used.Options.DeletionPolicy != v1alpha1.DeletionRetain {
+			d.Uses = append(d.Uses, key.Kind+"/"+key.Name)
+		}
+	}
+	d.Uses = slices.Compact(slices.Sorted(slices.Values(d.Uses)))
 	if in.model != nil {
 		d.Protections, want.transient = render.Protections(ctx, in.obj, in.model.Model, r.liveSource())
 	}
