@@ -14,3 +14,6 @@ spec:
   targetGroup:
     port: 8080
     healthCheckPath: /healthz
+  stack:
+    # A new port, protocol or targetType replaces the target group with an empty one. This makes that wait for approval.
+    approval: Destructive

@@ -140,7 +140,8 @@ spec:
         (!has(i.rangeAttribute) || i.rangeAttribute.name != j.rangeAttribute.name || i.rangeAttribute.type == j.rangeAttribute.type))))
       message: an attribute must have the same type in every index
       fieldPath: .globalSecondaryIndexes
-    - rule: >-
+    - scope: step
+      rule: >-
         (has(self.tableName) && (!has(oldSelf.tableName) || self.tableName != oldSelf.tableName)) ||
         (!has(self.globalSecondaryIndexes) ? 0 : size(self.globalSecondaryIndexes.filter(i,
         !has(oldSelf.globalSecondaryIndexes) || !oldSelf.globalSecondaryIndexes.exists(o, o.name == i.name)))) +
@@ -148,7 +149,20 @@ spec:
         !has(self.globalSecondaryIndexes) || !self.globalSecondaryIndexes.exists(i, o.name == i.name)))) <= 1
       message: DynamoDB adds or removes one index per update; make one change, wait for Ready, then make the next
       fieldPath: .globalSecondaryIndexes
-    - rule: >-
+    - scope: step
+      rule: >-
+        (has(self.tableName) && (!has(oldSelf.tableName) || self.tableName != oldSelf.tableName)) ||
+        !has(self.globalSecondaryIndexes) || !has(oldSelf.globalSecondaryIndexes) ||
+        self.globalSecondaryIndexes.all(i, oldSelf.globalSecondaryIndexes.all(o, o.name != i.name ||
+        o.hashAttribute.name == i.hashAttribute.name && o.hashAttribute.type == i.hashAttribute.type &&
+        (has(o.rangeAttribute) ? has(i.rangeAttribute) && o.rangeAttribute.name == i.rangeAttribute.name &&
+        o.rangeAttribute.type == i.rangeAttribute.type : !has(i.rangeAttribute)) && o.projection == i.projection &&
+        (o.projection != 'INCLUDE' || size(o.nonKeyAttributes) == size(i.nonKeyAttributes) &&
+        o.nonKeyAttributes.all(a, a in i.nonKeyAttributes))))
+      message: DynamoDB cannot change an index's keys or projection; add an index of another name, wait for Ready, then remove this one
+      fieldPath: .globalSecondaryIndexes
+    - scope: step
+      rule: >-
         !has(oldSelf.timeToLiveAttribute) || oldSelf.timeToLiveAttribute == '' || !oldSelf.timeToLiveEnabled ||
         (has(self.timeToLiveAttribute) && self.timeToLiveAttribute == oldSelf.timeToLiveAttribute) ||
         (has(self.tableName) && (!has(oldSelf.tableName) || self.tableName != oldSelf.tableName))

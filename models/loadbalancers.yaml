@@ -85,7 +85,9 @@ spec:
       protectsDeletion: true
       description: Have AWS refuse to delete the load balancer. A deleted object waits, with its stack whole, until you set this to false.
     targetGroup:
-      description: Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets.
+      description: >-
+        Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets, so
+        requests fail until you register them again. Set stack.approval to Destructive, and such an edit waits for approval.
       fields:
         port: {type: integer, default: 80, minimum: 1, maximum: 65535, description: The port on which targets listen.}
         protocol: {type: string, enum: [HTTP, HTTPS], default: HTTP, description: The protocol to the targets.}

@@ -17,7 +17,7 @@ spec:
       example: example-shop-invoices
       description: >-
         The bucket's name, unique among all AWS accounts. The default is the object's name. Changing it makes a new,
-        empty bucket and leaves the old one.
+        empty bucket and leaves the old one, without its bucket policy.
     versioning:
       type: boolean
       parameter: EnableVersioning
@@ -34,7 +34,9 @@ spec:
     requireTLS:
       type: boolean
       default: false
-      description: Refuse requests over plain HTTP, by bucket policy.
+      description: >-
+        Refuse requests over plain HTTP, by bucket policy. When the object is deleted this stays with the bucket, and
+        what accessControl granted does not.
     kmsKeyID:
       type: string
       pattern: '^[A-Za-z0-9:/_-]+$'
@@ -293,6 +295,10 @@ spec:
       BucketURL: {Value: !GetAtt S3bucket.RegionalDomainName, Description: The bucket's host name.}
       WebsiteURL: {Value: !GetAtt S3bucket.WebsiteURL, Description: "The website's URL, which answers if website.enabled is true."}
       KmsKeyID: {Condition: HasKmsKeyID, Value: !Ref KmsKeyID, Description: "The KMS key, if one was given."}
+  keepOnDelete:
+    when: RequireTLS
+    resources: [WebsiteBucketPolicy]
+    parameters: {BucketAccessControl: Private}
   outputAliases:
     bucketARN: [BucketArn]
   publish:

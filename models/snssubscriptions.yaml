@@ -11,7 +11,7 @@ spec:
       type: string
       required: true
       parameter: TopicARN
-      ref: {kind: SNSTopic, output: topicARN}
+      ref: {kind: SNSTopic, output: topicARN, attaches: true}
       minLength: 1
       maxLength: 512
       example: arn:aws:sns:eu-west-1:111122223333:order-events
@@ -25,7 +25,7 @@ spec:
     endpoint:
       type: string
       required: true
-      ref: {kind: SQSQueue, output: queueARN, when: spec.protocol == 'sqs'}
+      ref: {kind: SQSQueue, output: queueARN, when: spec.protocol == 'sqs', attaches: true}
       minLength: 1
       maxLength: 2048
       example: arn:aws:sqs:eu-west-1:111122223333:orders
@@ -69,7 +69,8 @@ spec:
     - rule: self.protocol != 'sqs' || !self.endpoint.contains('/')
       message: endpoint must be the name of an SQSQueue or a queue's ARN, not its URL
       fieldPath: .endpoint
-    - rule: >-
+    - scope: step
+      rule: >-
         oldSelf.?protocol.orValue('') != 'sqs' || !has(oldSelf.endpoint) || oldSelf.endpoint.startsWith('arn:') ||
         self.protocol != 'sqs' || self.endpoint == oldSelf.endpoint
       message: >-

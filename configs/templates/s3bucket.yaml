@@ -4,7 +4,7 @@ Description: An S3 bucket
 Parameters:
   BucketName:
     Type: String
-    Description: The bucket's name, unique among all AWS accounts. The default is the object's name. Changing it makes a new, empty bucket and leaves the old one.
+    Description: The bucket's name, unique among all AWS accounts. The default is the object's name. Changing it makes a new, empty bucket and leaves the old one, without its bucket policy.
     MinLength: 3
     MaxLength: 63
     AllowedPattern: ^[a-z0-9][a-z0-9.-]*[a-z0-9]$
@@ -31,7 +31,7 @@ Parameters:
   RequireTLS:
     Type: String
     Default: "false"
-    Description: Refuse requests over plain HTTP, by bucket policy.
+    Description: Refuse requests over plain HTTP, by bucket policy. When the object is deleted this stays with the bucket, and what accessControl granted does not.
     AllowedValues:
       - "true"
       - "false"

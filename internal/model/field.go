@@ -93,7 +93,7 @@ type Field struct {
 // Ref says that a field names another object.
 type Ref struct {
 	Kind, Output, When string
-	AllowARN           bool
+	AllowARN, Attaches bool
 }
 
 // From says that a field takes an output of the object that a sibling names.
@@ -107,6 +107,7 @@ const (
 	ScopeField  Scope = ""
 	ScopeObject Scope = "object"
 	ScopeRender Scope = "render"
+	ScopeStep   Scope = "step"
 )
 
 // Rule is a CEL check.
@@ -114,7 +115,7 @@ type Rule struct {
 	Rule, Message, MessageExpression, FieldPath string
 	Scope                                       Scope
 	Line                                        int
-	Expr                                        Expression // only with ScopeRender: the API server compiles the others
+	Expr                                        Expression // only with ScopeRender and ScopeStep: the API server compiles the others
 }
 
 // Inline reports whether users type the field in their spec. The others are not in the CRD.

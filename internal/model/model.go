@@ -29,6 +29,7 @@ type Model struct {
 	// DeclaredOutputs are the template's outputs, sorted by name.
 	DeclaredOutputs []Output
 	Publish         Publish
+	Keep            *Keep // nil without keepOnDelete
 
 	Symbols  *Symbols
 	Compiled *CompiledTemplate // nil for Passthrough

@@ -34,8 +34,9 @@ type Live struct {
 }
 
 type contents struct {
-	data    map[string]string
-	version string
+	data map[string]string
+	// uid and version are a Secret's, and stackID is an object's.
+	uid, version, stackID string
 	// absent says why there is no data.
 	absent string
 }
@@ -51,7 +52,7 @@ func (c contents) dropUnread(spec *Spec, in Input) {
 
 // Fetch reads each source once, so that all values come from one version of it.
 func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error) {
-	fetched.SecretVersions = map[string]string{}
+	fetched.SecretVersions, fetched.SecretRecords = map[string]string{}, map[string]v1alpha1.SecretVersion{}
 	read := map[object.Key]contents{}
 	var missing []string
 	size := 0
@@ -81,7 +82,11 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 		}
 		fetched.Inputs = append(fetched.Inputs, in.value(text))
 		if in.Source.Kind == object.KindSecret {
-			fetched.SecretVersions[in.Path] = source.version + "/" + in.Key
+			seen := firstSeen(spec.object, in, source)
+			fetched.SecretVersions[in.Path], fetched.SecretRecords[in.Path] = source.uid+"/"+seen.ResourceVersion+"/"+in.Key, seen
+		}
+		if spec.attaches(in) {
+			fetched.Attachments = append(fetched.Attachments, Attachment{Path: in.Path, Value: text, Source: in.Source, StackID: source.stackID})
 		}
 	}
 	var places []string
@@ -118,7 +123,7 @@ func (l Live) read(ctx context.Context, key object.Key, hasStack bool) (contents
 		if secret.Labels[v1alpha1.LabelInput] != "true" {
 			return contents{absent: "which lacks the label " + v1alpha1.LabelInput + "=true"}, nil
 		}
-		source := contents{data: map[string]string{}, version: string(secret.UID) + "/" + secret.ResourceVersion}
+		source := contents{data: map[string]string{}, uid: string(secret.UID), version: secret.ResourceVersion}
 		for name, value := range secret.Data {
 			source.data[name] = string(value)
 		}
@@ -134,6 +139,6 @@ func (l Live) read(ctx context.Context, key object.Key, hasStack bool) (contents
 	case len(obj.Status.Outputs) == 0, obj.StatusUnverified() && !hasStack:
 		return contents{absent: "which has no outputs yet"}, nil
 	default:
-		return contents{data: obj.Status.Outputs}, nil
+		return contents{data: obj.Status.Outputs, stackID: obj.Status.StackID}, nil
 	}
 }

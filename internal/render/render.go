@@ -10,6 +10,7 @@ import (
 	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // maxTags is CloudFormation's limit for one stack.
@@ -25,8 +26,11 @@ type Fetched struct {
 	Inputs []model.Value
 	// Override is the body of the CloudFormationTemplate that the spec names.
 	Override string
-	// SecretVersions maps the path of each secret input to its Secret's UID, version and key.
+	// SecretVersions maps the path of each secret input to its Secret's UID, version and key. The version is the first
+	// that is known to have had the value, and SecretRecords is what status must keep to know it again.
 	SecretVersions map[string]string
+	SecretRecords  map[string]v1alpha1.SecretVersion
+	Attachments    []Attachment
 }
 
 // Resolved is a spec with all its inputs.

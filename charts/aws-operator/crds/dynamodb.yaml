@@ -622,23 +622,6 @@ spec:
                 || (i.hashAttribute.name != j.rangeAttribute.name || i.hashAttribute.type
                 == j.rangeAttribute.type) && (!has(i.rangeAttribute) || i.rangeAttribute.name
                 != j.rangeAttribute.name || i.rangeAttribute.type == j.rangeAttribute.type))))'
-            - fieldPath: .globalSecondaryIndexes
-              message: DynamoDB adds or removes one index per update; make one change,
-                wait for Ready, then make the next
-              rule: '(has(self.tableName) && (!has(oldSelf.tableName) || self.tableName
-                != oldSelf.tableName)) || (!has(self.globalSecondaryIndexes) ? 0 :
-                size(self.globalSecondaryIndexes.filter(i, !has(oldSelf.globalSecondaryIndexes)
-                || !oldSelf.globalSecondaryIndexes.exists(o, o.name == i.name))))
-                + (!has(oldSelf.globalSecondaryIndexes) ? 0 : size(oldSelf.globalSecondaryIndexes.filter(o,
-                !has(self.globalSecondaryIndexes) || !self.globalSecondaryIndexes.exists(i,
-                o.name == i.name)))) <= 1'
-            - fieldPath: .timeToLiveAttribute
-              message: DynamoDB needs the old attribute to stop expiry; set timeToLiveEnabled
-                to false, wait for Ready, then make this change
-              rule: '!has(oldSelf.timeToLiveAttribute) || oldSelf.timeToLiveAttribute
-                == '''' || !oldSelf.timeToLiveEnabled || (has(self.timeToLiveAttribute)
-                && self.timeToLiveAttribute == oldSelf.timeToLiveAttribute) || (has(self.tableName)
-                && (!has(oldSelf.tableName) || self.tableName != oldSelf.tableName))'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -953,6 +936,85 @@ spec:
                 description: The stack's last update time, else its creation time,
                   when it was last read.
                 type: string
+              steps:
+                description: The values against which the limits on one update are
+                  judged.
+                properties:
+                  applied:
+                    description: The values that the stack runs.
+                    properties:
+                      globalSecondaryIndexes:
+                        items:
+                          properties:
+                            hashAttribute:
+                              properties:
+                                name:
+                                  maxLength: 255
+                                  type: string
+                                type:
+                                  enum:
+                                  - S
+                                  - "N"
+                                  - B
+                                  - ""
+                                  type: string
+                              type: object
+                            name:
+                              maxLength: 255
+                              type: string
+                            nonKeyAttributes:
+                              items:
+                                maxLength: 255
+                                type: string
+                              maxItems: 20
+                              type: array
+                            projection:
+                              enum:
+                              - ALL
+                              - KEYS_ONLY
+                              - INCLUDE
+                              - ""
+                              type: string
+                            rangeAttribute:
+                              properties:
+                                name:
+                                  maxLength: 255
+                                  type: string
+                                type:
+                                  enum:
+                                  - S
+                                  - "N"
+                                  - B
+                                  - ""
+                                  type: string
+                              type: object
+                            readCapacityUnits:
+                              type: integer
+                            writeCapacityUnits:
+                              type: integer
+                          type: object
+                        maxItems: 20
+                        type: array
+                      tableName:
+                        maxLength: 255
+                        type: string
+                      timeToLiveAttribute:
+                        maxLength: 255
+                        type: string
+                      timeToLiveEnabled:
+                        type: boolean
+                    type: object
+                  appliedInputs:
+                    description: Hash of the inputs that those values belong to.
+                    type: string
+                  sent:
+                    description: The values that were last sent, until they are applied.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  sentInputs:
+                    description: Hash of the inputs that those values belong to.
+                    type: string
+                type: object
               target:
                 description: Where the stack lives, pinned before the first call.
                 properties:
@@ -992,6 +1054,65 @@ spec:
         - message: a table's name has at least 3 characters; set spec.tableName
           rule: '!has(self.spec) || (size(self.metadata.name) >= 3 || self.?spec.?tableName.orValue('''')
             != '''' || self.?spec.?stack.?valuesFrom.hasValue())'
+        - fieldPath: .spec.globalSecondaryIndexes
+          message: DynamoDB adds or removes one index per update; make one change,
+            wait for Ready, then make the next
+          rule: '!has(self.spec) || (!has(oldSelf.spec) || ((has(self.spec.tableName)
+            && (!has(oldSelf.spec.tableName) || self.spec.tableName != oldSelf.spec.tableName))
+            || (!has(self.spec.globalSecondaryIndexes) ? 0 : size(self.spec.globalSecondaryIndexes.filter(i,
+            !has(oldSelf.spec.globalSecondaryIndexes) || !oldSelf.spec.globalSecondaryIndexes.exists(o,
+            o.name == i.name)))) + (!has(oldSelf.spec.globalSecondaryIndexes) ? 0
+            : size(oldSelf.spec.globalSecondaryIndexes.filter(o, !has(self.spec.globalSecondaryIndexes)
+            || !self.spec.globalSecondaryIndexes.exists(i, o.name == i.name)))) <=
+            1) || (has(oldSelf.status) && has(oldSelf.status.steps) && has(oldSelf.status.steps.applied)
+            ? ((has(self.spec.tableName) && (!has(oldSelf.status.steps.applied.tableName)
+            || self.spec.tableName != oldSelf.status.steps.applied.tableName)) ||
+            (!has(self.spec.globalSecondaryIndexes) ? 0 : size(self.spec.globalSecondaryIndexes.filter(i,
+            !has(oldSelf.status.steps.applied.globalSecondaryIndexes) || !oldSelf.status.steps.applied.globalSecondaryIndexes.exists(o,
+            o.name == i.name)))) + (!has(oldSelf.status.steps.applied.globalSecondaryIndexes)
+            ? 0 : size(oldSelf.status.steps.applied.globalSecondaryIndexes.filter(o,
+            !has(self.spec.globalSecondaryIndexes) || !self.spec.globalSecondaryIndexes.exists(i,
+            o.name == i.name)))) <= 1) : has(oldSelf.status) && has(oldSelf.status.conditions)))'
+        - fieldPath: .spec.globalSecondaryIndexes
+          message: DynamoDB cannot change an index's keys or projection; add an index
+            of another name, wait for Ready, then remove this one
+          rule: '!has(self.spec) || (!has(oldSelf.spec) || ((has(self.spec.tableName)
+            && (!has(oldSelf.spec.tableName) || self.spec.tableName != oldSelf.spec.tableName))
+            || !has(self.spec.globalSecondaryIndexes) || !has(oldSelf.spec.globalSecondaryIndexes)
+            || self.spec.globalSecondaryIndexes.all(i, oldSelf.spec.globalSecondaryIndexes.all(o,
+            o.name != i.name || o.hashAttribute.name == i.hashAttribute.name && o.hashAttribute.type
+            == i.hashAttribute.type && (has(o.rangeAttribute) ? has(i.rangeAttribute)
+            && o.rangeAttribute.name == i.rangeAttribute.name && o.rangeAttribute.type
+            == i.rangeAttribute.type : !has(i.rangeAttribute)) && o.projection ==
+            i.projection && (o.projection != ''INCLUDE'' || size(o.nonKeyAttributes)
+            == size(i.nonKeyAttributes) && o.nonKeyAttributes.all(a, a in i.nonKeyAttributes)))))
+            || (has(oldSelf.status) && has(oldSelf.status.steps) && has(oldSelf.status.steps.applied)
+            ? ((has(self.spec.tableName) && (!has(oldSelf.status.steps.applied.tableName)
+            || self.spec.tableName != oldSelf.status.steps.applied.tableName)) ||
+            !has(self.spec.globalSecondaryIndexes) || !has(oldSelf.status.steps.applied.globalSecondaryIndexes)
+            || self.spec.globalSecondaryIndexes.all(i, oldSelf.status.steps.applied.globalSecondaryIndexes.all(o,
+            o.name != i.name || o.hashAttribute.name == i.hashAttribute.name && o.hashAttribute.type
+            == i.hashAttribute.type && (has(o.rangeAttribute) ? has(i.rangeAttribute)
+            && o.rangeAttribute.name == i.rangeAttribute.name && o.rangeAttribute.type
+            == i.rangeAttribute.type : !has(i.rangeAttribute)) && o.projection ==
+            i.projection && (o.projection != ''INCLUDE'' || size(o.nonKeyAttributes)
+            == size(i.nonKeyAttributes) && o.nonKeyAttributes.all(a, a in i.nonKeyAttributes)))))
+            : has(oldSelf.status) && has(oldSelf.status.conditions)))'
+        - fieldPath: .spec.timeToLiveAttribute
+          message: DynamoDB needs the old attribute to stop expiry; set timeToLiveEnabled
+            to false, wait for Ready, then make this change
+          rule: '!has(self.spec) || (!has(oldSelf.spec) || (!has(oldSelf.spec.timeToLiveAttribute)
+            || oldSelf.spec.timeToLiveAttribute == '''' || !oldSelf.spec.timeToLiveEnabled
+            || (has(self.spec.timeToLiveAttribute) && self.spec.timeToLiveAttribute
+            == oldSelf.spec.timeToLiveAttribute) || (has(self.spec.tableName) && (!has(oldSelf.spec.tableName)
+            || self.spec.tableName != oldSelf.spec.tableName))) || (has(oldSelf.status)
+            && has(oldSelf.status.steps) && has(oldSelf.status.steps.applied) ? (!has(oldSelf.status.steps.applied.timeToLiveAttribute)
+            || oldSelf.status.steps.applied.timeToLiveAttribute == '''' || !oldSelf.status.steps.applied.timeToLiveEnabled
+            || (has(self.spec.timeToLiveAttribute) && self.spec.timeToLiveAttribute
+            == oldSelf.status.steps.applied.timeToLiveAttribute) || (has(self.spec.tableName)
+            && (!has(oldSelf.status.steps.applied.tableName) || self.spec.tableName
+            != oldSelf.status.steps.applied.tableName))) : has(oldSelf.status) &&
+            has(oldSelf.status.conditions)))'
         - fieldPath: .spec.hashAttribute.name
           message: spec.hashAttribute.name is required; set it, or fill it with spec.stack.valuesFrom
           reason: FieldValueRequired

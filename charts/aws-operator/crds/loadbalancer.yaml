@@ -452,7 +452,9 @@ spec:
                   protocol: HTTP
                   targetType: ip
                 description: Where requests go. Changing port, protocol or targetType
-                  makes a new group, with a new ARN and no targets.
+                  makes a new group, with a new ARN and no targets, so requests fail
+                  until you register them again. Set stack.approval to Destructive,
+                  and such an edit waits for approval.
                 properties:
                   deregistrationDelaySeconds:
                     default: 30

@@ -53,6 +53,11 @@ spec:
                 description: The fields of the kind's spec, by name.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
+              keepOnDelete:
+                description: The resources that outlive the stack, although an edit
+                  can remove them.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               kind:
                 description: The name of the kind to serve.
                 type: string

@@ -91,7 +91,7 @@ spec:
                 - maxLength: 0
                 description: The bucket's name, unique among all AWS accounts. The
                   default is the object's name. Changing it makes a new, empty bucket
-                  and leaves the old one.
+                  and leaves the old one, without its bucket policy.
                 maxLength: 63
                 pattern: ^$|^[a-z0-9][a-z0-9.-]*[a-z0-9]$
                 type: string
@@ -297,7 +297,9 @@ spec:
                 type: object
               requireTLS:
                 default: false
-                description: Refuse requests over plain HTTP, by bucket policy.
+                description: Refuse requests over plain HTTP, by bucket policy. When
+                  the object is deleted this stays with the bucket, and what accessControl
+                  granted does not.
                 type: boolean
               rollbackCount:
                 description: Ignored; accepted for manifests written for aws-service-operator.

@@ -429,13 +429,6 @@ spec:
                 not its URL
               rule: '!self.?protocol.hasValue() || !self.?endpoint.hasValue() || (self.protocol
                 != ''sqs'' || !self.endpoint.contains(''/''))'
-            - fieldPath: .endpoint
-              message: moving to another queue would clear the old queue's policy,
-                which its other subscriptions need; create a new SNSSubscription and
-                delete this one
-              rule: '!self.?protocol.hasValue() || !self.?endpoint.hasValue() || (oldSelf.?protocol.orValue('''')
-                != ''sqs'' || !has(oldSelf.endpoint) || oldSelf.endpoint.startsWith(''arn:'')
-                || self.protocol != ''sqs'' || self.endpoint == oldSelf.endpoint)'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -463,6 +456,12 @@ spec:
                     description: The stack's last update time, else its creation time,
                       when the digest was recorded.
                     type: string
+                type: object
+              attachedTo:
+                additionalProperties:
+                  type: string
+                description: The stacks of the objects that this stack's resources
+                  were attached to.
                 type: object
               attempt:
                 description: The call under way, failures so far and when the next
@@ -747,6 +746,39 @@ spec:
                 description: The stack's last update time, else its creation time,
                   when it was last read.
                 type: string
+              steps:
+                description: The values against which the limits on one update are
+                  judged.
+                properties:
+                  applied:
+                    description: The values that the stack runs.
+                    properties:
+                      endpoint:
+                        maxLength: 2048
+                        type: string
+                      protocol:
+                        enum:
+                        - sqs
+                        - https
+                        - http
+                        - email
+                        - email-json
+                        - sms
+                        - lambda
+                        - application
+                        type: string
+                    type: object
+                  appliedInputs:
+                    description: Hash of the inputs that those values belong to.
+                    type: string
+                  sent:
+                    description: The values that were last sent, until they are applied.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  sentInputs:
+                    description: Hash of the inputs that those values belong to.
+                    type: string
+                type: object
               target:
                 description: Where the stack lives, pinned before the first call.
                 properties:
@@ -783,6 +815,19 @@ spec:
             type: object
         type: object
         x-kubernetes-validations:
+        - fieldPath: .spec.endpoint
+          message: moving to another queue would clear the old queue's policy, which
+            its other subscriptions need; create a new SNSSubscription and delete
+            this one
+          rule: '!has(self.spec) || !self.spec.?protocol.hasValue() || !self.spec.?endpoint.hasValue()
+            || (!has(oldSelf.spec) || (oldSelf.spec.?protocol.orValue('''') != ''sqs''
+            || !has(oldSelf.spec.endpoint) || oldSelf.spec.endpoint.startsWith(''arn:'')
+            || self.spec.protocol != ''sqs'' || self.spec.endpoint == oldSelf.spec.endpoint)
+            || (has(oldSelf.status) && has(oldSelf.status.steps) && has(oldSelf.status.steps.applied)
+            ? (oldSelf.status.steps.applied.?protocol.orValue('''') != ''sqs'' ||
+            !has(oldSelf.status.steps.applied.endpoint) || oldSelf.status.steps.applied.endpoint.startsWith(''arn:'')
+            || self.spec.protocol != ''sqs'' || self.spec.endpoint == oldSelf.status.steps.applied.endpoint)
+            : has(oldSelf.status) && has(oldSelf.status.conditions)))'
         - fieldPath: .spec.endpoint
           message: spec.endpoint is required; set it, or fill it with spec.stack.valuesFrom
           reason: FieldValueRequired

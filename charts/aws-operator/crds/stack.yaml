@@ -682,6 +682,23 @@ spec:
                   back.
                 format: int32
                 type: integer
+              secretVersions:
+                additionalProperties:
+                  properties:
+                    check:
+                      description: Shows whether the value is still that one, but
+                        only to those who know the Secret's UID.
+                      type: string
+                    resourceVersion:
+                      description: The Secret's version when the value was first seen.
+                      type: string
+                  required:
+                  - check
+                  - resourceVersion
+                  type: object
+                description: For each field that a Secret fills, since when it has
+                  had its value.
+                type: object
               stackID:
                 description: The stack's ARN.
                 type: string

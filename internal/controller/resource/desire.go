@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -138,8 +139,10 @@ func (r *Reconciler) withInputError(in request, at target, want desired, err err
 	return want
 }
 
-// keepFoundValues renders again for a stack that was found, not created, if the driver takes values from it.
+// keepFoundValues records the inputs in status, and renders again for a stack that was found, not created, if the
+// driver takes values from it.
 func (r *Reconciler) keepFoundValues(ctx context.Context, in request, at target, want desired, seen observation) (desired, observation) {
+	seen = want.recordInputs(in, seen)
 	if !seen.fresh || seen.stack == nil || seen.status.StackID == "" || seen.status.Live != nil || want.object == nil {
 		return want, seen
 	}
@@ -153,12 +156,15 @@ func (r *Reconciler) keepFoundValues(ctx context.Context, in request, at target,
 	return want, seen
 }
 
-// withRequests adds the requests that status has not yet marked as done.
+// withRequests adds the requests that status has not yet marked as done, and what else it holds against the spec.
 func (want desired) withRequests(in request, status *v1alpha1.ObjectStatus) stack.Desired {
 	d, drift := want.Desired, status.Drift
 	d.Retry, d.Cancel = in.retryPending(status), in.cancelPending(status)
 	d.Repair = in.policy.RepairDrift && drift != nil && len(drift.Resources) > 0 && want.repairBlocker(in, status) == ""
 	d.RepairDue = d.Repair && !drift.RepairTried
+	d.Problem = cmp.Or(d.Problem, want.sourceReplaced(in, status))
+	// Like a Guardrail, a step that is too large stops changes, and no rollback or tidying up.
+	d.Violation = cmp.Or(d.Violation, want.stepProblem(in, status))
 	return d
 }
 

@@ -20,11 +20,12 @@ import (
 // send makes the reconcile's one mutating call, between two records of it. answered is true if AWS said yes or no
 // to the call itself, so that the next step can be decided.
 func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent result) (done result, answered bool) {
-	decision, client := unsent.decision, unsent.client
-	op, err := stack.OperationFor(decision.Action)
+	op, decision, err := r.operationFor(ctx, in, unsent)
 	if err != nil {
 		return unsent.failed(err), false
 	}
+	client := unsent.client
+	unsent.decision = decision
 	req, err := r.prepare(ctx, in, want, op, unsent)
 	if err != nil {
 		return unsent.failed(err), false
@@ -120,6 +121,9 @@ func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, o
 	r.recorder(status).Begin(op, done.decision, want.withRequests(in, status), done.stack, token)
 	if op.HasAttempt() {
 		in.markRetryHandled(status)
+	}
+	if op.SendsContent {
+		want.recordSent(in, status)
 	}
 	if done.stack == nil {
 		status.Live = in.driver.Created()

@@ -56,7 +56,7 @@ func (b *breaks) field(old, next *model.Field) {
 	b.check(old.Secret == next.Secret, "whether %s is a secret changed", at)
 	b.check(old.AllowEmpty == next.AllowEmpty, "the meaning of an empty %s changed", at)
 	b.check(slices.Equal(old.Key, next.Key), "the key of %s changed", at)
-	b.check(reflect.DeepEqual(old.Ref, next.Ref) && reflect.DeepEqual(old.From, next.From), "what %s refers to changed", at)
+	b.check(target(old.Ref) == target(next.Ref) && reflect.DeepEqual(old.From, next.From), "what %s refers to changed", at)
 	b.check(old.Driver == next.Driver, "the driver's use of %s changed", at)
 	b.check(old.Parameter == "" || old.Parameter == next.Parameter, "the parameter of %s is no longer %s", at, old.Parameter)
 	for _, keyword := range tightened(old, next) {
@@ -76,6 +76,15 @@ func (b *breaks) field(old, next *model.Field) {
 	if old.Element() != nil {
 		b.field(old.Element(), next.Element())
 	}
+}
+
+// target leaves out attaches, which changes no template and refuses no object.
+func target(ref *model.Ref) (bare model.Ref) {
+	if ref != nil {
+		bare = *ref
+		bare.Attaches = false
+	}
+	return bare
 }
 
 // sameDefault looks past the nested defaults that new fields add to an old default.
@@ -118,6 +127,7 @@ func lowered[T cmp.Ordered](old, next *T) bool { return next != nil && (old == n
 var selectedName = regexp.MustCompile(`\.\??(\w+)`)
 
 // rules accepts a new rule only if it reads a new field, or widens an old rule as OLD || MORE.
+// A step rule judges only changes, so no stored object can break it.
 func (b *breaks) rules(old, next *model.Field) {
 	if len(next.Rules) == 0 {
 		return
@@ -131,7 +141,7 @@ func (b *breaks) rules(old, next *model.Field) {
 			return before.Scope == r.Scope && (text == template.OneLine(before.Rule) || strings.HasPrefix(text, template.OneLine(before.Rule)+" ||"))
 		})
 		readsNew := slices.ContainsFunc(selectedName.FindAllStringSubmatch(text, -1), func(match []string) bool { return added[match[1]] })
-		b.check(kept || readsNew, "the new rule %s could refuse existing objects", model.QuoteCEL(text))
+		b.check(kept || readsNew || r.Scope == model.ScopeStep, "the new rule %s could refuse existing objects", model.QuoteCEL(text))
 	}
 }
 

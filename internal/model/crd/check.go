@@ -66,6 +66,9 @@ func trace(m *model.Model, path string) (f *model.Field, line int) {
 		switch {
 		case match[2] != "":
 			rules := slices.DeleteFunc(slices.Clone(f.Rules), func(r model.Rule) bool { return r.Scope != scope })
+			if scope == model.ScopeObject {
+				rules = append(rules, m.StepRules()...)
+			}
 			if i, _ := strconv.Atoi(match[2]); i < len(rules) {
 				return f, rules[i].Line
 			}

@@ -91,6 +91,7 @@ func modelDefinitionCRD() *apiextensionsv1.CustomResourceDefinition {
 		"parameters":         open("Parameters that CEL computes, by name."),
 		"overrideParameters": open("Parameters that CEL computes for override templates alone."),
 		"outputAliases":      open("Other names under which an override template may give each output."),
+		"keepOnDelete":       open("The resources that outlive the stack, although an edit can remove them."),
 		"publish":            open("The ConfigMap, Secret and Service that each object's outputs go to."),
 	}
 	root := props{

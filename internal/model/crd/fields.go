@@ -42,7 +42,7 @@ func objectSchema(m *model.Model, full bool) props {
 	root.XValidations = authorRules(m.Spec, model.ScopeObject)
 	if full {
 		spec.XValidations = append(spec.XValidations, specRules(m)...)
-		root.XValidations = append(root.XValidations, requiredRules(m.Spec)...)
+		root.XValidations = slices.Concat(root.XValidations, stepRules(m), requiredRules(m.Spec))
 	}
 	root.Properties["spec"] = spec
 	return root

@@ -155,9 +155,11 @@ func specRules(m *model.Model) []rule {
 }
 
 // authorRules returns the model's own rules on a field.
-func authorRules(f *model.Field, scope model.Scope) []rule {
+func authorRules(f *model.Field, scope model.Scope) []rule { return convertRules(f, f.Rules, scope) }
+
+func convertRules(f *model.Field, given []model.Rule, scope model.Scope) []rule {
 	var rules []rule
-	for _, r := range f.Rules {
+	for _, r := range given {
 		if r.Scope != scope {
 			continue
 		}

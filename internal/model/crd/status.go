@@ -18,6 +18,15 @@ func statusSchema(m *model.Model) props {
 		delete(status.Properties, "resolved")
 		delete(status.Properties, "live")
 	}
+	if status.Properties["steps"] = typeSteps(m, status.Properties["steps"]); len(m.StepRules()) == 0 {
+		delete(status.Properties, "steps")
+	}
+	if !m.Passthrough && m.Spec.Find(func(f *model.Field) bool { return f.Secret }) == nil {
+		delete(status.Properties, "secretVersions")
+	}
+	if m.Spec.Find(func(f *model.Field) bool { return f.Ref != nil && f.Ref.Attaches }) == nil {
+		delete(status.Properties, "attachedTo")
+	}
 	// The map stays open, since an override or a macro can add outputs.
 	outputs := status.Properties["outputs"]
 	for _, o := range m.DeclaredOutputs {

@@ -25,8 +25,8 @@ var (
 
 // sections are the parts of a model that wait until its fields are known.
 type sections struct {
-	template, outputAliases, publish *template.Node
-	parameters, overrideParameters   []template.Pair
+	template, outputAliases, publish, keep *template.Node
+	parameters, overrideParameters         []template.Pair
 }
 
 func decodeModel(p *problems, root *template.Node) (*model.Model, sections) {
@@ -62,6 +62,7 @@ func decodeModel(p *problems, root *template.Node) (*model.Model, sections) {
 		overrideParameters: spec.textPairs("overrideParameters"),
 		outputAliases:      spec.get("outputAliases"),
 		publish:            spec.get("publish"),
+		keep:               spec.get("keepOnDelete"),
 	}
 	spec.done()
 
@@ -126,12 +127,14 @@ func decodeRules(p *problems, list *template.Node, top bool) []model.Rule {
 		}
 		k.done()
 		switch {
-		case r.Scope != model.ScopeField && r.Scope != model.ScopeObject && r.Scope != model.ScopeRender:
-			p.add(k.line("scope"), "use object or render, or leave it out", "there is no scope %q", r.Scope)
+		case !slices.Contains([]model.Scope{model.ScopeField, model.ScopeObject, model.ScopeRender, model.ScopeStep}, r.Scope):
+			p.add(k.line("scope"), "use object, render or step, or leave it out", "there is no scope %q", r.Scope)
 		case r.Scope != model.ScopeField && !top:
 			p.add(k.line("scope"), "move the rule to spec.rules", "a field's rule cannot have a scope")
 		case r.Scope == model.ScopeRender && (r.MessageExpression != "" || r.FieldPath != ""):
 			p.add(r.Line, "give it only a message", "a render rule has no messageExpression or fieldPath")
+		case r.Scope == model.ScopeStep && r.MessageExpression != "":
+			p.add(r.Line, "give it a message", "a step rule has no messageExpression")
 		}
 		if r.Message == "" && r.MessageExpression == "" {
 			r.Message = "failed rule: " + template.OneLine(r.Rule)

@@ -175,6 +175,7 @@ func decodeReference(k *mapping, f *model.Field) {
 			Output:   ref.requiredText("output", outputHint),
 			When:     ref.text("when"),
 			AllowARN: ref.typed("allowARN", template.Bool).Scalar() != "false",
+			Attaches: ref.flag("attaches"),
 		}
 		ref.done()
 	}

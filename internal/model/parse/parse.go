@@ -72,6 +72,7 @@ func compile(p *problems, doc *yaml.Node) (m *model.Model, s sections) {
 		return m, s
 	}
 	compileFields(p, env, m.Spec)
+	compileStepRules(p, env, m)
 	if m.Symbols, m.RunRules = newSymbols(p, env, m.Spec, s), crd.RuleRunner(m); m.Passthrough || p.any() {
 		return m, s
 	}
@@ -80,6 +81,7 @@ func compile(p *problems, doc *yaml.Node) (m *model.Model, s sections) {
 		return m, s
 	}
 	decodeOutputs(p, m, s.outputAliases)
+	decodeKeep(p, m, s.keep)
 	if decodePublish(p, m, s.publish); !p.any() {
 		reportUnused(p, m.Spec, env.Used)
 		checkProtections(p, m.Spec, env)

@@ -237,6 +237,9 @@ func (s *CloudFormation) provision(st *stack, res, old *resource) error {
 		return res.problem("AlreadyExists", "already exists")
 	}
 	err := res.check(wanted.Properties)
+	if err == nil && old != nil && res.typ == tableType {
+		err = checkIndexUpdate(wanted.Previous, wanted.Properties)
+	}
 	if err == nil && provider.Apply != nil {
 		err = provider.Apply(wanted)
 	}
@@ -261,6 +264,28 @@ func (r *resource) check(p core.Properties) error {
 		return invalidRequest("ProvisionedThroughput must be given when BillingMode is PROVISIONED, and not when it is PAY_PER_REQUEST")
 	case r.typ == "AWS::ElastiCache::CacheCluster" && p["Engine"] == "valkey":
 		return invalidRequest("This API doesn't support Valkey engine. Please use CreateReplicationGroup API for Valkey cluster creation.")
+	}
+	return nil
+}
+
+// checkIndexUpdate lets one update add or remove one global index, and redefine none.
+func checkIndexUpdate(before, after core.Properties) error {
+	old := map[string]core.Properties{}
+	for _, index := range before.Objects("GlobalSecondaryIndexes") {
+		old[index.Text("IndexName")] = index
+	}
+	added := 0
+	for _, index := range after.Objects("GlobalSecondaryIndexes") {
+		was := old[index.Text("IndexName")]
+		delete(old, index.Text("IndexName"))
+		if was == nil {
+			added++
+		} else if was.Text("KeySchema") != index.Text("KeySchema") || was.Text("Projection.ProjectionType") != index.Text("Projection.ProjectionType") {
+			return invalidRequest("Cannot update a GSI's KeySchema or Projection. You can create a new GSI with a different name.")
+		}
+	}
+	if added+len(old) > 1 {
+		return invalidRequest("Cannot perform more than one GSI creation or deletion in a single update")
 	}
 	return nil
 }

@@ -36,6 +36,8 @@ type ModelDefinitionSpec struct {
 	// OutputAliases lists other names under which an override template may give each output.
 	OutputAliases map[string][]string   `json:"outputAliases,omitempty"`
 	Publish       *runtime.RawExtension `json:"publish,omitempty"`
+	// KeepOnDelete names the resources that outlive the stack, although an edit can remove them.
+	KeepOnDelete *runtime.RawExtension `json:"keepOnDelete,omitempty"`
 	// Driver names Go code in the operator that the kind needs beyond its stack.
 	Driver string `json:"driver,omitempty"`
 	// Passthrough marks a kind whose objects bring their own template.

@@ -57,7 +57,9 @@ type LoadBalancerSpec struct {
 	// Have AWS refuse to delete the load balancer. A deleted object waits, with its stack whole, until you set this
 	// to false.
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
-	// Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets.
+	// Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets, so
+	// requests fail until you register them again. Set stack.approval to Destructive, and such an edit waits for
+	// approval.
 	TargetGroup *LoadBalancerTargetGroup `json:"targetGroup,omitempty"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`

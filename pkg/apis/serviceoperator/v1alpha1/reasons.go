@@ -19,6 +19,8 @@ const (
 const (
 	ReasonWaitingForInput    = "WaitingForInput"
 	ReasonInvalidInput       = "InvalidInput"
+	ReasonStepTooLarge       = "StepTooLarge"
+	ReasonSourceReplaced     = "SourceReplaced"
 	ReasonReferenceCycle     = "ReferenceCycle"
 	ReasonTemplateTooLarge   = "TemplateTooLarge"
 	ReasonObjectTooLarge     = "ObjectTooLarge"

@@ -33,14 +33,15 @@ type S3BucketList struct {
 // S3BucketSpec is the spec of a S3Bucket.
 type S3BucketSpec struct {
 	// The bucket's name, unique among all AWS accounts. The default is the object's name. Changing it makes a new,
-	// empty bucket and leaves the old one.
+	// empty bucket and leaves the old one, without its bucket policy.
 	BucketName string `json:"bucketName,omitempty"`
 	// Keep every version of every object.
 	Versioning *bool `json:"versioning,omitempty"`
 	// Access by bucket policy; no ACL is set. PublicRead lets anyone read objects, and LogDeliveryWrite lets S3
 	// write this account's access logs. The two BucketOwner values mean Private. The rest need an override template.
 	AccessControl string `json:"accessControl,omitempty"`
-	// Refuse requests over plain HTTP, by bucket policy.
+	// Refuse requests over plain HTTP, by bucket policy. When the object is deleted this stays with the bucket, and
+	// what accessControl granted does not.
 	RequireTLS *bool `json:"requireTLS,omitempty"`
 	// The ID, ARN or alias of a KMS key for new objects, in place of S3's own encryption.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`

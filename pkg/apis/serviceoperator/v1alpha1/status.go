@@ -31,6 +31,10 @@ type ObjectStatus struct {
 	Drift                *Drift              `json:"drift,omitempty" doc:"The state of drift detection."`
 	Resolved             map[string]string   `json:"resolved,omitempty" doc:"Values that the operator looked up and pinned."`
 	Live                 *Live               `json:"live,omitempty" doc:"The size of a node group."`
+
+	SecretVersions map[string]SecretVersion `json:"secretVersions,omitempty" doc:"For each field that a Secret fills, since when it has had its value."`
+	AttachedTo     map[string]string        `json:"attachedTo,omitempty" doc:"The stacks of the objects that this stack's resources were attached to."`
+	Steps          *Steps                   `json:"steps,omitempty" doc:"The values against which the limits on one update are judged."`
 }
 
 // DeletionProtection records a Guardrail's protectDeletion, so that it outlasts the Guardrail.

@@ -1,0 +1,25 @@
+package resource
+
+import (
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// recordInputs returns the observation with what status remembers of the object's inputs.
+func (want desired) recordInputs(in request, seen observation) observation {
+	status := seen.status.DeepCopy()
+	// An earlier release sent Secrets' values, and recorded nothing to know them by.
+	if want.output != nil && (status.Attempt != nil && digest.SameValues(status.Attempt.Inputs, want.Inputs) ||
+		status.Attempt == nil && status.Applied != nil && digest.SameValues(status.Applied.Inputs, want.Inputs)) {
+		status.SecretVersions = want.object.SecretRecords
+	}
+	status.Steps, status.AttachedTo = want.appliedSteps(in, status), want.attachedTo(status)
+	seen.status = status
+	return seen
+}
+
+// recordSent adds to the record of a call that carries the inputs.
+func (want desired) recordSent(in request, status *v1alpha1.ObjectStatus) {
+	status.SecretVersions = want.object.SecretRecords
+	want.recordSentStep(in, status)
+}

@@ -1,0 +1,16 @@
+package render
+
+import "github.com/aws-operator/aws-operator/internal/object"
+
+// Attachment is an input from an object whose resources take some of this stack's with them when they go.
+type Attachment struct {
+	Path, Value string
+	Source      object.Key
+	// StackID is the source's.
+	StackID string
+}
+
+func (s *Spec) attaches(in Input) bool {
+	f := s.model.Field(in.Path)
+	return in.IsOutput() && f != nil && f.Ref != nil && f.Ref.Attaches
+}

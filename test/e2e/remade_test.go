@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/aws-operator/aws-operator/internal/sandbox/sns"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+	"github.com/aws-operator/aws-operator/test/world"
+)
+
+func TestASubscriptionNoticesThatItsTopicOrQueueWasMadeAgain(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	specs := map[string]string{
+		"SNSTopic": "{topicName: news}", "SQSQueue": "{queueName: news}",
+		"SNSSubscription": "{topicName: news, protocol: sqs, endpoint: news}",
+		"PodIdentity":     "{serviceAccountName: news, topics: [{name: news}]}",
+	}
+	create := func(kind string) *world.Object { return w.Create(kind, "news", specs[kind]) }
+	topic, queue, subscription, identity := create("SNSTopic"), create("SQSQueue"), create("SNSSubscription"), create("PodIdentity")
+	waitAllReady([]*world.Object{subscription, identity})
+	subscribed := func() bool {
+		arn := topic.Status().Outputs["topicARN"]
+		return slices.ContainsFunc(w.AWS.Topics(), func(t sns.Topic) bool { return t.ARN == arn && len(t.Endpoints) == 1 })
+	}
+
+	for kind, source := range map[string]*world.Object{"SNSTopic": topic, "SQSQueue": queue} {
+		source.Delete()
+		source.WaitGone()
+		w.Operator.Stop()
+		w.AWS.ResetCalls()
+		create(kind)
+		w.Operator.Restart()
+		message := subscription.WaitReason(v1alpha1.ReasonSourceReplaced).Message
+		wantPhrases(t, "the condition", message, source.String())
+		identity.WaitReady()
+		wantOperations(t, w, "CreateStack")
+		if kind == "SNSTopic" && subscribed() {
+			t.Fatal("the subscription outlived its topic")
+		}
+
+		followAdvice(t, w, message)
+		create("SNSSubscription").WaitReady()
+		if !subscribed() {
+			t.Errorf("after a new %s, the advice did not bring the subscription back", kind)
+		}
+	}
+}
+
+func TestASubscriptionFollowsANewTopicOfAnotherName(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	topic := w.Create("SNSTopic", "news", "")
+	subscription := w.Create("SNSSubscription", "news", "{topicName: news, protocol: email, endpoint: a@example.com}")
+	subscription.WaitReady()
+	topic.Delete()
+	topic.WaitGone()
+	subscription.WaitReason(v1alpha1.ReasonWaitingForInput)
+	arn := w.Create("SNSTopic", "news", "").WaitReady().Outputs["topicARN"]
+	subscription.WaitReady()
+	wantProperty(t, subscription, "SNSSubscription", "TopicArn", arn)
+}
