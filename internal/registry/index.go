@@ -82,7 +82,8 @@ func (x *Index) Put(key object.Key, obj *object.Object) (before *object.Object) 
 		return old.Object
 	}
 	next := &indexed{Object: obj, kind: x.kinds.Get(key.Kind).Kind}
-	if old.Object != nil && old.kind == next.kind && bytes.Equal(old.Spec, obj.Spec) {
+	// What an object refers to must still wait for it when its model has gone.
+	if old.Object != nil && (old.kind == next.kind || next.kind == nil || next.kind.compile == nil) && bytes.Equal(old.Spec, obj.Spec) {
 		next.sources, next.published = old.sources, old.published
 	} else {
 		x.readSpec(next)

@@ -57,6 +57,9 @@ func (s situation) delete() Decision {
 		return s.failure()
 	case len(toSwitchOff) > 0 && s.live.Status == CreateInProgress:
 		return s.wait()
+	case len(toSwitchOff) > 0 && s.live.Status == UpdateRollbackFailed && s.attempt.Operation != v1alpha1.OperationContinueRollback && !s.attemptDeletes():
+		// One try at making the stack take the update, without which the delete is sure to fail.
+		return s.recover()
 	case len(toSwitchOff) > 0 && s.live.Status.Usable() && !s.unprotected():
 		d = act(Unprotect, v1alpha1.ReasonDeleting, "Switching off the deletion protection of stack "+s.live.Name+", to delete it.")
 		d.Parameters = toSwitchOff

@@ -69,6 +69,12 @@ func TestDecideADeletion(t *testing.T) {
 		{"switching it off comes after approval", func(w *world) { w.protect(false); w.want.ApproveDeletion = true }, AwaitApproval, ""},
 		{"and after the create", func(w *world) { w.protect(false); w.live.Status = CreateInProgress }, None, "at rest"},
 		{"and before the delete", func(w *world) { w.protect(false) }, Unprotect, ""},
+		{"a failed rollback is continued first", func(w *world) { w.protect(false); w.live.Status = UpdateRollbackFailed }, ContinueRollback, ""},
+		{"but only once", func(w *world) {
+			w.protect(false)
+			w.live.Status = UpdateRollbackFailed
+			w.end(t, UpdateRollbackFailed, "v1")
+		}, Delete, ""},
 		{"a stack that takes no update is deleted", func(w *world) { w.protect(false); w.live.Status = DeleteFailed }, Delete, ""},
 		{"the approval outlasts that update", func(w *world) { w.protect(false); w.approveDeletion(); w.end(t, UpdateComplete, "v2") }, Delete, ""},
 		{"and its rollback", func(w *world) { w.protect(false); w.approveDeletion(); w.end(t, UpdateRollbackComplete, "v2") }, Unprotect, ""},

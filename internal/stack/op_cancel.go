@@ -36,7 +36,7 @@ func mayBeUpdating(a *v1alpha1.Attempt) bool {
 
 // Deadline returns when the attempt's update is to be cancelled; ok is false if never.
 func Deadline(a *v1alpha1.Attempt, timeout time.Duration) (_ time.Time, ok bool) {
-	if timeout <= 0 || !mayBeUpdating(a) || a.StartedAt == nil {
+	if timeout <= 0 || !mayBeUpdating(a) || a.Operation == v1alpha1.OperationUnprotect || a.StartedAt == nil {
 		return time.Time{}, false
 	}
 	// StartedAt is rounded down.

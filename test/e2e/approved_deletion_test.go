@@ -88,8 +88,10 @@ func TestADeletionThatWaitsCanKeepItsStack(t *testing.T) {
 
 	denial := w.AWS.FailCalls(sandbox.CallFault{Action: "GetTemplate", Effect: sandbox.Deny})
 	queue.Delete()
-	wantPhrases(t, "the condition", queue.WaitReason(v1alpha1.ReasonAccessDenied).Message, "GetTemplate", "Retain")
+	queue.WaitMessage("GetTemplate was denied")
 	w.AWS.Clear(denial)
+	queue.Annotate(v1alpha1.AnnotationRetry, "1")
+	queue.WaitStatus("the resources", func(status v1alpha1.ObjectStatus) bool { return len(status.Plan.Changes) > 0 })
 	plan, message := waitForDeletionPlan(queue)
 	if !coreObject(w, "ConfigMap", "orders").Exists() {
 		t.Error("the published outputs have gone before the stack")

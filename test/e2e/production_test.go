@@ -54,8 +54,7 @@ func runScript(t *testing.T, w *world.World, script string) (output string) {
 func TestAPrunedNamespaceIsRecoveredAsThePageSays(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.ControllerManager())
-	w.Kubectl("apply", "--server-side", "-f", w.Path("charts/aws-operator/crds/guardrail.yaml"))
-	w.Kubectl("wait", "--for=condition=Established", "--timeout=2m", "crd/guardrails."+v1alpha1.GroupName)
+	createGuardrailCRD(t, w)
 	guardrail, scripts := productionPage(t, w)
 	deploy, prune, look, keep, reapply := scripts[0], scripts[1], scripts[2], scripts[3], scripts[4]
 	applyGuardrail := func(manifest string) {

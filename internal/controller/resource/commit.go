@@ -108,6 +108,9 @@ func (r *Reconciler) writeStatus(ctx context.Context, obj *object.Object, status
 		}
 		written, err = r.Store.WriteStatus(ctx, obj, status)
 	}
+	if err == nil {
+		r.notePruned(written, status)
+	}
 	return r.afterWrite("status", obj, written, err)
 }
 

@@ -30,7 +30,8 @@ func (r *Reconciler) desireDeletion(ctx context.Context, in request, want desire
 			continue
 		}
 		name := dependent.Kind + "/" + dependent.Name
-		switch d.Dependents = append(d.Dependents, name); {
+		d.Dependents = append(d.Dependents, name)
+		switch {
 		case !dependent.Deleting() && !in.policy.NamespaceTerminating:
 			d.Staying = append(d.Staying, name)
 		case !r.Index.DependsOn(in.obj.Key(), dependent.Key()):
@@ -49,28 +50,40 @@ func (r *Reconciler) desireDeletion(ctx context.Context, in request, want desire
 	return want
 }
 
-// showDeletionPlan puts into status what deleting the stack would do.
-func showDeletionPlan(ctx context.Context, client *cloud.Client, want desired, id string, status *v1alpha1.ObjectStatus) error {
-	if !showsPlan(status, id) {
+// showDeletionPlan puts into status what deleting the stack would do. Without the right to find that out, the plan
+// can be approved all the same.
+func (r *Reconciler) showDeletionPlan(ctx context.Context, in request, want desired, done result) result {
+	id, status := done.decision.DeletionPlan, done.status
+	if !showsPlan(status, id) || len(status.Plan.Changes) == 0 {
 		status.Plan = nil
-		resources, err := client.StackResources(ctx, status.StackID)
-		if err != nil {
-			return err
-		}
-		body, err := client.StackTemplate(ctx, status.StackID)
-		if err != nil {
-			return err
-		}
-		// A template that cannot be read leaves each resource's fate unknown.
-		root, _ := template.ParseNode("the stack", []byte(body), "the template", "")
-		declared := root.Get("Resources").Index()
-		for i, resource := range resources {
-			resources[i].Action, resources[i].PolicyAction = "Remove", template.DeletionPolicy(declared[resource.LogicalID])
+		resources, err := resourceFates(ctx, done.client, status.StackID)
+		if cloud.Denied(err) {
+			done.decision.Message += "\nThe plan lists no resources, because " + stack.Sentence(clip(r.redactor(in, status).Error(err))) + " Allow that action in IAM."
+		} else if err != nil {
+			return done.failed(err)
 		}
 		status.Plan = stack.NewDeletionPlan(id, resources)
 	}
 	status.Plan.Dependents = want.Deletion.ShownDependents()
-	return nil
+	return done
+}
+
+func resourceFates(ctx context.Context, client *cloud.Client, stackID string) ([]v1alpha1.PlanChange, error) {
+	resources, err := client.StackResources(ctx, stackID)
+	if err != nil {
+		return nil, err
+	}
+	body, err := client.StackTemplate(ctx, stackID)
+	if err != nil {
+		return nil, err
+	}
+	// A template that cannot be read leaves each resource's fate unknown.
+	root, _ := template.ParseNode("the stack", []byte(body), "the template", "")
+	declared := root.Get("Resources").Index()
+	for i, resource := range resources {
+		resources[i].Action, resources[i].PolicyAction = "Remove", template.DeletionPolicy(declared[resource.LogicalID])
+	}
+	return resources, nil
 }
 
 func showsPlan(status *v1alpha1.ObjectStatus, id string) bool {

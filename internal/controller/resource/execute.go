@@ -38,7 +38,7 @@ func (r *Reconciler) execute(ctx context.Context, in request, at target, want de
 	case stack.AwaitApproval:
 		in.markRetryHandled(done.status)
 		if decision.DeletionPlan != "" {
-			return done.failed(showDeletionPlan(ctx, at.client, want, decision.DeletionPlan, done.status))
+			return r.showDeletionPlan(ctx, in, want, done)
 		}
 		return done.failed(showPlan(ctx, at.client, want, seen.stack, done.status))
 	case stack.RemoveFinalizer, stack.ConfirmGone:

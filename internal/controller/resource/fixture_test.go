@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/policy"
@@ -38,12 +39,13 @@ spec:
   fields:
     size: {type: integer, default: 1, description: Changes in place.}
     name: {type: string, default: main, parameter: Name, description: Replaces the database.}
+    protected: {type: boolean, default: false, protectsDeletion: true, description: Holds a deletion.}
     password: {type: string, secret: true, description: Comes from a Secret.}
   template: |
     Resources:
       Data:
         Type: AWS::RDS::DBInstance
-        Properties: {AllocatedStorage: !Ref Size, DBName: !Ref Name, MasterUserPassword: !Ref Password}
+        Properties: {AllocatedStorage: !Ref Size, DBName: !Ref Name, MasterUserPassword: !Ref Password, DeletionProtection: !Ref Protected}
     Outputs:
       Size: {Value: !Ref Size}
   publish:
@@ -60,8 +62,11 @@ type fixture struct {
 	ctx context.Context
 	aws *sandbox.Sandbox
 	// obj is the stored object.
-	obj       *object.Object
-	namespace map[string]string
+	obj        *object.Object
+	namespace  map[string]string
+	guardrails guardrail.Set
+	// prune, if set, stands for an older CRD.
+	prune func(*v1alpha1.ObjectStatus)
 	// What the cluster answers with, if not success.
 	writeErr, secretErr error
 	publishErrs         []error
@@ -89,7 +94,7 @@ func newFixture(t *testing.T, spec string) *fixture {
 	f.Reconciler = &Reconciler{
 		Options: Options{Flags: policy.Flags{Cluster: "prod", Region: sandbox.DefaultRegion}, DriftInterval: time.Hour},
 		Clock:   f, Kinds: kinds, Index: registry.NewIndex(kinds, object.Scope{Cluster: "prod"}), Cloud: provider,
-		Store: f, Sources: f, Notifier: f, Recorder: f, Publisher: f, Wake: func(object.Key) {},
+		Store: f, Sources: f, Guardrails: f, Notifier: f, Recorder: f, Publisher: f, Wake: func(object.Key) {},
 	}
 	f.obj = &object.Object{Kind: "Database", ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "orders", ResourceVersion: "1"}}
 	f.edit(spec)
@@ -137,6 +142,12 @@ func (f *fixture) edit(spec string) {
 		obj.Spec, obj.Options, obj.Generation = parsed.Spec, parsed.Options, obj.Generation+1
 	})
 }
+
+func (f *fixture) delete() {
+	f.store(func(obj *object.Object) { obj.DeletionTimestamp = &metav1.Time{Time: f.Now()} })
+}
+
+func (f *fixture) Current() (guardrail.Set, error) { return f.guardrails, nil }
 
 func (f *fixture) run() {
 	f.t.Helper()
@@ -237,7 +248,11 @@ func (f *fixture) write(obj *object.Object, change func(*object.Object)) (*objec
 }
 
 func (f *fixture) WriteStatus(_ context.Context, obj *object.Object, status *v1alpha1.ObjectStatus) (*object.Object, error) {
-	return f.write(obj, func(next *object.Object) { next.Status = *status.DeepCopy() })
+	return f.write(obj, func(next *object.Object) {
+		if next.Status = *status.DeepCopy(); f.prune != nil {
+			f.prune(&next.Status)
+		}
+	})
 }
 
 func (f *fixture) SetFinalizer(_ context.Context, obj *object.Object, present bool) (*object.Object, error) {

@@ -174,6 +174,9 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 	if err := past.checkCreate(recorder); err != nil {
 		return seen, err
 	}
+	if err := past.checkUnanswered(recorder); err != nil {
+		return seen, err
+	}
 	if err := past.checkLastOperation(recorder, in.refresh); err != nil {
 		return seen, err
 	}

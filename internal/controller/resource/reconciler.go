@@ -58,7 +58,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Re
 	}
 	refresh, endRefresh := r.states.takeRefresh(key)
 	defer endRefresh()
-	in, err := r.newRequest(ctx, obj, refresh)
+	in, err := r.newRequest(ctx, r.withPruned(obj), refresh)
 	if err != nil {
 		return r.commit(ctx, in, in.initialTarget().failed(err))
 	}

@@ -24,6 +24,8 @@ func rolloutStateOf(obj *object.Object, outdated bool) rolloutState {
 	attempt := obj.Status.Attempt
 	rolling := attempt != nil && attempt.Purpose == v1alpha1.PurposeRollout
 	switch {
+	case obj.Deleting():
+		// Its deletion may wait for long, and no retry would end a halt.
 	case rolling && (attempt.Failures > 0 || attempt.State == v1alpha1.AttemptFailed && attempt.RetryAt == nil):
 		return haltingRollout
 	case rolling && atWork[obj.ReadyReason()] && !obj.Options.Suspend && obj.Status.Plan == nil:

@@ -20,7 +20,7 @@ type refreshRequest struct {
 	repeats int
 }
 
-// objectState is what is kept of an object between reconciles. Losing it costs calls, never correctness: the
+// objectState is what is kept of an object between reconciles. Under current CRDs, losing it costs only calls: the
 // sweep at start finds whatever a lost request stood for.
 type objectState struct {
 	refresh refreshRequest
@@ -29,7 +29,8 @@ type objectState struct {
 	// newest is the newest resource version seen outside the cache, or unknownVersion.
 	newest       string
 	topicRefusal topicRefusal
-	// secrets are those of the object with that UID.
+	// secrets and pruned are those of the object with that UID.
+	pruned  prunedStatus
 	secrets *redact.Secrets
 	uid     types.UID
 }
@@ -85,7 +86,7 @@ func (s *objectStates) setNewest(key object.Key, resourceVersion string) {
 func (s *objectStates) secretsOf(obj *object.Object) *redact.Secrets {
 	return s.update(obj.Key(), func(state *objectState) {
 		if state.secrets == nil || state.uid != obj.UID {
-			state.secrets, state.uid = &redact.Secrets{}, obj.UID
+			state.secrets, state.pruned, state.uid = &redact.Secrets{}, prunedStatus{}, obj.UID
 		}
 	}).secrets
 }

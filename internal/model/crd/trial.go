@@ -134,7 +134,10 @@ func tryDefaults(m *model.Model) error {
 	budget := &limit.Budget{}
 	try := schema.Visitor{Structural: func(s *schema.Structural) bool {
 		if err == nil {
-			err = cmp.Or(spendOnPattern(s, budget), t.run(s, s.Default.Object, budget))
+			err = spendOnPattern(s, budget)
+		}
+		if err == nil {
+			err = t.run(s, s.Default.Object, budget)
 		}
 		return false
 	}}
