@@ -63,6 +63,10 @@ func (r *Reconciler) observe(ctx context.Context, in request, at target, want de
 	}
 	r.record(in, seen)
 	in.useUpCancel(seen.status, live)
+	if in.retryPending(seen.status) && r.decide(in, want, live, seen.status).Action == stack.Cancel {
+		// A retry that has waited for the update to end would send it again as soon as it is cancelled.
+		in.markRetryHandled(seen.status)
+	}
 	return seen, nil
 }
 
