@@ -96,12 +96,12 @@ func (h history) checkCancel(recorder stack.AttemptRecorder, timeout time.Durati
 		return nil
 	}
 	events, err := h.lastOperation()
-	switch {
+	switch token := stack.UpdateToken(events, attempt); {
 	case isTransient(err):
 		return err
 	case overdue:
-		h.live.UpdatedByOthers = len(events) > 0 && !stack.HasToken(events, attempt.Token)
-	case stack.WasCancelled(events, attempt.Token):
+		h.live.UpdatedByOthers = len(events) > 0 && !stack.HasToken(events, token)
+	case stack.WasCancelled(events, token):
 		attempt.CancelledBy = v1alpha1.CancelledByOutside
 	}
 	return nil
