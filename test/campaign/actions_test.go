@@ -45,7 +45,7 @@ var actions = []action{
 	{"tag", 2, false, editing(func(s *spec, by int) {
 		s.Stack.Tags = pick(by, map[string]string{"team": "a"}, map[string]string{"team": "b"}, nil)
 	})},
-	{"use secret", 1, false, editing(func(s *spec, by int) { s.Stack.ValuesFrom = pick(by, passwordFromSecret, nil) })},
+	{"use secret", 1, false, editing(func(s *spec, by int) { s.read(by%2 == 0, s.reference()) })},
 	{"approval", 2, false, editing(func(s *spec, by int) {
 		s.Stack.Approval = pick(by, v1alpha1.ApprovalAlways, v1alpha1.ApprovalNever, v1alpha1.ApprovalDestructive, "")
 	})},
@@ -88,9 +88,7 @@ var actions = []action{
 		only := pick(by/4, "", "Describe*", "*Stack", "*ChangeSet")
 		w.aws.FailCalls(sandbox.CallFault{Service: "cloudformation", Action: only, Effect: effect, Times: 1 + by%7})
 	}},
-	{"slow AWS", 1, false, func(w *world, _ *subject, by int) {
-		w.aws.SetTiming(sandbox.Timing{Resource: pick(by, 4*tick, tick, 12*tick), DescribeLag: w.lag})
-	}},
+	{"slow AWS", 1, false, func(w *world, _ *subject, by int) { w.slowDown(pick(by, 4*tick, tick, 12*tick)) }},
 	{"spoil mail", 2, false, func(w *world, _ *subject, by int) {
 		w.mail.loss, w.mail.echo, w.mail.delay = pick(by, 1, 0.5, 0, 0), pick(by/4, 0, 0.4), pick(by/8, 0, 0.5)
 	}},
@@ -111,7 +109,7 @@ var actions = []action{
 }
 
 func (w *world) do(d deed) {
-	actions[slices.IndexFunc(actions, func(a action) bool { return a.name == d.action })].do(w, w.subjects[d.who], d.by)
+	w.actions[slices.IndexFunc(w.actions, func(a action) bool { return a.name == d.action })].do(w, w.subjects[d.who], d.by)
 	w.mail.collect()
 }
 
@@ -141,7 +139,7 @@ func (w *world) create(s *subject, adopt bool) {
 		// Whoever brings an object back to its stack has to say where that is.
 		s.last.Stack.Region, s.left = st.Region, st.ID
 	}
-	s.specs, s.worked, s.remade = map[int64]spec{}, false, false
+	s.specs, s.worked, s.remade, s.protection = map[int64]spec{}, false, false, protection{}
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: s.key.Name, UID: types.UID(w.cluster.nextVersion())}
 	w.apply(s, object.Object{Kind: s.key.Kind, ObjectMeta: meta}, s.last)
 }
@@ -150,6 +148,7 @@ func (w *world) apply(s *subject, obj object.Object, next spec) {
 	obj.Generation++
 	obj.Spec, obj.Options = must(json.Marshal(next)), next.Stack
 	s.specs[obj.Generation], s.last, s.tries = next, next, 0
+	s.inputs, s.cancelAsked = s.inputs+1, s.cancelAsked || next.Stack.Timeout != ""
 	w.cluster.put(obj)
 }
 
@@ -194,7 +193,7 @@ func (w *world) restore(s *subject, by int) {
 	w.create(s, true)
 	if by%2 == 0 {
 		w.cluster.frozenUntil = w.now
-		w.cluster.deliver(func(object.Key, *object.Object) {})
+		w.cluster.deliver(func(change, rails) {})
 		w.stop(0)
 	}
 }
@@ -208,13 +207,15 @@ func (w *world) rewind(s *subject, _ int) {
 	next := *obj
 	next.Status, next.Finalizers = *s.backup.DeepCopy(), []string{v1alpha1.Finalizer}
 	// The spec and the annotations stay, so what status says of them must not go back: a handled retry would be new.
-	next.Status.ObservedGeneration, next.Status.HandledRetry = 0, obj.Status.HandledRetry
+	next.Status.ObservedGeneration, next.Status.HandledRetry, next.Status.HandledCancel = 0, obj.Status.HandledRetry, obj.Status.HandledCancel
+	// What protects the stack, and what was cancelled, are only known from status.
+	s.protection, s.inputs = protection{atMost: forever}, s.inputs+1
 	w.cluster.put(next)
 	w.tally["rewound"]++
 	s.remade = len(w.owned(s)) > 0
 	// Like an outsider's change, this is only held against the operator once it has looked.
 	s.tampered, s.forgotten, s.tries, s.answerUntil, w.cluster.frozenUntil = s.tampered+1, s.forgotten+1, 0, w.now, w.now
-	w.cluster.deliver(func(object.Key, *object.Object) {})
+	w.cluster.deliver(func(change, rails) {})
 	w.stop(0)
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
@@ -20,16 +21,21 @@ type reconcile struct {
 	subject *subject
 	// authority is the object as it was stored when the reconcile last tried to write. A later edit is too late to stop a call.
 	authority *object.Object
-	// password is the Secret's value as this reconcile read it.
-	password string
+	// inputs are as this reconcile read them.
+	inputs
 	// looked is true once the reconcile has read its stack; sawTampering is how many outside changes that covered.
 	looked       bool
 	sawTampering int
-	// began has the count of outside changes at the start, and the generation if the cache was current.
+	sawStatus    string
+	// began has the subject's counts at the start, and the generation and the cancel annotation if the cache was current.
 	began struct {
-		generation int64
-		tampered   int
+		at               time.Time
+		generation       int64
+		cancel           string
+		tampered, inputs int
 	}
+	// cancels is true if the reconcile has sent a cancel at the operator's own update.
+	cancels bool
 	// misled is true if the reconcile read a stack as it was before its latest update.
 	misled bool
 	// lostWrite is true if a write of the reconcile met a newer object.
@@ -45,7 +51,7 @@ type call struct {
 }
 
 func (c call) mutates() bool {
-	return !strings.HasPrefix(c.action, "Describe") && !strings.HasPrefix(c.action, "Get")
+	return !strings.HasPrefix(c.action, "Describe") && !strings.HasPrefix(c.action, "Get") && !strings.HasPrefix(c.action, "List")
 }
 
 func (c call) token() string { return cmp.Or(c.Get("ClientRequestToken"), c.Get("ClientToken")) }
@@ -119,6 +125,7 @@ func (w *world) note(c call, refusal string, answer []byte) {
 		return
 	}
 	w.tally[c.action]++
+	s.calls++
 	if obj := w.cluster.stored[s.key]; c.mutates() || obj == nil || !obj.Status.NotOwned || w.operator.reconciled[s.key] {
 		// After a start, a stack that is not ours gets one look: the flags may have changed.
 		w.activity++
@@ -132,7 +139,7 @@ func (w *world) note(c call, refusal string, answer []byte) {
 		w.logf("    %s %s", c.action, cmp.Or(element(answer, "StackStatus"), element(answer, "Status")))
 	}
 	if c.action == "DescribeStacks" && (refusal == "" || refusal == "ValidationError") {
-		w.current.looked, w.current.sawTampering = true, s.tampered
+		w.current.looked, w.current.sawTampering, w.current.sawStatus = true, s.tampered, element(answer, "StackStatus")
 	}
 	if !c.mutates() || refusal == "Throttling" {
 		return
@@ -140,7 +147,17 @@ func (w *world) note(c call, refusal string, answer []byte) {
 	w.mail.collect()
 	w.current.mutation = c.action
 	w.tokens[c.token()]++
-	if refusal == "" && slices.Contains([]string{"CreateStack", "UpdateStack", "ExecuteChangeSet", "ContinueUpdateRollback"}, c.action) {
+	if refusal != "" {
+		return
+	}
+	switch c.action {
+	case "UpdateStack", "ExecuteChangeSet":
+		w.noteUpdate(c)
+	case "CancelUpdateStack":
+		w.noteCancel()
+	}
+	// A deletion is tried for ever, and so is the update that it needs.
+	if slices.Contains([]string{"CreateStack", "UpdateStack", "ExecuteChangeSet", "ContinueUpdateRollback"}, c.action) && !w.unlocks[c.token()] {
 		// The first try and three more, each of which may have a failed rollback to finish first.
 		s.tries++
 		w.require(s.tries <= 8, "retries are bounded", "%s is at its call number %d with no new reason", s.key, s.tries)
@@ -170,22 +187,29 @@ func (w *world) checkMutation(c call) {
 
 	switch c.action {
 	case "DeleteStack":
-		worked := slices.ContainsFunc(st.Events, func(e sandbox.Event) bool { return e.PhysicalID == st.ID && e.Status == "CREATE_COMPLETE" })
-		w.require(!worked || obj.Deleting() && !want.retains() && s.owns(st), "nothing is destroyed unasked", "DeleteStack of the working stack of %s", s.key)
+		w.checkDelete(c, st, raced)
+	case "CancelUpdateStack":
+		w.checkCancel(st, raced)
 	case "CreateChangeSet":
+		w.checkGuardrails(c, c.content())
+		w.checkNotCancelled(c, st)
 		s.plans[c.Get("ChangeSetName")] = c.content()
 		w.require(len(st.ChangeSets) <= s.forgotten, "change sets do not pile up", "%s has %d already", s.key, len(st.ChangeSets))
 		w.require(!busy(st.Status) || raced, "no update goes to a busy stack", "%s in %s", c.action, st.Status)
 	case "UpdateStack", "ExecuteChangeSet":
 		w.require(!busy(st.Status) || raced, "no update goes to a busy stack", "%s in %s", c.action, st.Status)
-		w.checkUpdate(c, st, raced)
+		if w.checkNotCancelled(c, st); c.Get("UsePreviousTemplate") == "true" {
+			w.checkUnlock(c, st, raced)
+		} else {
+			w.checkUpdate(c, st, raced)
+		}
 	}
 }
 
 func (w *world) checkCreate(c call, taken *sandbox.Stack) {
 	s, obj := w.current.subject, w.current.authority
 	w.require(!obj.Deleting(), "nothing happens unasked", "CreateStack while %s is being deleted", s.key)
-	if taken != nil {
+	if w.checkGuardrails(c, c.content()); taken != nil {
 		return
 	}
 	w.require(len(w.owned(s)) == 0, "an object has at most one stack", "CreateStack in %s, though %s has a stack", c.region, s.key)
@@ -198,13 +222,20 @@ func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {
 	if name != "" {
 		next = s.plans[name]
 	}
-	w.require(next == want.content(w.current.password, w.edition), "only the current spec is sent", "%s of %v, but the spec says %v", c.action, next, want.content(w.current.password, w.edition))
+	w.checkGuardrails(c, next)
+	due := want.content(w.current.inputs, w.edition)
+	w.require(next == due, "only the current spec is sent", "%s of %v, but the spec says %v", c.action, next, due)
 
 	approved := obj.Annotations[v1alpha1.AnnotationApprove]
 	if name != "" && approved != "" && strings.HasSuffix(name, approved) {
 		w.tally["approved"]++
+		if w.current.guardrails.demand(v1alpha1.ApprovalAlways) {
+			w.tally["approved for a Guardrail"]++
+		}
 		return
 	}
+	w.require(!w.current.guardrails.demand(v1alpha1.ApprovalAlways) && (!w.current.guardrails.demand(v1alpha1.ApprovalDestructive) || raced || !running(st).destroys(next)),
+		noBreach, "%s from %v to %v, below the minimum approval", c.action, running(st), next)
 	policy := want.Stack.Approval
 	guarded := policy == v1alpha1.ApprovalDestructive || policy == "" && s.key.Kind == stateful ||
 		obj.Status.Applied == nil || running(st).edition != next.edition
@@ -217,7 +248,8 @@ func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {
 func (w *world) checkProtocol(c call, obj *object.Object) {
 	attempt := obj.Status.Attempt
 	w.require(len(obj.Finalizers) > 0 && obj.Status.Target != nil, "protocol", "%s before the finalizer and the target are stored", c.action)
-	w.require(attempt != nil && (attempt.Token == c.token() || c.token() == ""), "protocol", "%s before its attempt is stored", c.action)
+	// A cancel has no attempt of its own.
+	w.require(c.action == "CancelUpdateStack" || attempt != nil && (attempt.Token == c.token() || c.token() == ""), "protocol", "%s before its attempt is stored", c.action)
 	w.require(c.token() == "" || w.tokens[c.token()] == 0, "protocol", "%s with a token that was used before", c.action)
 	// The SDK may repeat this one call, which is harmless.
 	repeat := c.action == "DeleteChangeSet" && w.current.mutation == c.action

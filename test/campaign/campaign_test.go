@@ -45,6 +45,13 @@ var mustReach = []string{
 	v1alpha1.ReasonApplied, v1alpha1.ReasonUpdatePending, v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonSuspended,
 	v1alpha1.ReasonWaitingForInput, v1alpha1.ReasonNotOwned, v1alpha1.ReasonStackLost, v1alpha1.ReasonCreateFailed,
 	v1alpha1.ReasonUpdateFailed, v1alpha1.ReasonRollbackFailed, v1alpha1.ReasonDeleteFailed, v1alpha1.ReasonThrottled,
+
+	v1alpha1.ReasonGuardrailViolated, "sent under a Guardrail", "forced tag", "approved for a Guardrail", "Guardrail at rest",
+	"held by the policy", "held by a Guardrail", "held by the grace", "deleted after the grace", "deleted as never completed",
+	"deletion approved", "wrong approval", "stale approval", "retained during the wait", v1alpha1.ReasonDeletionProtected, "unlocked",
+	"held by a deleting referrer", "deleted under a referrer", "deleted in a cycle", v1alpha1.ReasonReferenceCycle,
+	v1alpha1.ReasonCancelled, "cancelled by the annotation", "cancelled by the timeout", "cancelled by an outsider",
+	"sent again when asked", "update after a used-up cancel",
 }
 
 func TestRandomHistoriesKeepEveryPromise(t *testing.T) {
@@ -81,10 +88,12 @@ var stories = map[string][]step{
 	"edit an approved plan": {
 		at("create", 0, 0, time.Minute), at("replace", 0, 0, time.Minute), at("approve", 0, 0, 0), at("replace", 0, 2, time.Minute),
 	},
-	"the create and its rollback fail": {at("fail resource", 0, 1, 0), at("create", 0, 0, time.Minute)},
-	"an update and its rollback fail":  {at("create", 1, 0, time.Minute), at("fail resource", 1, 1, 0), at("resize", 1, 0, time.Minute)},
-	"restore, then rotate the Secret":  {at("create", 0, 0, time.Minute), at("restore", 0, 0, time.Minute), at("secret", 0, 0, time.Minute)},
-	"adopt":                            {at("create", 2, 0, time.Minute)},
+	"the create and its rollback fail":       {at("fail resource", 0, 1, 0), at("create", 0, 0, time.Minute)},
+	"an update and its rollback fail":        {at("create", 1, 0, time.Minute), at("fail resource", 1, 1, 0), at("resize", 1, 0, time.Minute)},
+	"restore, then rotate the Secret":        {at("create", 0, 0, time.Minute), at("restore", 0, 0, time.Minute), at("secret", 0, 0, time.Minute)},
+	"approve the deletion of a locked stack": {at("policy", 1, 0, 0), then("lock", 1, 0), then("delete", 1, 0), at("lock", 1, 0, 0), then("approve", 1, 0)},
+	"cancel an update":                       {then("create", 1, 0), then("hang", 1, 0)},
+	"adopt":                                  {at("create", 2, 0, time.Minute)},
 }
 
 func at(action string, who, by int, wait time.Duration) step {

@@ -30,16 +30,19 @@ type cluster struct {
 	unseen      []change
 	frozenUntil time.Time
 	// secret is the one Secret; nil while it is deleted.
-	secret *corev1.Secret
-	// region is the namespace's annotation.
+	secret                       *corev1.Secret
+	guardrails, cachedGuardrails rails
+	// region is the namespace's annotation, and labels are its labels.
 	region    string
+	labels    map[string]string
 	published map[object.Key][]model.Publication
 }
 
-// change is a watch event. obj is nil for a removal, and for the Secret.
+// change is a watch event. obj is nil for a removal, and for the Secret, the namespace and the Guardrails.
 type change struct {
-	key object.Key
-	obj *object.Object
+	key        object.Key
+	obj        *object.Object
+	guardrails rails
 }
 
 var secretKey = object.Key{Kind: object.KindSecret, Namespace: namespace, Name: "password"}
@@ -57,7 +60,7 @@ func (c *cluster) put(obj object.Object) *object.Object {
 		return &obj
 	}
 	c.stored[obj.Key()] = &obj
-	c.unseen = append(c.unseen, change{obj.Key(), &obj})
+	c.unseen = append(c.unseen, change{key: obj.Key(), obj: &obj})
 	return &obj
 }
 
@@ -67,14 +70,17 @@ func (c *cluster) remove(key object.Key) {
 	c.unseen = append(c.unseen, change{key: key})
 }
 
-// deliver brings the cache up to date, and tells changed of each step.
-func (c *cluster) deliver(changed func(object.Key, *object.Object)) {
+// deliver brings the cache up to date, and tells changed of each step, with the Guardrails as they were before.
+func (c *cluster) deliver(changed func(next change, before rails)) {
 	if c.w.now.Before(c.frozenUntil) {
 		return
 	}
 	for _, next := range c.unseen {
-		c.cached[next.key] = next.obj
-		changed(next.key, next.obj)
+		before := c.cachedGuardrails
+		if c.cached[next.key] = next.obj; next.key == guardrailsKey {
+			c.cachedGuardrails = next.guardrails
+		}
+		changed(next, before)
 	}
 	c.unseen = nil
 }
@@ -149,7 +155,7 @@ func (c *cluster) write(obj *object.Object, what string, edit func(*object.Objec
 }
 
 func (c *cluster) CachedNamespace(string) *metav1.ObjectMeta {
-	return &metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.AnnotationRegion: c.region}}
+	return &metav1.ObjectMeta{Labels: c.labels, Annotations: map[string]string{v1alpha1.AnnotationRegion: c.region}}
 }
 
 func (c *cluster) Namespace(_ context.Context, name string) (*metav1.ObjectMeta, error) {
@@ -192,6 +198,11 @@ func (c *cluster) rotateSecret() {
 }
 
 func (c *cluster) setSecret(secret *corev1.Secret) {
+	for _, s := range c.w.subjects {
+		if s.last.usesSecret() {
+			s.inputs++
+		}
+	}
 	c.secret, c.unseen = secret, append(c.unseen, change{key: secretKey})
 }
 

@@ -1,9 +1,12 @@
 package campaign
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math/bits"
 	"reflect"
+	"slices"
 	"time"
 
 	"pgregory.net/rapid"
@@ -75,10 +78,10 @@ var coin = rapid.Bool()
 func oneOf[T any](t *rapid.T, choices ...T) T { return choices[below(t, len(choices))] }
 
 // menu lists each action's name as often as its weight says.
-func menu(fits func(action) bool) (names []string) {
-	for _, a := range actions {
+func menu(from []action, instant bool) (names []string) {
+	for _, a := range from {
 		for range a.weight {
-			if fits(a) {
+			if !instant || !a.betweenReconciles {
 				names = append(names, a.name)
 			}
 		}
@@ -88,7 +91,8 @@ func menu(fits func(action) bool) (names []string) {
 
 // histories makes histories that shrink towards doing nothing.
 func histories() *rapid.Generator[history] {
-	all, instant := menu(func(action) bool { return true }), menu(func(a action) bool { return !a.betweenReconciles })
+	waits := []time.Duration{time.Minute, 20 * tick, 0, tick / 10, tick, 2 * tick, 4 * tick, 7 * time.Minute}
+	openings := slices.Sorted(maps.Keys(safetyCorners))
 	return rapid.Custom(func(t *rapid.T) history {
 		h := history{setting: setting{
 			seed: uint64(below(t, 256)), polling: below(t, 4) == 3, lag: oneOf(t, 0, 0, tick/2, 3*tick), slowStart: coin.Draw(t, ""),
@@ -98,11 +102,19 @@ func histories() *rapid.Generator[history] {
 		}
 		// Most steps concern one subject, since faults that matter come in combinations.
 		lead := oneOf(t, 0, 1, 0, 1, 0, 1, 2, 2)
+		theme, rounds := oneOf(t, themes...), 3
+		opening := []step{at("create", lead, below(t, 16), oneOf(t, waits...))}
+		if below(t, 8) >= 5 {
+			// Chance alone would seldom get this far.
+			opening = safetyCorners[oneOf(t, openings...)].steps
+			theme, rounds, lead = allActions, 1, opening[len(opening)-1].deed.who
+		}
+		all, instant := menu(theme, false), menu(theme, true)
 		draw := func(t *rapid.T, names []string) deed {
 			return deed{oneOf(t, names...), (lead + oneOf(t, 0, 0, 0, 0, 0, 0, 1, 2)) % 3, below(t, 16)}
 		}
 		steps := rapid.Custom(func(t *rapid.T) step {
-			s := step{deed: draw(t, all), wait: oneOf(t, time.Minute, 20*tick, 0, tick/10, tick, 2*tick, 4*tick, 7*time.Minute)}
+			s := step{deed: draw(t, all), wait: oneOf(t, waits...)}
 			if s.trap.effect = oneOf(t, "", "", "", "", "", "", "", "", "", crashes, crashes, fails, fails, stalls, interferes, interferes); s.trap.effect != "" {
 				s.trap.atMutation, s.trap.deed = coin.Draw(t, ""), draw(t, instant)
 				if s.trap.skip = below(t, 16); s.trap.atMutation {
@@ -111,12 +123,16 @@ func histories() *rapid.Generator[history] {
 			}
 			return s
 		})
-		for range 3 {
+		// The opening gets traps of its own, and other steps in between.
+		for _, planned := range opening {
+			planned.trap = cmp.Or(steps.Draw(t, "").trap, planned.trap)
+			if h.steps = append(h.steps, planned); below(t, 4) == 3 {
+				h.steps = append(h.steps, steps.Draw(t, ""))
+			}
+		}
+		for range rounds {
 			h.steps = append(h.steps, rapid.SliceOfN(steps, 0, 12).Draw(t, "")...)
 		}
-		first := steps.Draw(t, "")
-		first.deed.action, first.deed.who = "create", lead
-		h.steps = append([]step{first}, h.steps...)
 		return h
 	})
 }

@@ -1,8 +1,10 @@
 package campaign
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -26,6 +28,8 @@ spec:
     extra: {type: boolean, default: false, description: Adds or removes a resource.}
     note: {type: string, unused: true, parameter: Note, description: Changes nothing in AWS.}
     password: {type: string, secret: true, description: Comes from a Secret.}
+    peer: {type: string, description: Comes from another object's output.}
+    locked: {type: boolean, default: false, protectsDeletion: true, description: Has AWS refuse to delete the database.}
   template: |
     Resources:
       Data:
@@ -35,6 +39,8 @@ spec:
           DBName: !Ref Flavor
           MasterUserPassword: !Ref Password
           MasterUsername: %s
+          PreferredBackupWindow: !Ref Peer
+          DeletionProtection: !Ref Locked
       Log:
         Type: AWS::Logs::LogGroup
         Condition: IsExtra
@@ -75,6 +81,7 @@ type spec struct {
 	Size   int                   `json:"size"`
 	Flavor string                `json:"flavor"`
 	Extra  bool                  `json:"extra"`
+	Locked bool                  `json:"locked"`
 	Note   string                `json:"note,omitempty"`
 	Stack  v1alpha1.StackOptions `json:"stack"`
 }
@@ -86,23 +93,51 @@ func specOf(obj *object.Object) (s spec) {
 
 func (s spec) retains() bool { return s.Stack.DeletionPolicy == v1alpha1.DeletionRetain }
 
-func (s spec) usesSecret() bool { return len(s.Stack.ValuesFrom) > 0 }
+func (s spec) usesSecret() bool {
+	return slices.ContainsFunc(s.Stack.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return from.SecretKeyRef != nil })
+}
+
+func (s spec) reference() *v1alpha1.OutputRef {
+	for _, from := range s.Stack.ValuesFrom {
+		if from.OutputRef != nil {
+			return from.OutputRef
+		}
+	}
+	return nil
+}
+
+// read says whether the password comes from the Secret, and which output the peer is, if any.
+func (s *spec) read(secret bool, peer *v1alpha1.OutputRef) {
+	if s.Stack.ValuesFrom = nil; secret {
+		s.Stack.ValuesFrom = []v1alpha1.ValueFrom{{TargetPath: "password", SecretKeyRef: &v1alpha1.KeyRef{Name: secretKey.Name, Key: "value"}}}
+	}
+	if peer != nil {
+		s.Stack.ValuesFrom = append(s.Stack.ValuesFrom, v1alpha1.ValueFrom{TargetPath: "peer", OutputRef: peer})
+	}
+}
+
+// inputs are what goes into a stack besides its spec.
+type inputs struct {
+	password, peer string
+	guardrails     rails
+}
 
 // content is what a stack runs. It is worked out without the operator's renderer or digest.
 type content struct {
-	size, flavor, extra, password, team string
-	edition                             edition
+	size, flavor, extra, locked, password, peer, team string
+	edition                                           edition
 }
 
-func (s spec) content(password string, e edition) content {
+func (s spec) content(in inputs, e edition) content {
 	if !s.usesSecret() {
-		password = ""
+		in.password = ""
 	}
-	return content{strconv.Itoa(s.Size), s.Flavor, strconv.FormatBool(s.Extra), password, s.Stack.Tags["team"], e}
+	team := cmp.Or(in.guardrails.team(), s.Stack.Tags["team"])
+	return content{strconv.Itoa(s.Size), s.Flavor, strconv.FormatBool(s.Extra), strconv.FormatBool(s.Locked), in.password, in.peer, team, e}
 }
 
 func contentOf(template string, parameters, tags map[string]string) content {
-	c := content{parameters["Size"], parameters["Flavor"], parameters["Extra"], parameters["Password"], tags["team"], ""}
+	c := content{parameters["Size"], parameters["Flavor"], parameters["Extra"], parameters["Locked"], parameters["Password"], parameters["Peer"], tags["team"], ""}
 	for e := range editions {
 		if strings.Contains(template, string(e)) {
 			c.edition = e

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -38,7 +39,7 @@ func startOperator(w *world) *operator {
 	r := &resource.Reconciler{
 		Options: resource.Options{Flags: policy.Flags{Cluster: clusterName, Region: regions[0], AllowAdoption: true, DefaultTags: w.defaultTags}},
 		Clock:   o.clock, Kinds: kinds, Index: registry.NewIndex(kinds, object.Scope{Cluster: clusterName}), Cloud: newProvider(wire{w}),
-		Store: w.cluster, Sources: w.cluster, Recorder: w.cluster, Publisher: w.cluster,
+		Store: w.cluster, Sources: w.cluster, Recorder: w.cluster, Publisher: w.cluster, Guardrails: w.cluster,
 	}
 	r.Notifier = notify.NewStackWatcher(o.ctx, notify.Options{Cluster: clusterName, Events: !w.polling, Given: w.mail.channel, SyncPeriod: syncPeriod}, scheduler, r.Index, r)
 	o.reconciler, o.controller = r, resource.NewController(r, scheduler, 1, o.reconcile)
@@ -63,13 +64,21 @@ func (o *operator) log(_, line string) {
 // work does all that is due now.
 func (o *operator) work() {
 	for busy := true; busy && o.w.aborted == nil; busy = o.clock.step() {
-		o.w.cluster.deliver(func(key object.Key, obj *object.Object) {
-			if key == secretKey {
-				o.controller.SourceChanged(key)
-			} else {
-				o.controller.ObjectChanged(key, obj)
-			}
-		})
+		o.w.cluster.deliver(o.changed)
+	}
+}
+
+func (o *operator) changed(next change, before rails) {
+	switch next.key {
+	case secretKey:
+		o.controller.SourceChanged(next.key)
+	case namespaceKey:
+		o.controller.NamespaceChanged(namespace)
+	case guardrailsKey:
+		concerned := slices.Concat(before, next.guardrails).compiled()
+		o.controller.GuardrailsChanged(func(kind string, labels map[string]string) bool { return len(concerned.Matching(kind, labels)) > 0 })
+	default:
+		o.controller.ObjectChanged(next.key, next.obj)
 	}
 }
 

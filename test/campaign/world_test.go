@@ -43,6 +43,8 @@ type world struct {
 	defaultTags map[string]string
 	edition     edition
 
+	// actions is allActions, which the actions that let time pass could not refer to.
+	actions  []action
 	subjects []*subject
 	current  reconcile
 	// aborted is what is ending the operator's work: a crash, a violation or a panic of its own.
@@ -52,8 +54,10 @@ type world struct {
 	// activity counts the writes and calls that an operator at rest would not make.
 	activity int
 	tokens   map[string]int
-	tally    map[string]int
-	trace    []func() string
+	// unlocks has the tokens of the updates that only switch protectsDeletion off.
+	unlocks map[string]bool
+	tally   map[string]int
+	trace   []func() string
 }
 
 // subject is a name that objects come and go under, with what the observer knows of it.
@@ -82,6 +86,23 @@ type subject struct {
 	answerUntil time.Time
 	// plans holds what each change set would apply.
 	plans map[string]content
+	// calls counts the operator's calls about the stack.
+	calls int
+
+	// planIDs are all that status has shown, oldest first.
+	planIDs       []string
+	deletionPlans map[string]deletionPlan
+	protection    protection
+	// deletedInCreate is the ID of a stack that was sent its delete while it looked unfinished.
+	deletedInCreate string
+
+	update update
+	// inputs counts the edits and the changes of what the spec reads; peer is the referent's output as last seen.
+	inputs int
+	peer   string
+	// spentCancel is a value of the annotation that is used up. cancelAsked is true once anybody has wanted a cancel.
+	spentCancel string
+	cancelAsked bool
 }
 
 func newProvider(transport http.RoundTripper) *cloud.Provider {
@@ -90,12 +111,12 @@ func newProvider(transport http.RoundTripper) *cloud.Provider {
 }
 
 func newWorld(h history) *world {
-	w := &world{history: h, edition: firstEdition, tokens: map[string]int{}, tally: map[string]int{}}
+	w := &world{history: h, actions: allActions, edition: firstEdition, tokens: map[string]int{}, unlocks: map[string]bool{}, tally: map[string]int{}}
 	w.aws = sandbox.New(sandbox.Options{Seed: h.seed, ManualClock: true, Behavior: h.readings, CallLogSize: 1})
 	w.now, w.outsider = w.aws.Now(), newProvider(w.aws)
 	w.calmAWS()
 	w.cluster = &cluster{
-		w: w, region: regions[0], published: map[object.Key][]model.Publication{},
+		w: w, region: regions[0], labels: production, published: map[object.Key][]model.Publication{},
 		stored: map[object.Key]*object.Object{}, cached: map[object.Key]*object.Object{},
 	}
 	w.cluster.rotateSecret()
@@ -105,17 +126,18 @@ func newWorld(h history) *world {
 	}
 	for _, key := range []object.Key{{Kind: stateful, Name: "orders"}, {Kind: stateless, Name: "web"}, {Kind: stateless, Name: "heir"}} {
 		key.Namespace = namespace
-		s := &subject{key: key, stackName: identity(key).StackName(), last: spec{Size: 1, Flavor: "plain", Extra: true}, plans: map[string]content{}}
+		s := &subject{
+			key: key, stackName: identity(key).StackName(), last: spec{Size: 1, Flavor: "plain", Extra: true},
+			plans: map[string]content{}, deletionPlans: map[string]deletionPlan{},
+		}
 		w.subjects = append(w.subjects, s)
 	}
-	w.subjects[0].last.Stack.ValuesFrom = passwordFromSecret
+	w.subjects[0].last.read(true, nil)
 	// The heir names a stack that was there before, and that nobody owns.
 	heir := w.subjects[2]
 	heir.stackName, heir.last.Stack.Name, heir.last.Stack.Region = "legacy", "legacy", regions[0]
 	return w
 }
-
-var passwordFromSecret = []v1alpha1.ValueFrom{{TargetPath: "password", SecretKeyRef: &v1alpha1.KeyRef{Name: secretKey.Name, Key: "value"}}}
 
 func identity(key object.Key) stack.Identity {
 	return stack.Identity{Cluster: clusterName, Kind: key.Kind, Namespace: key.Namespace, Name: key.Name}
@@ -125,8 +147,13 @@ func identity(key object.Key) stack.Identity {
 func (w *world) calmAWS() {
 	w.aws.ClearFaults()
 	w.aws.SetLimits(sandbox.Limits{})
-	w.aws.SetTiming(sandbox.Timing{Resource: tick, DescribeLag: w.lag})
+	w.slowDown(tick)
 	w.aws.Fail(sandbox.Failure{Property: "AllocatedStorage", Contains: strconv.Itoa(poison), Reason: echo})
+}
+
+// slowDown sets how long AWS takes for a resource.
+func (w *world) slowDown(d time.Duration) {
+	w.aws.SetTiming(sandbox.Timing{Resource: d, DescribeLag: w.lag})
 }
 
 // echo makes a failure repeat the resource's properties, the password among them.
