@@ -47,10 +47,20 @@ var safetyCorners = map[string]struct {
 	"a deletion begins in the last minute of the grace": {"held by the grace", []step{
 		then("protect", 0, 0), then("create", 1, 0), at("prune", 1, 1, 7*time.Minute), then("restart", 1, 0),
 	}},
-	"a deletion begins after the grace":     {"deleted after the grace", []step{then("protect", 0, 0), then("create", 1, 0), then("prune", 1, 2)}},
-	"the namespace loses its label":         {"held by the grace", []step{then("protect", 0, 2), then("create", 1, 0), at("relabel", 0, 0, 0), then("delete", 1, 0)}},
-	"a protected stack has never completed": {"deleted as never completed", []step{then("protect", 0, 0), then("resize", 1, 7), then("delete", 1, 0)}},
-	"a locked stack is deleted":             {"unlocked", []step{then("policy", 1, 0), then("lock", 1, 0), then("delete", 1, 0)}},
+	"a deletion begins after the grace":              {"deleted after the grace", []step{then("protect", 0, 0), then("create", 1, 0), then("prune", 1, 2)}},
+	"the namespace loses its label":                  {"held by the grace", []step{then("protect", 0, 2), then("create", 1, 0), at("relabel", 0, 0, 0), then("delete", 1, 0)}},
+	"a protected stack has never completed":          {"deleted as never completed", []step{then("protect", 0, 0), then("resize", 1, 7), then("delete", 1, 0)}},
+	"a protected stack is deleted during its create": {"deleted as never completed", []step{at("policy", 1, 0, tick/10), then("delete", 1, 0)}},
+	"the grace runs out across a restart": {"deleted after the grace", []step{
+		then("protect", 0, 2), then("create", 0, 0), then("relabel", 0, 0), then("restart", 0, 0), then("prune", 0, 1),
+	}},
+	"status goes back to before the Guardrail": {"rewound", []step{
+		then("create", 0, 0), then("delete", 0, 0), then("protect", 0, 1), then("create", 0, 0), at("rewind", 0, 0, 0), then("delete", 0, 0),
+	}},
+	"an approved delete fails": {v1alpha1.ReasonDeleteFailed, []step{
+		then("policy", 1, 0), then("delete", 1, 0), at("fail resource", 1, 3, 0), then("approve", 1, 0),
+	}},
+	"a locked stack is deleted": {"unlocked", []step{then("policy", 1, 0), then("lock", 1, 0), then("delete", 1, 0)}},
 
 	"a referrer's deletion waits for approval": {"held by a deleting referrer", []step{
 		then("refer", 0, 0), then("policy", 0, 0), at("delete", 1, 0, 2*tick), then("delete", 0, 0), then("restart", 0, 0),
@@ -72,6 +82,7 @@ var safetyCorners = map[string]struct {
 	"an update whose answer was lost times out": {"cancelled by the timeout", []step{
 		then("create", 1, 0), {trap{effect: fails, skip: 1, atMutation: true}, deed{"hang", 1, 2}, time.Minute},
 	}},
+	"AWS throttles as a cancel is asked for": {v1alpha1.ReasonThrottled, []step{then("create", 1, 0), at("hang", 1, 0, 0), then("fail calls", 1, 48)}},
 	"the rollback of a cancel fails": {"ContinueUpdateRollback", []step{
 		then("create", 1, 0), at("hang", 1, 0, 0), at("fail resource", 1, 1, 7*time.Minute),
 	}},
