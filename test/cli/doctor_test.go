@@ -52,6 +52,7 @@ func TestDoctorBesideARunningOperator(t *testing.T) {
 	before := stack.Stack()
 
 	found := examine(t, w, 0, inNamespace(w, "--bucket=templates"))
+	delete(found, "guardrails") // The cluster is shared.
 	for name, finding := range found {
 		has(t, name+" "+finding, `^\S+ ok: `)
 	}
@@ -109,7 +110,7 @@ func TestDoctorNamesEachDeniedAction(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.NoOperator())
 	examine(t, w, 0, inNamespace(w))
-	for _, action := range []string{"CreateStack", "DeleteChangeSet", "DetectStackDrift", "GetParameter", "Publish", "Subscribe"} {
+	for _, action := range []string{"CreateStack", "DeleteChangeSet", "CancelUpdateStack", "GetTemplate", "ListStackResources", "DetectStackDrift", "GetParameter", "Publish", "Subscribe"} {
 		w.AWS.FailCalls(sandbox.CallFault{Action: action, Effect: sandbox.Deny})
 	}
 	w.AWS.FailCalls(sandbox.CallFault{Action: "UpdateStack", Effect: sandbox.ServerError})
@@ -117,6 +118,8 @@ func TestDoctorNamesEachDeniedAction(t *testing.T) {
 	for name, pattern := range map[string]string{
 		"credentials":            "^ok: ",
 		"stack-permissions":      "^failed: .*No verdict on cloudformation:UpdateStack.*Fix: Allow cloudformation:CreateStack, cloudformation:DeleteChangeSet in",
+		"deletion-permissions":   "^warning: .*Fix: Allow cloudformation:ListStackResources, cloudformation:GetTemplate in",
+		"cancel-permissions":     "^warning: .*Fix: Allow cloudformation:CancelUpdateStack in",
 		"drift-permissions":      "^warning: .*Fix: Allow cloudformation:DetectStackDrift in",
 		"node-group-permissions": "^warning: .*Fix: Allow ssm:GetParameter in",
 		"bucket":                 "^failed: .*Fix: Create the bucket",

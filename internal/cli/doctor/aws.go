@@ -16,6 +16,8 @@ import (
 const (
 	checkCredentials = "credentials"
 	checkStacks      = "stack-permissions"
+	checkDeletion    = "deletion-permissions"
+	checkCancel      = "cancel-permissions"
 	checkDrift       = "drift-permissions"
 	checkNodeGroups  = "node-group-permissions"
 	checkBucket      = "bucket"
@@ -56,7 +58,7 @@ func checkAWS(ctx context.Context, o *Options) ([]Check, *account) {
 	if err != nil {
 		failure := newCheck(checkCredentials, Failed, "%v", err).
 			fix("%s", commonAdvice(err, "Give doctor the region and credentials that the server has; `aws sts get-caller-identity` must work with them."))
-		return append([]Check{failure}, skipAll(noCredentials, checkStacks, checkDrift, checkNodeGroups, checkBucket, checkMessages, checkChannel)...), nil
+		return append([]Check{failure}, skipAll(noCredentials, checkStacks, checkDeletion, checkCancel, checkDrift, checkNodeGroups, checkBucket, checkMessages, checkChannel)...), nil
 	}
 	a.at = client.At
 	found := newCheck(checkCredentials, OK, "Acting as %s in account %s, region %s", a.caller, client.At.Account, client.At.Region)
@@ -86,6 +88,8 @@ func (p awsScope) check(ctx context.Context) []Check {
 	}
 	return slices.Concat([]Check{
 		p.checkStacks(ctx),
+		p.permissions(ctx, checkDeletion, "a deletion that waits for approval", p.client.DeletionPlanProbes(cluster)),
+		p.permissions(ctx, checkCancel, "cancelling an update, by hand or at spec.stack.timeout,", p.client.CancelProbes(cluster)),
 		p.permissions(ctx, checkDrift, "spec.stack.drift", p.client.DriftProbes(cluster)),
 		nodeGroups,
 		p.checkBucket(ctx),

@@ -14,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/pager"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
+	modelcrd "github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -78,6 +79,8 @@ func (c *cluster) readInventory(ctx context.Context) (inv inventory) {
 		k.name = cmp.Or(k.name, plural)
 		return k
 	})
+	// Guardrails have a check of their own.
+	inv.kinds = slices.DeleteFunc(inv.kinds, func(k *kind) bool { return k.definition == nil && k.crd != nil && modelcrd.IsGuardrail(k.crd) })
 	return inv
 }
 

@@ -47,10 +47,10 @@ func checkKubernetes(ctx context.Context, o *Options) ([]Check, *cluster) {
 	c := &cluster{Options: o}
 	connection := c.checkConnection(ctx)
 	if connection.Status == Failed {
-		return append([]Check{connection}, skipAll(noCluster, checkCRDs, checkKinds, checkRBAC, checkNamespaces)...), nil
+		return append([]Check{connection}, skipAll(noCluster, checkCRDs, checkKinds, checkRBAC, checkNamespaces, checkGuardrails)...), nil
 	}
 	c.inventory = c.readInventory(ctx)
-	return []Check{connection, c.checkCRDs(ctx), c.checkKinds(ctx), c.checkRBAC(ctx), c.checkNamespaces(ctx)}, c
+	return []Check{connection, c.checkCRDs(ctx), c.checkKinds(ctx), c.checkRBAC(ctx), c.checkNamespaces(ctx), c.checkGuardrails(ctx)}, c
 }
 
 func (o *Options) scope() object.Scope { return o.Server.Scope() }
