@@ -35,6 +35,14 @@ operator:
   config: ""
   kubeconfig: ""
 
+# The spec of a Guardrail that is installed with the release and kept on uninstall. Empty installs none.
+# Recommended: {protectDeletion: Stateful, minimumApproval: Destructive}
+guardrail: {}
+
+approval:
+  # Approving a plan takes the RBAC verb `approve`, which edit and admin lack. Needs Kubernetes 1.30.
+  restricted: false
+
 # `make image IMAGE=REGISTRY/NAME` builds and pushes an image.
 image:
   repository: aws-operator

@@ -207,11 +207,18 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 func TestANarrowedInstallHasNarrowRights(t *testing.T) {
 	t.Parallel()
 	w := restrictedCluster(t)
-	deploy(t, w, "install", "operator: {clusterName: prod, k8sNamespace: "+w.Namespace+"}")
+	deploy(t, w, "install", "operator: {clusterName: prod, k8sNamespace: "+w.Namespace+"}\nguardrail: {tags: {env: prod}}\napproval: {restricted: true}")
 	pod := runPod(t, w, "aws-operator")
+	tagged := w.Create("SQSQueue", "tagged", "")
+	if tagged.WaitReady(); tagged.Stack().Tags["env"] != "prod" {
+		t.Errorf("the Guardrail's tag is not among %v", tagged.Stack().Tags)
+	}
 	useEveryRight(t, w)
 	wantHealthy(t, w)
-	wantRights(t, w, map[string]bool{"get secrets": true, "get secrets -n default": false, "patch sqsqueues -n default": false})
+	wantRights(t, w, map[string]bool{
+		"get secrets": true, "get secrets -n default": false, "patch sqsqueues -n default": false,
+		"patch guardrails -A": false, "patch guardrails --subresource=status -A": true,
+	})
 	must(t, pod.Stop())
 
 	deploy(t, w, "upgrade", "operator: {clusterName: prod, k8sNamespace: "+w.Namespace+", resources: [snstopic]}")
@@ -219,7 +226,9 @@ func TestANarrowedInstallHasNarrowRights(t *testing.T) {
 	runPod(t, w, "aws-operator")
 	w.Create("SNSTopic", "news", "").WaitReady()
 	wantHealthy(t, w)
-	wantRights(t, w, map[string]bool{"patch " + queueCRD: true, "patch crd/widgets.example.com": false, "list sqsqueues -n default": false})
+	wantRights(t, w, map[string]bool{
+		"patch " + queueCRD: true, "create crd/guardrails.service-operator.aws": true, "patch crd/widgets.example.com": false, "list sqsqueues -n default": false,
+	})
 }
 
 func TestThePlainManifestsInstallTheOperator(t *testing.T) {

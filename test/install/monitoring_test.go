@@ -60,6 +60,14 @@ func TestAlertsAndDashboardAskOnlyForWhatARunningOperatorExposes(t *testing.T) {
 		return w.Operator.Metric("aws_operator_objects", `condition="Ready"`, `reason="AwaitingApproval"`) == 1
 	})
 
+	// The cluster is shared, so the Guardrail matches no namespace.
+	w.Kubectl("apply", "--server-side", "-f", "charts/aws-operator/crds/guardrail.yaml")
+	w.Until("the Guardrail to be accepted", func() error {
+		_, err := w.TryApply("{kind: Guardrail, metadata: {name: unused}, spec: {namespaceSelector: {matchLabels: {matches: nothing}}}}")
+		return err
+	})
+	w.Eventually("the Guardrail to have series", func() bool { return strings.Contains(w.Operator.Metrics(), `guardrail="unused"`) })
+
 	exposed := w.Operator.Metrics()
 	metricName := regexp.MustCompile(`\b(aws_operator|leader_election|process)_\w+`)
 	labelNames := regexp.MustCompile(`by \(([^)]*)\)|(\w+)(?:=|!=|=~)"`)

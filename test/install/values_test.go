@@ -22,22 +22,25 @@ func TestWrongValuesAreRefusedByName(t *testing.T) {
 	with := func(operator string) string { return "operator: {clusterName: prod, " + operator + "}\n" }
 	const channel = "topicArn: 'arn:aws:sns:eu-west-1:123456789012:t', queueUrl: 'https://queue'"
 	for values, want := range map[string]string{
-		"{}":                                   "operator.clusterName is required",
-		"operator: {clusterName: <CLUSTER>}":   "clusterName",
-		with("regoin: eu-west-1"):              "regoin",
-		named + "replicaCount: 2":              "replicaCount",
-		named + "replicas: two":                "replicas",
-		named + "shards: [Blue]":               "shards",
-		with("accountId: 012345678901"):        "put it in quotes",
-		with("accountId: 012345670123"):        "put it in quotes", // YAML reads this one as octal.
-		with("loglevel: loud"):                 "operator.loglevel",
-		with("resources: [s3buckets]"):         `operator.resources: "s3buckets"`,
-		with("syncPeriod: 10"):                 "syncPeriod",
-		with("queueUrl: 'https://queue'"):      "operator.topicArn",
-		with(channel) + "shards: [blue]":       "shards cannot share",
-		with("logfile: /operator.log"):         "operator.logfile",
-		named + "extraEnv: [{nme: A}]":         "extraEnv",
-		named + "serviceAccount: {roleArn: x}": "roleArn",
+		"{}":                                 "operator.clusterName is required",
+		"operator: {clusterName: <CLUSTER>}": "clusterName",
+		with("regoin: eu-west-1"):            "regoin",
+		named + "guardrail: {protectDeletion: true}": "protectDeletion",
+		named + "guardrail: {minApproval: Always}":   "minApproval",
+		named + "approval: {restrict: true}":         "restrict",
+		named + "replicaCount: 2":                    "replicaCount",
+		named + "replicas: two":                      "replicas",
+		named + "shards: [Blue]":                     "shards",
+		with("accountId: 012345678901"):              "put it in quotes",
+		with("accountId: 012345670123"):              "put it in quotes", // YAML reads this one as octal.
+		with("loglevel: loud"):                       "operator.loglevel",
+		with("resources: [s3buckets]"):               `operator.resources: "s3buckets"`,
+		with("syncPeriod: 10"):                       "syncPeriod",
+		with("queueUrl: 'https://queue'"):            "operator.topicArn",
+		with(channel) + "shards: [blue]":             "shards cannot share",
+		with("logfile: /operator.log"):               "operator.logfile",
+		named + "extraEnv: [{nme: A}]":               "extraEnv",
+		named + "serviceAccount: {roleArn: x}":       "roleArn",
 	} {
 		if _, err := tryRender(t, values); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want an error with %q", values, err, want)

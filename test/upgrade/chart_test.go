@@ -117,3 +117,33 @@ func TestHelmUpgradesTheReleasedChart(t *testing.T) {
 		in.waitForProperty(queue, "SQSQueue", "DelaySeconds", "2")
 	})
 }
+
+func TestAnUpgradeThatSetsAGuardrailSaysHowToGetItsCRD(t *testing.T) {
+	forEachRelease(t, func(t *testing.T, release tree) {
+		in := emptyCluster(t)
+		helm(t, in.Kubeconfig, "install", home, release.chart(), "--create-namespace", "--set=operator.clusterName="+world.ClusterName)
+		in.released = in.runPod(release)
+		in.waitForQueues(in.released, 1)
+		table := in.Create("DynamoDB", "orders", "{hashAttribute: {name: id}}")
+		table.WaitReady()
+
+		upgrade := []string{
+			"upgrade", home, checkout(t).chart(), "--reset-then-reuse-values",
+			"--set=guardrail.protectDeletion=Stateful,guardrail.minimumApproval=Destructive,approval.restricted=true",
+		}
+		if _, err := os.Stat(release.chart() + "/crds/guardrail.yaml"); err != nil {
+			refusal, err := helmCommand(t, in.Kubeconfig, upgrade...).CombinedOutput()
+			advice := regexp.MustCompile(`kubectl (create -f \S+)`).FindSubmatch(refusal)
+			if err == nil || advice == nil {
+				t.Fatalf("without the CRD, the upgrade gave %v:\n%s", err, refusal)
+			}
+			in.Kubectl(strings.Fields(string(advice[1]))...)
+			in.Kubectl("wait", "--for=condition=Established", "--timeout=2m", "crd/guardrails.service-operator.aws")
+		}
+		helm(t, in.Kubeconfig, upgrade...)
+		in.upgrade()
+		table.Delete()
+		table.WaitReason("AwaitingApproval")
+		in.wantNoMutations()
+	})
+}

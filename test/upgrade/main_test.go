@@ -88,9 +88,14 @@ func tool(t *testing.T, name string, args ...string) *exec.Cmd {
 // helm runs the real Helm with none of the user's settings.
 func helm(t *testing.T, kubeconfig string, args ...string) string {
 	t.Helper()
+	return output(t, helmCommand(t, kubeconfig, args...))
+}
+
+func helmCommand(t *testing.T, kubeconfig string, args ...string) *exec.Cmd {
+	t.Helper()
 	cmd := tool(t, "helm", append(args, "--namespace="+home)...)
 	cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + kubeconfig}
-	return output(t, cmd)
+	return cmd
 }
 
 func read(t *testing.T, path string) string {

@@ -47,6 +47,13 @@ groups:
         annotations:
           summary: Stack operations started in {{ $labels.account }} {{ $labels.region }}, but no event arrived
           description: Objects still converge, by polling. Run `aws-operator doctor` to test the topic and the queue.
+      - alert: AWSOperatorGuardrailInvalid
+        expr: max by (guardrail) (aws_operator_guardrail_invalid) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Guardrail {{ $labels.guardrail }} is broken
+          description: The objects that it matches cannot change. `kubectl describe guardrail {{ $labels.guardrail }}` names each mistake.
       - alert: AWSOperatorThrottled
         expr: sum by (account, region) (rate(aws_operator_aws_throttles_total[10m])) > 0.1
         for: 30m

@@ -50,3 +50,13 @@ tests:
       - expr: count by (job) (ALERTS{alertname="AWSOperatorNoLeader", alertstate="firing"})
         eval_time: 8m
         exp_samples: [{labels: '{job="unled"}', value: 1}]
+  - name: a broken Guardrail fires once, however many replicas see it
+    interval: 1m
+    input_series:
+      - {series: 'aws_operator_guardrail_invalid{pod="1", guardrail="broken"}', values: 1x10}
+      - {series: 'aws_operator_guardrail_invalid{pod="2", guardrail="broken"}', values: 1x10}
+      - {series: 'aws_operator_guardrail_invalid{pod="1", guardrail="sound"}', values: 0x10}
+    promql_expr_test:
+      - expr: count by (guardrail) (ALERTS{alertname="AWSOperatorGuardrailInvalid", alertstate="firing"})
+        eval_time: 6m
+        exp_samples: [{labels: '{guardrail="broken"}', value: 1}]
