@@ -100,7 +100,8 @@ func TestSafetyCornersKeepEveryPromise(t *testing.T) {
 				if err := w.play(); err != nil {
 					t.Fatal(err)
 				}
-				if w.tally[corner.reaches] == 0 {
+				// Without one of its rules the operator may take another way, and only a broken promise counts then.
+				if w.tally[corner.reaches] == 0 && !*outcomesOnly {
 					t.Errorf("with %s the history did not reach %q, only %v", s, corner.reaches, w.tally)
 				}
 			}
