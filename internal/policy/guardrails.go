@@ -12,8 +12,8 @@ import (
 // protectionGrace keeps one prune from taking both a Guardrail and what it protects.
 const protectionGrace = time.Hour
 
-// Under returns the policy with the floors of those Guardrails that match.
-func (e Effective) Under(all guardrail.Set) Effective {
+// WithGuardrails returns the policy with the floors of those Guardrails that match.
+func (e Effective) WithGuardrails(all guardrail.Set) Effective {
 	if e.Guardrails = all.Matching(e.Identity.Kind, e.namespace.Labels); len(e.Guardrails) == 0 {
 		return e
 	}

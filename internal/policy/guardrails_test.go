@@ -22,7 +22,7 @@ func TestAGuardrailIsAFloor(t *testing.T) {
 		v1alpha1.ApprovalNever: v1alpha1.ApprovalDestructive, v1alpha1.ApprovalAlways: v1alpha1.ApprovalAlways,
 	} {
 		obj := &object.Object{Kind: "SQSQueue", Options: v1alpha1.StackOptions{Approval: own, Tags: map[string]string{"env": "dev", "team": "shop"}}}
-		if e := Resolve(flags, Namespace{}, obj).Under(floor); e.Approval != want || e.Tags["env"] != "live" || e.Tags["team"] != "shop" {
+		if e := Resolve(flags, Namespace{}, obj).WithGuardrails(floor); e.Approval != want || e.Tags["env"] != "live" || e.Tags["team"] != "shop" {
 			t.Errorf("under approval %s: %+v", own, e)
 		}
 	}
@@ -53,7 +53,7 @@ func TestDeletionProtectionOutlastsItsGuardrail(t *testing.T) {
 		obj := &object.Object{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: tt.deleted}, Status: v1alpha1.ObjectStatus{DeletionProtection: tt.recorded}}
 		e := Resolve(flags, Namespace{}, obj)
 		if tt.matches {
-			e = e.Under(production(v1alpha1.GuardrailSpec{ProtectDeletion: "Stateful"}))
+			e = e.WithGuardrails(production(v1alpha1.GuardrailSpec{ProtectDeletion: "Stateful"}))
 		}
 		if diff := cmp.Diff(tt.want, e.DeletionProtection(obj, true, !tt.unreadable, noon, 1)); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)

@@ -15,7 +15,7 @@ func TestAProtectionThatIsOnByDefaultCountsWhenItsObjectIsLeftOut(t *testing.T) 
 		if err != nil {
 			t.Fatal(err)
 		}
-		got, err := render.Protections(t.Context(), obj, m, &render.Placeholders{})
+		got, err := render.ProtectingFields(t.Context(), obj, m, &render.Placeholders{})
 		if err != nil || len(got) != 1 || got[0].On != want {
 			t.Errorf("%s gives %+v, %v; want On to be %t", spec, got, err, want)
 		}

@@ -31,7 +31,7 @@ func (r AttemptRecorder) Begin(op *Operation, d Decision, want Desired, live *St
 		Inputs:      want.Inputs,
 		Purpose:     d.Purpose,
 		CancelledBy: d.CancelledBy,
-		Approval:    d.Approval,
+		Approval:    d.DeletionApproval,
 		ObjectUID:   want.UID,
 		StartedAt:   &metav1.Time{Time: r.Now.Truncate(time.Second)},
 	}

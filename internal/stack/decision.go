@@ -30,7 +30,7 @@ type Policy struct {
 type Desired struct {
 	Policy
 	UID types.UID
-	// Violation is set when a Guardrail forbids sending what the object asks for.
+	// Violation is set when a Guardrail, or a limit on one update, forbids sending what the object asks for.
 	Violation *Problem
 	// Problem is set when the inputs are missing or invalid; Digest and Inputs are then empty.
 	Problem *Problem
@@ -131,10 +131,10 @@ type Decision struct {
 	Parameters []string
 	// CancelledBy says why the update is, or was, cancelled.
 	CancelledBy v1alpha1.CancelledBy
-	// DeletionPlan is the ID of the deletion that waits for approval, and Approval what allows the one that runs.
-	DeletionPlan, Approval string
-	// Approved words the approval that the action is the first to use.
-	Approved string
+	// DeletionPlan is the ID of the deletion that waits for approval, and DeletionApproval what allows the one that runs.
+	DeletionPlan, DeletionApproval string
+	// ApprovalNote words the approval that the action is the first to use.
+	ApprovalNote string
 	// Guardrails names those that stop the object.
 	Guardrails []string
 }

@@ -16,41 +16,43 @@ type Deletion struct {
 	Since time.Time
 	// Guardrail names the one that protects the stack, if any does.
 	Guardrail string
-	// Dependents are the objects that refer to this one, as KIND/NAME. Of those, Leaving are being deleted too and
-	// go first. Staying are not, and are waited for until GraceEnds, in case their deletion is on its way.
-	Dependents, Leaving, Staying []string
-	GraceEnds                    time.Time
+	// Dependents are the objects that refer to this one, as KIND/NAME. Those that are being deleted too go first.
+	// The live ones are waited for until GraceEnds, in case their deletion is on its way.
+	Dependents, DeletingDependents, LiveDependents []string
+	GraceEnds                                      time.Time
 	// Uses are the objects that this one refers to, and whose stacks are deleted once it has gone.
-	Uses        []string
-	Protections []Protection
+	Uses             []string
+	ProtectingFields []ProtectingField
+	// Keeping, if set, is the stack's own content with the resources retained that the model keeps.
+	Keeping *Content
 }
 
-// Protection is a field with protectsDeletion.
-type Protection struct {
+// ProtectingField is a field with protectsDeletion.
+type ProtectingField struct {
 	Path, Parameter string
 	// On is the field's value. It is Unknown if an input fills the field and cannot be read.
 	On, Unknown bool
 }
 
-// neverCompleted stands in status.attempt for the approval that a stack without data does not need.
-const neverCompleted = "NeverCompleted"
+// noApprovalNeeded stands in status.attempt for the approval that a stack without data does not need.
+const noApprovalNeeded = "NeverCompleted"
 
 // delete handles a deleting object whose stack is at rest or being created.
 func (s situation) delete() Decision {
 	deletion := s.want.Deletion
 	approval, approved := s.deletionApproval()
-	blocker, toSwitchOff := s.protections()
+	blocker, toSwitchOff := s.protectingFields()
 	var d Decision
 	switch {
 	case !approved:
 		return s.awaitDeletionApproval()
 	case blocker != nil:
 		return s.deletionProtected(*blocker)
-	case len(deletion.Leaving) > 0:
+	case len(deletion.DeletingDependents) > 0:
 		return act(None, v1alpha1.ReasonWaitingForDependents, fmt.Sprintf(
-			"The stack is deleted after those of %s, which refer to it. %s", List(deletion.Leaving), s.howToKeep()))
-	case len(deletion.Staying) > 0 && s.now.Before(deletion.GraceEnds):
-		d = act(None, v1alpha1.ReasonWaitingForDependents, "Waiting a moment, in case the objects that refer to this one are deleted too: "+List(deletion.Staying)+".")
+			"The stack is deleted after those of %s, which refer to it. %s", List(deletion.DeletingDependents), s.howToKeep()))
+	case len(deletion.LiveDependents) > 0 && s.now.Before(deletion.GraceEnds):
+		d = act(None, v1alpha1.ReasonWaitingForDependents, "Waiting a moment, in case the objects that refer to this one are deleted too: "+List(deletion.LiveDependents)+".")
 		d.Wait = deletion.GraceEnds.Sub(s.now)
 		return d
 	case s.attemptDeletes() && s.inBackoff():
@@ -60,15 +62,18 @@ func (s situation) delete() Decision {
 	case len(toSwitchOff) > 0 && s.live.Status == UpdateRollbackFailed && s.attempt.Operation != v1alpha1.OperationContinueRollback && !s.attemptDeletes():
 		// One try at making the stack take the update, without which the delete is sure to fail.
 		return s.recover()
-	case len(toSwitchOff) > 0 && s.live.Status.Usable() && !s.unprotected():
+	case deletion.Keeping != nil && !Unprotected(s.status.Attempt, s.live):
+		d = act(KeepResources, v1alpha1.ReasonDeleting, "Marking what outlives stack "+s.live.Name+" as retained, to delete it.")
+	case len(toSwitchOff) > 0 && s.live.Status.Usable() && !Unprotected(s.status.Attempt, s.live):
 		d = act(Unprotect, v1alpha1.ReasonDeleting, "Switching off the deletion protection of stack "+s.live.Name+", to delete it.")
 		d.Parameters = toSwitchOff
 	default:
 		d = act(Delete, v1alpha1.ReasonDeleting, "Deleting stack "+s.live.Name+".")
 		d.Resources = s.skipList()
 	}
-	if d.Approval = approval; approval != "" && approval != neverCompleted && approval != s.attempt.Approval {
-		d.Approved = fmt.Sprintf("Plan %s, which deletes stack %s, was approved.", approval, s.live.Name)
+	d.DeletionApproval = approval
+	if approval != "" && approval != noApprovalNeeded && approval != s.attempt.Approval {
+		d.ApprovalNote = fmt.Sprintf("Plan %s, which deletes stack %s, was approved.", approval, s.live.Name)
 	}
 	return d
 }
@@ -85,15 +90,16 @@ func (s situation) deletionPlanID() string {
 // deletionApproval reports whether the stack may be deleted, and what allows it if that takes approval.
 func (s situation) deletionApproval() (approval string, ok bool) {
 	a := s.attempt
+	begun := s.attemptDeletes() && a.ObjectUID == s.want.UID && a.Approval != ""
 	// An approval outlasts the changes that carrying it out makes to the stack, and no others.
-	begun := s.attemptDeletes() && a.Approval != "" && a.ObjectUID == s.want.UID &&
-		(a.StackVersion == s.live.Version || a.Operation == v1alpha1.OperationDelete && s.live.Status == DeleteFailed)
+	sameStack := a.StackVersion == s.live.Version || a.Operation == v1alpha1.OperationDelete && s.live.Status == DeleteFailed
+	carried := begun && sameStack
 	switch {
 	case !s.want.ApproveDeletion && s.want.Deletion.Guardrail == "":
 		return "", true
-	case s.neverCompleted(), begun && a.Approval == neverCompleted && s.live.Status == DeleteFailed:
-		return neverCompleted, true
-	case s.want.Approved == s.deletionPlanID(), begun && a.Approval == s.want.Approved && a.Approval != neverCompleted:
+	case s.neverCompleted(), carried && a.Approval == noApprovalNeeded && s.live.Status == DeleteFailed:
+		return noApprovalNeeded, true
+	case s.want.Approved == s.deletionPlanID(), carried && a.Approval == s.want.Approved && a.Approval != noApprovalNeeded:
 		return s.want.Approved, true
 	}
 	return "", false
@@ -134,13 +140,13 @@ func (s situation) howToKeep() string {
 	return text
 }
 
-// protections returns the field that holds the deletion, or else the parameters that are still on in the stack.
-func (s situation) protections() (blocker *Protection, toSwitchOff []string) {
+// protectingFields returns the field that holds the deletion, or else the parameters that are still on in the stack.
+func (s situation) protectingFields() (blocker *ProtectingField, toSwitchOff []string) {
 	if s.live.Status == RollbackComplete || s.live.Status == ReviewInProgress {
 		// Nothing is left to protect.
 		return nil, nil
 	}
-	for _, p := range s.want.Deletion.Protections {
+	for _, p := range s.want.Deletion.ProtectingFields {
 		onInStack := s.live.Parameters[p.Parameter] == "true"
 		if p.On || p.Unknown && onInStack {
 			return &p, nil
@@ -152,7 +158,7 @@ func (s situation) protections() (blocker *Protection, toSwitchOff []string) {
 	return nil, toSwitchOff
 }
 
-func (s situation) deletionProtected(p Protection) Decision {
+func (s situation) deletionProtected(p ProtectingField) Decision {
 	if p.Unknown {
 		return stalled(v1alpha1.ReasonDeletionProtected, "spec.%s is true in the stack, and the input that fills it cannot be read. "+
 			"To delete the stack, remove that entry from spec.stack.valuesFrom and set the field to false. %s", p.Path, s.howToKeep())

@@ -20,7 +20,7 @@ func (w *world) approveDeletion() {
 }
 
 func (w *world) protect(inSpec bool) {
-	w.want.Deletion.Protections = []Protection{{Path: "keep", Parameter: "Keep", On: inSpec}}
+	w.want.Deletion.ProtectingFields = []ProtectingField{{Path: "keep", Parameter: "Keep", On: inSpec}}
 	w.live.Parameters = map[string]string{"Keep": "true"}
 }
 
@@ -61,9 +61,9 @@ func TestDecideADeletion(t *testing.T) {
 			w.end(t, DeleteFailed, "v1")
 		}, Delete, ""},
 		{"a read that steps back is not such a stack", func(w *world) { w.want.ApproveDeletion, w.live.Status = true, CreateInProgress }, AwaitApproval, ""},
-		{"dependents go first", func(w *world) { w.want.Deletion.Leaving = []string{"Stack/db"} }, None, "after those of Stack/db"},
-		{"others are waited for", func(w *world) { w.want.Deletion.Staying = []string{"Stack/db"} }, None, "a moment"},
-		{"but not for long", func(w *world) { w.want.Deletion.Staying, w.want.Deletion.GraceEnds = []string{"Stack/db"}, noon }, Delete, ""},
+		{"dependents go first", func(w *world) { w.want.Deletion.DeletingDependents = []string{"Stack/db"} }, None, "after those of Stack/db"},
+		{"others are waited for", func(w *world) { w.want.Deletion.LiveDependents = []string{"Stack/db"} }, None, "a moment"},
+		{"but not for long", func(w *world) { w.want.Deletion.LiveDependents, w.want.Deletion.GraceEnds = []string{"Stack/db"}, noon }, Delete, ""},
 		{"a protecting field holds", func(w *world) { w.protect(true) }, None, "spec.keep is true"},
 		{"but not an empty stack", func(w *world) { w.protect(true); w.live.Status = RollbackComplete }, Delete, ""},
 		{"switching it off comes after approval", func(w *world) { w.protect(false); w.want.ApproveDeletion = true }, AwaitApproval, ""},

@@ -6,8 +6,13 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// Unprotect switches a stack's deletion protection off, and changes nothing else, so that it can be deleted.
-const Unprotect Action = "Unprotect"
+// The two forms of the one update that may precede a deletion. Neither applies an edit.
+const (
+	// Unprotect switches the stack's deletion protection off.
+	Unprotect Action = "Unprotect"
+	// KeepResources also marks what the model keeps as retained.
+	KeepResources Action = "KeepResources"
+)
 
 func sendUnprotect(ctx context.Context, api API, req Request) error {
 	values := map[string]string{}
@@ -36,7 +41,8 @@ func markUnprotected(r AttemptRecorder) {
 	r.Status.Attempt.State, r.Status.Attempt.Reason = v1alpha1.AttemptIdle, v1alpha1.ReasonApplied
 }
 
-// unprotected is true even if the stack still shows the parameter as on, as it does when no resource uses it.
-func (s situation) unprotected() bool {
-	return s.attempt.Operation == v1alpha1.OperationUnprotect && s.attempt.Reason == v1alpha1.ReasonApplied && s.attempt.StackVersion == s.live.Version
+// Unprotected reports whether that update is done, even if the stack still shows a parameter as on, as it does when
+// no resource uses it.
+func Unprotected(a *v1alpha1.Attempt, live *Stack) bool {
+	return a != nil && a.Operation == v1alpha1.OperationUnprotect && a.Reason == v1alpha1.ReasonApplied && a.StackVersion == live.Version
 }

@@ -61,6 +61,10 @@ var operations = map[Action]*Operation{
 		Send: sendUnprotect, recordedAs: v1alpha1.OperationUnprotect,
 		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonDeleteFailed, updates: true, unchanged: markUnprotected, settle: settleUnprotect,
 	},
+	KeepResources: {
+		Send: sendUpdate, recordedAs: v1alpha1.OperationUnprotect,
+		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonDeleteFailed, updates: true, unchanged: markUnprotected, settle: settleUnprotect,
+	},
 	Delete: {
 		Send: sendDelete, recordedAs: v1alpha1.OperationDelete,
 		enters: DeleteInProgress, refusedAs: v1alpha1.ReasonDeleteFailed, settle: settleDelete,

@@ -59,7 +59,7 @@ func (s situation) judgePlan() Decision {
 	default:
 		d = act(ExecutePlan, v1alpha1.ReasonUpdating, "Running plan "+id+".")
 		if s.needsApproval(set.Changes) {
-			d.Approved = fmt.Sprintf("Plan %s was approved. It %s.", id, s.describe(set.Changes))
+			d.ApprovalNote = fmt.Sprintf("Plan %s was approved. It %s.", id, s.describe(set.Changes))
 		}
 	}
 	d.Purpose, d.Outdated = s.attempt.Purpose, s.attempt.Purpose == v1alpha1.PurposeRollout

@@ -52,6 +52,9 @@ func TestADeletedBucketKeepsItsDenyAndNotItsPublicAccess(t *testing.T) {
 	both.Delete()
 	plan := both.WaitStatus("the deletion's plan", func(s v1alpha1.ObjectStatus) bool { return s.Plan != nil && s.Plan.Deletion }).Plan
 	wantOperations(t, w)
+	if slices.ContainsFunc(plan.Changes, func(c v1alpha1.PlanChange) bool { return c.PolicyAction != "Retain" }) {
+		t.Errorf("the plan does not show the bucket and its policy as kept: %+v", plan.Changes)
+	}
 	hold := w.AWS.Hold(sandbox.Hold{Status: "UPDATE_COMPLETE_CLEANUP_IN_PROGRESS"})
 	both.Annotate(v1alpha1.AnnotationApprove, plan.ID)
 	last := both.WaitStack("UPDATE_COMPLETE_CLEANUP_IN_PROGRESS")

@@ -664,7 +664,7 @@ spec:
                 properties:
                   approval:
                     description: The ID of the approved deletion that the call belongs
-                      to.
+                      to, or NeverCompleted if the stack needed none.
                     type: string
                   cancelledBy:
                     description: Annotation, Timeout or Outside, if the update was
@@ -692,14 +692,15 @@ spec:
                     type: string
                   operation:
                     description: Create, Update, Plan, Delete, Clear (delete a stack
-                      that never completed), ContinueRollback or Unprotect (switch
-                      deletion protection off).
+                      that never completed), ContinueRollback or Unprotect (the update
+                      before a deletion).
                     type: string
                   purpose:
                     description: Repair or Rollout when no edit asked for the change.
                     type: string
                   reason:
-                    description: The condition reason of the last failure.
+                    description: The condition reason of the last failure; Applied
+                      after an Unprotect that worked.
                     type: string
                   retryAt:
                     description: When the next try is due.

@@ -53,11 +53,11 @@ func (r *Reconciler) announce(ctx context.Context, in request, done result) {
 // announceCall keeps what a call rests on, as the object may soon be gone and its status with it.
 func (r *Reconciler) announceCall(ctx context.Context, want desired, done result) {
 	log := logr.FromContextOrDiscard(ctx)
-	if message := done.decision.Approved; message != "" {
+	if message := done.decision.ApprovalNote; message != "" {
 		log.Info(message, "reason", v1alpha1.ReasonApproved)
 		r.Recorder.Event(done.stored, false, v1alpha1.ReasonApproved, message)
 	}
-	if users := want.Deletion.Staying; done.decision.Action == stack.Delete && len(users) > 0 {
+	if users := want.Deletion.LiveDependents; done.decision.Action == stack.Delete && len(users) > 0 {
 		message := "Deleting the stack, although these objects still refer to it: " + stack.List(users) + ". They wait until it is applied again."
 		log.Info(message, "reason", v1alpha1.ReasonStillInUse)
 		r.Recorder.Warn(done.stored, v1alpha1.ReasonStillInUse, message)

@@ -69,7 +69,7 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		return schedule.Result{}, errors.Join(texts...)
 	}
 	after := soonest(again, done.background)
-	if p := in.protection; p != nil && p.ExpiresAt != nil && !in.obj.Deleting() {
+	if p := in.guardrailHold; p != nil && p.ExpiresAt != nil && !in.obj.Deleting() {
 		after = soonest(after, max(p.ExpiresAt.Sub(r.Clock.Now()), conflictPause))
 	}
 	return schedule.Result{After: after, Background: after != again}, nil

@@ -20,8 +20,8 @@ const dependentsGrace = 10 * time.Second
 // desireDeletion is desire for a deleting object. It must work when its inputs and its model are gone.
 func (r *Reconciler) desireDeletion(ctx context.Context, in request, want desired) desired {
 	d := &want.Deletion
-	if in.protection != nil {
-		d.Guardrail = in.protection.Guardrail
+	if in.guardrailHold != nil {
+		d.Guardrail = in.guardrailHold.Guardrail
 	}
 	d.GraceEnds = d.Since.Add(r.TimeScale.Of(dependentsGrace))
 	for _, dependent := range r.Index.Dependents(in.obj.Key()) {
@@ -33,9 +33,9 @@ func (r *Reconciler) desireDeletion(ctx context.Context, in request, want desire
 		d.Dependents = append(d.Dependents, name)
 		switch {
 		case !dependent.Deleting() && !in.policy.NamespaceTerminating:
-			d.Staying = append(d.Staying, name)
+			d.LiveDependents = append(d.LiveDependents, name)
 		case !r.Index.DependsOn(in.obj.Key(), dependent.Key()):
-			d.Leaving = append(d.Leaving, name)
+			d.DeletingDependents = append(d.DeletingDependents, name)
 		}
 	}
 	for _, key := range r.Index.Dependencies(in.obj.Key()) {
@@ -45,7 +45,7 @@ func (r *Reconciler) desireDeletion(ctx context.Context, in request, want desire
 	}
 	d.Uses = slices.Compact(slices.Sorted(slices.Values(d.Uses)))
 	if in.model != nil {
-		d.Protections, want.transient = render.Protections(ctx, in.obj, in.model.Model, r.liveSource())
+		d.ProtectingFields, want.transient = render.ProtectingFields(ctx, in.obj, in.model.Model, r.liveSource())
 	}
 	return want
 }
@@ -61,6 +61,13 @@ func (r *Reconciler) showDeletionPlan(ctx context.Context, in request, want desi
 			done.decision.Message += "\nThe plan lists no resources, because " + stack.Sentence(clip(r.redactor(in, status).Error(err))) + " Allow that action in IAM."
 		} else if err != nil {
 			return done.failed(err)
+		}
+		if keep := keptResources(in, done.stack); keep != nil {
+			for i := range resources {
+				if slices.Contains(keep.Resources, resources[i].LogicalID) {
+					resources[i].PolicyAction = "Retain"
+				}
+			}
 		}
 		status.Plan = stack.NewDeletionPlan(id, resources)
 	}

@@ -139,10 +139,8 @@ func (r *Reconciler) withInputError(in request, at target, want desired, err err
 	return want
 }
 
-// keepFoundValues records the inputs in status, and renders again for a stack that was found, not created, if the
-// driver takes values from it.
+// keepFoundValues renders again for a stack that was found, not created, if the driver takes values from it.
 func (r *Reconciler) keepFoundValues(ctx context.Context, in request, at target, want desired, seen observation) (desired, observation) {
-	seen = want.recordInputs(in, seen)
 	if !seen.fresh || seen.stack == nil || seen.status.StackID == "" || seen.status.Live != nil || want.object == nil {
 		return want, seen
 	}

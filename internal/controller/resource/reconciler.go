@@ -97,7 +97,10 @@ func (r *Reconciler) reconcile(ctx context.Context, in request) result {
 	if err != nil {
 		return newResult(at, seen).failed(err)
 	}
-	want, seen = r.keepFoundValues(ctx, in, at, want, seen)
+	want, seen = r.keepFoundValues(ctx, in, at, want, want.recordInputs(in, seen))
+	if want, err = r.desireKept(ctx, in, at, want, seen); err != nil {
+		return newResult(at, seen).failed(err)
+	}
 	decision := r.decide(in, want, seen.stack, seen.status)
 	done := r.execute(ctx, in, at, want, seen, decision)
 	return r.syncDependents(ctx, in, want, done)

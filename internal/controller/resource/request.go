@@ -29,9 +29,9 @@ type request struct {
 	policy       policy.Effective
 	// policyErr says why the namespace or the Guardrails are missing from the policy. Only letting go of a stack works without.
 	policyErr error
-	// protection is what status.deletionProtection is to be.
-	protection *v1alpha1.DeletionProtection
-	secrets    *redact.Secrets
+	// guardrailHold is what status.deletionProtection is to be.
+	guardrailHold *v1alpha1.DeletionProtection
+	secrets       *redact.Secrets
 	// kindTerminating is true if the object is deleted because its CRD is.
 	kindTerminating bool
 }
@@ -47,7 +47,7 @@ func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh
 	case in.model.Driver != "":
 		in.driver = r.Drivers[in.model.Driver]
 	}
-	in.policy, in.protection, in.policyErr = r.resolvePolicy(ctx, obj, in.stateful())
+	in.policy, in.guardrailHold, in.policyErr = r.resolvePolicy(ctx, obj, in.stateful())
 	if !obj.Deleting() {
 		return in, nil
 	}
@@ -67,7 +67,7 @@ func (r *Reconciler) resolvePolicy(ctx context.Context, obj *object.Object, stat
 	if r.Guardrails != nil {
 		guardrails, guardrailsErr = r.Guardrails.Current()
 	}
-	effective := policy.Resolve(r.Flags, policy.ParseNamespace(namespace), obj).Under(guardrails)
+	effective := policy.Resolve(r.Flags, policy.ParseNamespace(namespace), obj).WithGuardrails(guardrails)
 	protection := effective.DeletionProtection(obj, stateful, namespaceErr == nil && guardrailsErr == nil, r.Clock.Now(), r.TimeScale)
 	if errors.Is(guardrailsErr, guardrail.ErrNotAllowed) {
 		guardrailsErr = nil

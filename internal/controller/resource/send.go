@@ -20,12 +20,11 @@ import (
 // send makes the reconcile's one mutating call, between two records of it. answered is true if AWS said yes or no
 // to the call itself, so that the next step can be decided.
 func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent result) (done result, answered bool) {
-	op, decision, err := r.operationFor(ctx, in, unsent)
+	decision, client := unsent.decision, unsent.client
+	op, err := stack.OperationFor(decision.Action)
 	if err != nil {
 		return unsent.failed(err), false
 	}
-	client := unsent.client
-	unsent.decision = decision
 	req, err := r.prepare(ctx, in, want, op, unsent)
 	if err != nil {
 		return unsent.failed(err), false
@@ -71,6 +70,9 @@ func (r *Reconciler) prepare(ctx context.Context, in request, want desired, op *
 	}
 	req = stack.Request{Call: stack.Call{Stack: done.status.StackID, Token: "aws-operator-" + strings.ToLower(rand.Text())}, Live: done.stack}
 	req.Timeout, req.Parameters = want.Timeout, done.decision.Parameters
+	if done.decision.Action == stack.KeepResources {
+		req.Content = *want.Deletion.Keeping
+	}
 	req.Resources = slices.Collect(strings.FieldsFuncSeq(done.decision.Resources, func(r rune) bool { return r == ',' || r == ' ' }))
 	if req.ServiceRole, err = in.policy.ServiceRoleFor(done.status.Target, done.stack != nil, want.Deleting); err != nil || !op.SendsContent {
 		return req, err
@@ -117,7 +119,7 @@ func (r *Reconciler) checkNoEcho(ctx context.Context, in request, output *render
 func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, op *stack.Operation, token string, done result) (_ result, err error) {
 	in.secrets.MarkKnown(done.status, r.Clock.Now())
 	status := done.status.DeepCopy()
-	status.DeletionProtection = in.protection
+	status.DeletionProtection = in.guardrailHold
 	r.recorder(status).Begin(op, done.decision, want.withRequests(in, status), done.stack, token)
 	if op.HasAttempt() {
 		in.markRetryHandled(status)

@@ -16,7 +16,7 @@ import (
 func summarize(in request, status *v1alpha1.ObjectStatus, decision stack.Decision, haltedBy string, now time.Time) *v1alpha1.ObjectStatus {
 	status = status.DeepCopy()
 	status.ObservedGeneration, status.ViolatedGuardrails = in.obj.Generation, decision.Guardrails
-	status.DeletionProtection = in.protection
+	status.DeletionProtection = in.guardrailHold
 	conditions := in.conditions(status, now)
 	if decision.Health == stack.Ready && status.OmittedOutputBytes > 0 {
 		conditions.SetHealth(outputsOmitted(in.obj, status))

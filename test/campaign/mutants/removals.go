@@ -99,7 +99,7 @@ var removals = []removal{
 	{"9j", "A change to a Guardrail wakes its objects", "", in("controller/resource/controller.go", `if concerns(obj.Kind,`, `if GONE { return }; $0`)},
 
 	{"10a", "Under Approve a deletion waits", "", in("stack/deletion.go", `!s.want.ApproveDeletion`, `($0 || GONE)`)},
-	{"10b", "Under protectDeletion it does too", "", in("controller/resource/deletion.go", `if in.protection != nil`, `$0 && !GONE`)},
+	{"10b", "Under protectDeletion it does too", "", in("controller/resource/deletion.go", `if in.guardrailHold != nil`, `$0 && !GONE`)},
 	{"10c", "Protection outlasts its Guardrail by an hour", "",
 		in("policy/guardrails.go", `scale.After(now, protectionGrace)`, `$0; if GONE { recorded.ExpiresAt = scale.After(now, protectionGrace-2*time.Minute) }`)},
 	{"10d", "A deletion that began under it waits for ever", "", in("policy/guardrails.go", `now = obj.DeletionTimestamp.Time`, `if !GONE { $0 }`)},
@@ -111,8 +111,8 @@ var removals = []removal{
 	{"10h", "An approval in use outlasts only its own changes", "", in("stack/deletion.go", `a.StackVersion == s.live.Version ||`, `$0 GONE ||`)},
 	{"10i", "protectsDeletion holds the delete", "", in("stack/deletion.go", `case blocker != nil`, `$0 && !GONE`)},
 	{"10j", "It is switched off in the stack first", "", in("stack/deletion.go", `!s.unprotected()`, `$0 && !GONE`)},
-	{"10k", "Deleting referrers go first", "", in("stack/deletion.go", `case len(deletion.Leaving) > 0`, `$0 && !GONE`)},
-	{"10l", "Other referrers get ten seconds", "", in("stack/deletion.go", `case len(deletion.Staying) > 0`, `$0 && !GONE`)},
+	{"10k", "Deleting referrers go first", "", in("stack/deletion.go", `case len(deletion.DeletingDependents) > 0`, `$0 && !GONE`)},
+	{"10l", "Other referrers get ten seconds", "", in("stack/deletion.go", `case len(deletion.LiveDependents) > 0`, `$0 && !GONE`)},
 	{"10m", "A cycle does not block", "", in("controller/resource/deletion.go", `!r.Index.DependsOn(in.obj.Key(), dependent.Key())`, `$0 || GONE`)},
 	{"10n", "A referrer that goes wakes what waits for it", "", in("controller/resource/controller.go", `obj != nil && obj.Deleting()`, `$0 && !GONE`)},
 

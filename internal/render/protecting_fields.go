@@ -13,12 +13,12 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// Protections returns the fields with protectsDeletion, and reads no input but their own. An error is one that
+// ProtectingFields returns the fields with protectsDeletion, and reads no input but their own. An error is one that
 // another try may cure; the field is Unknown meanwhile.
-func Protections(ctx context.Context, obj *object.Object, m *model.Model, source Source) (all []stack.Protection, transient error) {
+func ProtectingFields(ctx context.Context, obj *object.Object, m *model.Model, source Source) (all []stack.ProtectingField, transient error) {
 	fields, _ := obj.Fields()
 	for _, f := range m.Spec.Find(func(f *model.Field) bool { return f.ProtectsDeletion }) {
-		p := stack.Protection{Path: f.Path, Parameter: f.Parameter}
+		p := stack.ProtectingField{Path: f.Path, Parameter: f.Parameter}
 		p.On = typedFlag(fields, f)
 		if slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return strings.HasPrefix(f.Path+".", from.TargetPath+".") }) {
 			var err error
