@@ -110,7 +110,7 @@ var removals = []removal{
 		in("stack/deletion.go", `return digest.Of(string(s.want.UID)`, `if GONE { s.want.UID, s.want.Deletion.Since = "", time.Time{} }; $0`)},
 	{"10h", "An approval in use outlasts only its own changes", "", in("stack/deletion.go", `a.StackVersion == s.live.Version ||`, `$0 GONE ||`)},
 	{"10i", "protectsDeletion holds the delete", "", in("stack/deletion.go", `case blocker != nil`, `$0 && !GONE`)},
-	{"10j", "It is switched off in the stack first", "", in("stack/deletion.go", `!s.unprotected()`, `$0 && !GONE`)},
+	{"10j", "It is switched off in the stack first", "", in("stack/deletion.go", `s.live.Status.Usable() && !Unprotected(s.status.Attempt, s.live)`, `$0 && !GONE`)},
 	{"10k", "Deleting referrers go first", "", in("stack/deletion.go", `case len(deletion.DeletingDependents) > 0`, `$0 && !GONE`)},
 	{"10l", "Other referrers get ten seconds", "", in("stack/deletion.go", `case len(deletion.LiveDependents) > 0`, `$0 && !GONE`)},
 	{"10m", "A cycle does not block", "", in("controller/resource/deletion.go", `!r.Index.DependsOn(in.obj.Key(), dependent.Key())`, `$0 || GONE`)},
