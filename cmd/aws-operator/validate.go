@@ -13,8 +13,9 @@ func newValidateCommand() *cobra.Command {
 		Long: `Check ModelDefinitions, CloudFormationTemplates and objects as the API server and
 the operator would, and report every mistake with its file and line.
 
-The built-in kinds are known, and so are the models among the inputs. Other
-Kubernetes objects are passed over.`,
+The built-in kinds are known, and so are the models among the inputs. Guardrails
+among them apply, by the labels of the Namespaces among them. Other Kubernetes
+objects are passed over.`,
 		Example: `  aws-operator validate -f kinds/models -f manifests
   kubectl kustomize overlays/prod | aws-operator validate -f -`,
 	}

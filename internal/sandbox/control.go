@@ -110,7 +110,7 @@ func decode[In any](argument []byte) (in In, err error) {
 func check(argument any) error {
 	switch f := argument.(type) {
 	case Failure:
-		return oneOf("on", cmp.Or(f.On, OnCreate), OnCreate, OnUpdate, OnRollback, OnDelete)
+		return oneOf("on", cmp.Or(f.On, OnCreate), OnCreate, OnUpdate, OnRollback, OnDelete, OnDetect)
 	case CallFault:
 		return oneOf("effect", f.Effect, Throttle, Deny, ServerError, Unavailable, ExpiredToken, Slow, Disconnect, LoseReply)
 	}

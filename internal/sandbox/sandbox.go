@@ -97,4 +97,5 @@ const (
 	OnUpdate       = cloudformation.OnUpdate
 	OnRollback     = cloudformation.OnRollback
 	OnDelete       = cloudformation.OnDelete
+	OnDetect       = cloudformation.OnDetect
 )

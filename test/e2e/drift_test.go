@@ -64,6 +64,9 @@ func TestAResourceDeletedOutsideIsReported(t *testing.T) {
 	w := world.New(t, world.Args("--drift-interval=1s"))
 	queue := w.Create("SQSQueue", "orders", `{usedeadletterQueue: true, stack: {drift: Detect}}`)
 	queue.WaitReason(v1alpha1.ReasonInSync)
+	failure := w.AWS.Fail(sandbox.Failure{LogicalID: "SQSQueue", On: sandbox.OnDetect})
+	wantPhrases(t, "Drifted", queue.WaitCondition(v1alpha1.ConditionDrifted, metav1.ConditionUnknown).Message, "could not check")
+	w.AWS.Clear(failure)
 	if err := w.AWS.Vanish(queue.StackName(), "MyDeadLetterQueue"); err != nil {
 		t.Fatal(err)
 	}

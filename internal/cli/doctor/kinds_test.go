@@ -7,6 +7,9 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/models"
 )
 
 func TestACRDFailsOnlyIfItIsNotServedAndNotNew(t *testing.T) {
@@ -30,5 +33,19 @@ func TestACRDFailsOnlyIfItIsNotServedAndNotNew(t *testing.T) {
 		if len(got) != 1 || got[0].status != c.status || !strings.Contains(got[0].cause, c.cause) {
 			t.Errorf("%s: got %+v", name, got)
 		}
+	}
+}
+
+func TestACRDThatCannotRecordProtectionIsWarnedOf(t *testing.T) {
+	builtin, err := models.Builtin()
+	if err != nil {
+		t.Fatal(err)
+	}
+	k := &kind{plural: builtin[0].Plural, crd: crd.For(builtin[0])}
+	k.crd.Status.Conditions = []apiextensionsv1.CustomResourceDefinitionCondition{{Type: "Established", Status: "True"}}
+	current := crdFaults(k, time.Now())
+	delete(k.crd.Spec.Versions[0].Schema.OpenAPIV3Schema.Properties["status"].Properties, "deletionProtection")
+	if older := crdFaults(k, time.Now()); len(current) != 0 || len(older) != 1 || older[0].status != Warning {
+		t.Errorf("got %+v for the current CRD and %+v for an older one", current, older)
 	}
 }

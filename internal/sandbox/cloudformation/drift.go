@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	inSync  = "IN_SYNC"
-	drifted = "DRIFTED"
+	inSync    = "IN_SYNC"
+	drifted   = "DRIFTED"
+	unchecked = "UNKNOWN"
 )
 
 // detection is one run of drift detection.
@@ -36,8 +37,11 @@ type resourceDrift struct {
 type difference struct{ path, kind, expected, actual string }
 
 func (d *detection) verdict() string {
-	if d.drifted > 0 {
+	switch {
+	case d.drifted > 0:
 		return drifted
+	case slices.ContainsFunc(d.resources, func(r resourceDrift) bool { return r.status == unchecked }):
+		return unchecked
 	}
 	return inSync
 }
@@ -129,7 +133,12 @@ func (s *CloudFormation) detectStackDrift(r *core.Request, st *stack) error {
 	id, d := s.UUID(), &detection{stack: st, at: s.Time}
 	for _, res := range st.sortedResources() {
 		found := s.driftOf(st, res)
-		if d.resources = append(d.resources, found); found.status != inSync {
+		if _, fails := core.TakeRule(s.World, func(f Failure) bool {
+			return f.On == OnDetect && core.Matches(f.Stack, st.name) && core.Matches(f.LogicalID, res.logicalID) && core.Matches(f.Type, res.typ)
+		}); fails {
+			found.status, found.actual, found.differences = unchecked, "", nil
+		}
+		if d.resources = append(d.resources, found); found.status != inSync && found.status != unchecked {
 			d.drifted++
 		}
 	}

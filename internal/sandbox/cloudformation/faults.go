@@ -22,6 +22,8 @@ const (
 	OnRollback Phase = "rollback"
 	// OnDelete is any deletion: with the stack, in an update's cleanup, or as a create rolls back.
 	OnDelete Phase = "delete"
+	// OnDetect is a drift detection's look at a resource, whose status is then UNKNOWN.
+	OnDetect Phase = "detect"
 )
 
 // Failure makes resources fail.
