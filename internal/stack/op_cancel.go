@@ -107,14 +107,14 @@ func (r AttemptRecorder) RolledBack(live *Stack) bool {
 	return mayBeUpdating(a) && a.CancelledBy == "" && live != nil && live.Version != a.StackVersion && live.Status.Rollback() && !live.Status.InProgress()
 }
 
-// tokenPrefix starts the token of each of the operator's calls.
-const tokenPrefix = "aws-operator-"
+// TokenPrefix starts the token of each of the operator's calls.
+const TokenPrefix = "aws-operator-"
 
 // UpdateToken returns the token by which one operation's events would show the attempt's update. An update whose reply
 // was lost can be sent again while it runs, and the attempt then has the token of the call that was refused.
 func UpdateToken(events []Event, a *v1alpha1.Attempt) string {
 	i := slices.IndexFunc(events, func(e Event) bool { return e.OfStack && e.Status == UpdateInProgress })
-	if a.State != v1alpha1.AttemptAccepted && i >= 0 && strings.HasPrefix(events[i].Token, tokenPrefix) {
+	if a.State != v1alpha1.AttemptAccepted && i >= 0 && strings.HasPrefix(events[i].Token, TokenPrefix) {
 		return events[i].Token
 	}
 	return a.Token

@@ -68,7 +68,7 @@ func (r *Reconciler) prepare(ctx context.Context, in request, want desired, op *
 	if err := done.client.Verify(ctx); err != nil {
 		return req, err
 	}
-	req = stack.Request{Call: stack.Call{Stack: done.status.StackID, Token: "aws-operator-" + strings.ToLower(rand.Text())}, Live: done.stack}
+	req = stack.Request{Call: stack.Call{Stack: done.status.StackID, Token: stack.TokenPrefix + strings.ToLower(rand.Text())}, Live: done.stack}
 	req.Timeout, req.Parameters = want.Timeout, done.decision.Parameters
 	if done.decision.Action == stack.KeepResources {
 		req.Content = *want.Deletion.Keeping

@@ -118,7 +118,7 @@ var removals = []removal{
 
 	{"11a", "A cancel holds under a new template or tag", "", in("stack/decide.go", `case s.cancelled() && live.Status.Usable()`, `$0 && !GONE`)},
 	{"11b", "An outsider's cancel is noticed", "", in("controller/resource/history.go", `case stack.WasCancelled(events, token)`, `$0 && !GONE`)},
-	{"11c", "Also after the update's reply was lost", "", in("stack/op_cancel.go", `strings.HasPrefix(events[i].Token, tokenPrefix)`, `$0 && !GONE`)},
+	{"11c", "Also after the update's reply was lost", "", in("stack/op_cancel.go", `strings.HasPrefix(events[i].Token, TokenPrefix)`, `$0 && !GONE`)},
 	{"11d", "A cancel that finds no update is used up", "", in("controller/resource/request.go", `!stack.UpdateRunning(live, status.Attempt)`, `$0 && !GONE`)},
 	{"11e", "A cancel uses up an earlier retry", "", in("controller/resource/observe.go", `.Action == stack.Cancel`, `$0 && !GONE`)},
 	{"11f", "The timeout cancels only our own update", "", in("stack/op_cancel.go", `!s.live.UpdatedByOthers`, `($0 || GONE)`)},
