@@ -36,6 +36,9 @@ linters:
 
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # The lease's lock takes no other kind of recorder. A nolint comment is reported as unused when the cache is warm.
+      - {path: internal/server/run.go, linters: [staticcheck], text: GetEventRecorderFor}
 
   settings:
     nolintlint:

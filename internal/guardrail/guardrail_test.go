@@ -104,7 +104,7 @@ func TestMistakesStopMatchedObjectsAndKeepTheirProtection(t *testing.T) {
 		`rules: [{rule: "true"}, {rule: "1 +"}]`:                          "spec.rules[1].rule",
 		`rules: [{rule: "region"}]`:                                       "where bool is needed",
 		`rules: [{rule: "self.x == 1"}]`:                                  "rules see spec, object and region",
-		`rules: [{rule: "object.nmae == 'x'"}]`:                           "nmae",
+		`rules: [{rule: "object.title == 'x'"}]`:                          "title",
 		`kinds: [SQSQueue, Queue]`:                                        "spec.kinds[1]",
 		`resourceTypes: {allow: ["AWS:SQS:*"]}`:                           "spec.resourceTypes.allow[0]",
 		`resourceTypes: {deny: ["AWS::IAM"]}`:                             "spec.resourceTypes.deny[0]",

@@ -81,7 +81,7 @@ func Run(ctx context.Context, o *Options, version string) error {
 	if err != nil {
 		return fmt.Errorf("start the server; check --health-probe-bind-address: %w", err)
 	}
-	lock.LockConfig.EventRecorder = mgr.GetEventRecorderFor(lock.Identity()) //nolint:staticcheck // The lock takes no other kind of recorder.
+	lock.LockConfig.EventRecorder = mgr.GetEventRecorderFor(lock.Identity())
 	for _, err := range []error{
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("kinds", func(*http.Request) error { return operator.Ready() }),

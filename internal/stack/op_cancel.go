@@ -80,7 +80,8 @@ func (s situation) cancelled() bool {
 	case s.attempt.Purpose == v1alpha1.PurposeRepair:
 		return s.attemptIsCurrent()
 	}
-	return digest.SameValues(s.attempt.Inputs, s.want.Inputs) && !(s.trusted() && s.status.Applied.Digest == s.want.Digest)
+	alreadyApplied := s.trusted() && s.status.Applied.Digest == s.want.Digest
+	return digest.SameValues(s.attempt.Inputs, s.want.Inputs) && !alreadyApplied
 }
 
 func (s situation) reportCancelled() Decision {

@@ -17,7 +17,9 @@ func TestStepsAreJudgedAgainstWhatTheTableRuns(t *testing.T) {
 		byState = "{name: by-state, hashAttribute: {name: state}}"
 		rekeyed = "{name: by-owner, hashAttribute: {name: team}}"
 	)
-	indexes := func(items ...string) string { return "spec: {globalSecondaryIndexes: [" + strings.Join(items, ",") + "]}" }
+	indexes := func(items ...string) string {
+		return "spec: {globalSecondaryIndexes: [" + strings.Join(items, ",") + "]}"
+	}
 	w := world.New(t)
 	table := w.Create("DynamoDB", "tickets", "{billingMode: PAY_PER_REQUEST, hashAttribute: {name: id}}")
 	table.WaitReady()

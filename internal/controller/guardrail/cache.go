@@ -164,7 +164,8 @@ func (c *Cache) watch(ctx context.Context) {
 
 func (c *Cache) noteInformer(log logr.Logger) {
 	listed, err := c.informer.State()
-	before, consequence := c.load(), ""
+	before := c.load()
+	var consequence string
 	switch {
 	case listed, before.err == nil && !kube.IsNamesRefused(err):
 		consequence = "Cannot read Guardrails, so the last ones seen stay in force"

@@ -25,11 +25,11 @@ func readTimeout(r *core.Request) (int, error) {
 // watchTimeout fails a create that is still in progress when the stack's time is up. A hold does not delay that.
 func (o *operation) watchTimeout() {
 	st := o.stack
-	minutes, minute := time.Duration(st.timeoutMinutes), cmp.Or(o.s.Timing.TimeoutMinute, time.Minute)
-	if minutes == 0 || minutes > math.MaxInt64/minute {
+	minute := cmp.Or(o.s.Timing.TimeoutMinute, time.Minute)
+	if st.timeoutMinutes == 0 || time.Duration(st.timeoutMinutes) > math.MaxInt64/minute {
 		return
 	}
-	o.s.Timeout(minutes*minute, func() {
+	o.s.Timeout(time.Duration(st.timeoutMinutes)*minute, func() {
 		if st.running != o || st.status != createInProgress {
 			return
 		}
