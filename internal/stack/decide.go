@@ -16,7 +16,7 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 		s.attempt = *status.Attempt
 	}
 	d := s.decide()
-	// A Guardrail stops changes. It has no say on a stack at rest, or on undoing and tidying up.
+	// A violation stops changes. It has no say on a stack at rest, or on undoing and tidying up.
 	if want.Violation != nil && d.Action.leadsToChange() {
 		return want.Violation.Decision()
 	}

@@ -62,7 +62,7 @@ func (r *Reconciler) showDeletionPlan(ctx context.Context, in request, want desi
 		} else if err != nil {
 			return done.failed(err)
 		}
-		if keep := keptResources(in, done.stack); keep != nil {
+		if keep := keptResources(in, done.stack); keep != nil && done.stack.Status.Usable() {
 			for i := range resources {
 				if slices.Contains(keep.Resources, resources[i].LogicalID) {
 					resources[i].PolicyAction = "Retain"

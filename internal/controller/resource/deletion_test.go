@@ -4,6 +4,9 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -42,5 +45,17 @@ func TestAnApprovalOutlastsALostReplyToSwitchingProtectionOff(t *testing.T) {
 	f.run()
 	if status := f.obj.Status.ResourceStatus; status != "DELETE_IN_PROGRESS" {
 		t.Errorf("the stack is %s, and the object %s", status, f.obj.ReadyReason())
+	}
+}
+
+func TestAnOverrideCountsAsStatefulForAGuardrail(t *testing.T) {
+	for spec, want := range map[string]bool{"": false, "cloudFormationTemplateName: own": true} {
+		f := newFixture(t, spec)
+		f.guardrails = guardrail.Set{guardrail.Compile(&v1alpha1.Guardrail{
+			ObjectMeta: metav1.ObjectMeta{Name: "production"}, Spec: v1alpha1.GuardrailSpec{ProtectDeletion: "Stateful"},
+		}, nil)}
+		if hold := f.request().guardrailHold; (hold != nil) != want {
+			t.Errorf("with the spec {%s} the protection is %+v", spec, hold)
+		}
 	}
 }

@@ -20,12 +20,11 @@ func keptResources(in request, live *stack.Stack) *model.Keep {
 	if in.model == nil || in.model.Keep == nil || live == nil {
 		return nil
 	}
-	fields, _ := in.obj.Fields()
 	// What an override's resources hold is unknown, and might be unsafe to leave behind.
-	if override, _ := fields[model.FieldTemplateName].(string); override != "" {
+	if namesOverride(in.obj) || live.MasksParameters() || live.Parameters[in.model.Keep.When] != "true" {
 		return nil
 	}
-	if !live.Status.Usable() || live.MasksParameters() || live.Parameters[in.model.Keep.When] != "true" {
+	if !live.Status.Usable() && live.Status != stack.UpdateRollbackFailed {
 		return nil
 	}
 	return in.model.Keep
@@ -56,10 +55,13 @@ func (r *Reconciler) desireKept(ctx context.Context, in request, at target, want
 
 // keepingContent starts from what the stack runs, so that it needs no input and applies no pending edit.
 func (r *Reconciler) keepingContent(ctx context.Context, keep *model.Keep, switchOff []string, done result) (content stack.Content, err error) {
-	if a := done.status.Attempt; a != nil && a.Digest == "" && a.Failures >= maxKeepFailures {
+	if a := done.status.Attempt; a != nil && a.Operation == v1alpha1.OperationUnprotect && a.Failures >= maxKeepFailures {
 		return content, errors.New("the update that would have kept it failed: " + a.Cause)
 	}
 	live := done.stack
+	if !live.Status.Usable() {
+		return content, fmt.Errorf("the stack is %s, and takes no update", live.Status)
+	}
 	body, err := done.client.StackTemplate(ctx, live.ID)
 	if err != nil {
 		return content, err

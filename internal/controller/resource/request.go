@@ -10,6 +10,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/driver"
 	"github.com/aws-operator/aws-operator/internal/guardrail"
+	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/policy"
 	"github.com/aws-operator/aws-operator/internal/redact"
@@ -68,6 +69,8 @@ func (r *Reconciler) resolvePolicy(ctx context.Context, obj *object.Object, stat
 		guardrails, guardrailsErr = r.Guardrails.Current()
 	}
 	effective := policy.Resolve(r.Flags, policy.ParseNamespace(namespace), obj).WithGuardrails(guardrails)
+	// An override can put data into a kind that has none of its own.
+	stateful = stateful || len(effective.Guardrails) > 0 && namesOverride(obj)
 	protection := effective.DeletionProtection(obj, stateful, namespaceErr == nil && guardrailsErr == nil, r.Clock.Now(), r.TimeScale)
 	if errors.Is(guardrailsErr, guardrail.ErrNotAllowed) {
 		guardrailsErr = nil
@@ -123,6 +126,12 @@ func (r *Reconciler) redactor(in request, status *v1alpha1.ObjectStatus) redact.
 	now := r.Clock.Now()
 	in.secrets.MarkKnown(status, now)
 	return in.secrets.Redactor(status, readsSecrets(in.obj), now)
+}
+
+func namesOverride(obj *object.Object) bool {
+	fields, _ := obj.Fields()
+	name, _ := fields[model.FieldTemplateName].(string)
+	return name != ""
 }
 
 func readsSecrets(obj *object.Object) bool {
