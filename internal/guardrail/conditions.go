@@ -110,6 +110,11 @@ func mayBeSame(a, b string) bool {
 }
 
 func (c *conditions) text(n *template.Node) (text string, known bool) {
+	if n.Is(template.Number) {
+		// CloudFormation may respell 1.10 or 1e3 before it compares.
+		_, err := strconv.ParseInt(n.Scalar(), 10, 32)
+		return n.Scalar(), err == nil
+	}
 	if n.IsScalar() {
 		return n.Scalar(), true
 	}

@@ -95,7 +95,8 @@ func (g *Guardrail) Matches(kind string, namespaceLabels map[string]string) bool
 
 // MatchesKind reports whether the Guardrail applies to the objects of a kind in some namespace.
 func (g *Guardrail) MatchesKind(kind string) bool {
-	return len(g.spec.Kinds) == 0 || slices.Contains(g.spec.Kinds, kind)
+	// A name in the wrong case is a mistake, and must stop and protect the objects that were meant.
+	return len(g.spec.Kinds) == 0 || slices.ContainsFunc(g.spec.Kinds, func(name string) bool { return strings.EqualFold(name, kind) })
 }
 
 // SelectsBeyond reports whether the Guardrail's selector reads any label but that one.

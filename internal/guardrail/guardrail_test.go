@@ -83,6 +83,7 @@ func TestRules(t *testing.T) {
 		want    string
 	}{
 		"a default":           {"has(spec.instanceClass) && (" + burstable + ")", database, ""},
+		"defaultFrom":         {"!has(spec.bucketName) || spec.bucketName.startsWith('acme-')", subjectOf(t, "S3Bucket", "{}"), "forbids"},
 		"valuesFrom":          {burstable, large, "Guardrail a forbids this by rules[0]"},
 		"another kind":        {burstable, queue, ""},
 		"a missing field":     {"spec.instanceClass != ''", queue, "cannot evaluate rules[0]"},
@@ -105,6 +106,7 @@ func TestMistakesStopMatchedObjectsAndKeepTheirProtection(t *testing.T) {
 		`rules: [{rule: "region"}]`:                                       "where bool is needed",
 		`rules: [{rule: "self.x == 1"}]`:                                  "rules see spec, object and region",
 		`rules: [{rule: "object.title == 'x'"}]`:                          "title",
+		`kinds: [sqsqueue]`:                                               "spec.kinds[0]",
 		`kinds: [SQSQueue, Queue]`:                                        "spec.kinds[1]",
 		`resourceTypes: {allow: ["AWS:SQS:*"]}`:                           "spec.resourceTypes.allow[0]",
 		`resourceTypes: {deny: ["AWS::IAM"]}`:                             "spec.resourceTypes.deny[0]",

@@ -81,7 +81,10 @@ func variablesOf(subject Subject) *variables {
 	byName := map[string]any{"object": identity, "region": subject.Region}
 	// Without values a rule that reads spec errs, where an empty spec would let it pass.
 	if subject.Values != nil {
-		byName["spec"] = subject.Values.ResolvedSpec()
+		cluster, _ := identity["clusterName"].(string)
+		if spec, err := subject.Values.ResolvedSpec(obj.Name, obj.Namespace, cluster); err == nil {
+			byName["spec"] = spec
+		}
 	}
 	return &variables{byName: byName}
 }

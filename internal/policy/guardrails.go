@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"maps"
+	"strings"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/guardrail"
@@ -18,10 +20,22 @@ func (e Effective) WithGuardrails(all guardrail.Set) Effective {
 		return e
 	}
 	e.Tags = e.Identity.Tags(e.Tags, e.Guardrails.Tags())
+	e.dropShadowingTags()
 	if floor, name := e.Guardrails.MinimumApproval(); floor != "" && floor != e.Approval && e.Approval != v1alpha1.ApprovalAlways {
 		e.Approval, e.ApprovalGuardrail = floor, name
 	}
 	return e
+}
+
+// dropShadowingTags removes the tags that differ from a forced one only in case, since IAM takes them for the same.
+func (e Effective) dropShadowingTags() {
+	forced := e.Identity.Tags(nil, e.Guardrails.Tags())
+	for key := range e.Guardrails.Tags() {
+		maps.DeleteFunc(e.Tags, func(other, _ string) bool {
+			_, isForced := forced[other]
+			return !isForced && strings.EqualFold(other, key)
+		})
+	}
 }
 
 // DeletionProtection returns what status.deletionProtection is to be. complete is false if a Guardrail or the

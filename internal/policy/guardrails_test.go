@@ -21,8 +21,8 @@ func TestAGuardrailIsAFloor(t *testing.T) {
 	for own, want := range map[v1alpha1.ApprovalPolicy]v1alpha1.ApprovalPolicy{
 		v1alpha1.ApprovalNever: v1alpha1.ApprovalDestructive, v1alpha1.ApprovalAlways: v1alpha1.ApprovalAlways,
 	} {
-		obj := &object.Object{Kind: "SQSQueue", Options: v1alpha1.StackOptions{Approval: own, Tags: map[string]string{"env": "dev", "team": "shop"}}}
-		if e := Resolve(flags, Namespace{}, obj).WithGuardrails(floor); e.Approval != want || e.Tags["env"] != "live" || e.Tags["team"] != "shop" {
+		obj := &object.Object{Kind: "SQSQueue", Options: v1alpha1.StackOptions{Approval: own, Tags: map[string]string{"env": "dev", "Env": "dev", "team": "shop"}}}
+		if e := Resolve(flags, Namespace{}, obj).WithGuardrails(floor); e.Approval != want || e.Tags["env"] != "live" || e.Tags["Env"] != "" || e.Tags["team"] != "shop" {
 			t.Errorf("under approval %s: %+v", own, e)
 		}
 	}
