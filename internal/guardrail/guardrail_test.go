@@ -183,6 +183,7 @@ func TestResourceTypes(t *testing.T) {
 		behind("{Type: String}", "!Not [!Condition Never]"):                             role,
 		behind("{Type: String}", "!Not [!Condition C]"):                                 role,
 		behind("{Type: String, Default: '2'}", "!Equals [!Ref P, '1']"):                 role,
+		behind("{Type: String}", "!Not [!Equals [1.10, '1.10']]"):                       role,
 		behind("{Type: Number}", "!Equals [!Ref P, '1.0']"):                             role,
 		behind("{Type: String, NoEcho: true}", "!Equals [!Ref P, '2']"):                 role,
 		behind("{Type: 'AWS::SSM::Parameter::Value<String>'}", "!Equals [!Ref P, '2']"): role,
