@@ -27,9 +27,10 @@ func deleteGuardrailCRD(w *world.World) {
 	w.Kubectl("delete", "crd", crdOf(w, crd.PluralGuardrails).Name, "--ignore-not-found")
 }
 
-func wantLoggedOnce(t *testing.T, operator *world.Operator, text string) {
+// wantLoggedOnce is about the latest run. An earlier one may have logged the same.
+func wantLoggedOnce(t *testing.T, w *world.World, operator *world.Operator, text string) {
 	t.Helper()
-	operator.WaitLog(text)
+	w.Eventually("the log to say "+text, func() bool { return strings.Contains(operator.Server.Log(), text) })
 	if n := strings.Count(operator.Server.Log(), text); n != 1 {
 		t.Errorf("the log says %q %d times, want once", text, n)
 	}
@@ -59,13 +60,13 @@ func TestGuardrailsAndTheOperatorsRights(t *testing.T) {
 
 	// It has never been allowed to list them.
 	delayedQueue(w, "Never", 30).WaitReady()
-	wantLoggedOnce(t, w.Operator, "Running without Guardrails")
+	wantLoggedOnce(t, w, w.Operator, "Running without Guardrails")
 
 	// It may read them, but not write their status.
 	grantOnGuardrails(w, "guardrails", "list, watch")
 	w.Operator.WaitLog("Guardrails can be read now")
 	waitForViolation(t, w.Create("SQSQueue", "second", "delaySeconds: 30"), guardrail.Name)
-	wantLoggedOnce(t, w.Operator, "Cannot write the status of Guardrails")
+	wantLoggedOnce(t, w, w.Operator, "Cannot write the status of Guardrails")
 	grantOnGuardrails(w, "guardrails, guardrails/status", "list, watch, patch")
 	waitForCounts(w, guardrail.Name, 2, 1)
 
@@ -166,7 +167,7 @@ func TestTheKindGuardrailYieldsToAUsersOwn(t *testing.T) {
 	})
 	w.Kubectl("wait", "guardrail/bedrock", "--for=condition=Ready", "--timeout="+world.Patience.String())
 	wantOperations(t, w, "CreateStack")
-	wantLoggedOnce(t, w.Operator, yields)
+	wantLoggedOnce(t, w, w.Operator, yields)
 	if scope() != "Namespaced" || strings.Contains(w.Operator.Metrics(), "aws_operator_guardrail_") {
 		t.Errorf("the CRD has the scope %s, or its object was read as a Guardrail", scope())
 	}
@@ -180,7 +181,7 @@ func TestTheKindGuardrailYieldsToAUsersOwn(t *testing.T) {
 	deleteCRD(crd.PluralGuardrails)
 	filters.WaitReady()
 	w.Operator.Restart()
-	wantLoggedOnce(t, w.Operator, yields)
+	wantLoggedOnce(t, w, w.Operator, yields)
 	if crdOf(w, crd.PluralGuardrails).Exists() {
 		t.Error("the operator installed its CRD beside a kind of the same name")
 	}
@@ -213,7 +214,7 @@ func TestAnOperatorThatMayNotInstallTheGuardrailCRDDoesAllElse(t *testing.T) {
 	w.StartOperator(world.Kubeconfig(kubeconfig))
 	createWhenServed(w, "SQSQueue", "orders", "").WaitReady()
 	w.Eventually("further tries", func() bool { return refusals.Load() > 2 })
-	wantLoggedOnce(t, w.Operator, "Cannot install the CRD of Guardrails")
+	wantLoggedOnce(t, w, w.Operator, "Cannot install the CRD of Guardrails")
 
 	allowed.Store(true)
 	enforce(w, shortDelays)
