@@ -48,15 +48,20 @@ metadata:
 rules:
   - apiGroups: [service-operator.aws]
     resources:
+      - auroraclusters
+      - certificates
+      - dnsrecords
       - dynamodbs
       - ecrrepositories
       - eksmanagednodegroups
       - eksnodegroups
       - elasticaches
+      - kmskeys
       - loadbalancers
       - podidentities
       - rdsinstances
       - s3buckets
+      - securitygroups
       - snssubscriptions
       - snstopics
       - sqsqueues

@@ -19,6 +19,10 @@ apiVersion: service-operator.aws/v1alpha1
 kind: SQSQueue
 metadata:
   name: report-requests
+spec:
+  delaySeconds: 0
+  visibilityTimeout: 60
+  usedeadletterQueue: true
 ---
 apiVersion: service-operator.aws/v1alpha1
 kind: S3Bucket
@@ -26,3 +30,5 @@ metadata:
   name: reports
 spec:
   bucketName: example-shop-reports # unique among all AWS accounts: choose your own
+  versioning: true
+  requireTLS: true

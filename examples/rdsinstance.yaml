@@ -7,11 +7,13 @@ metadata:
 spec:
   engine: postgres
   databaseName: ledger
+  instanceClass: db.t4g.medium
+  multiAZ: true
   maxAllocatedStorage: 100
   subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1]
   securityGroups: [sg-0123456789abcdef0]
-  # To bring your own password, label a Secret service-operator.aws/input=true and add:
+  # To have the password in a Kubernetes Secret instead, add:
   # stack:
   #   valuesFrom:
   #     - targetPath: masterPassword
-  #       secretKeyRef: {name: ledger-admin, key: password}
+  #       secretKeyRef: {name: ledger-admin, key: password, generate: true}

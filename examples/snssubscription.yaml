@@ -20,3 +20,7 @@ apiVersion: service-operator.aws/v1alpha1
 kind: SQSQueue
 metadata:
   name: refunds
+spec:
+  delaySeconds: 0
+  visibilityTimeout: 60
+  usedeadletterQueue: true

@@ -48,11 +48,12 @@ spec:
     kmsKeyID:
       type: string
       reach: uses
+      ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: alias/images
       description: >-
-        The ID, ARN or alias of a KMS key, in place of ECR's own encryption. Changing it replaces the repository, which
+        The name of a KMSKey, or the ID, ARN or alias of a key, in place of ECR's own encryption. Changing it replaces the repository, which
         then needs a new repositoryName too.
   rules:
     - scope: object

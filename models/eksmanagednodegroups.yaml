@@ -88,11 +88,12 @@ spec:
         kmsKeyID:
           type: string
           reach: uses
+          ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
           pattern: '^[A-Za-z0-9:/_-]+$'
           maxLength: 2048
           example: alias/nodes
           description: >-
-            The KMS key of the volumes; its policy must admit the Auto Scaling service-linked role. The default is the
+            The key of the volumes, or the name of a KMSKey; its policy must admit the Auto Scaling service-linked role. The default is the
             account's key for EBS.
         keyName:
           type: string

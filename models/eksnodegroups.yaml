@@ -121,11 +121,12 @@ spec:
         kmsKeyID:
           type: string
           reach: uses
+          ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
           pattern: '^[A-Za-z0-9:/_-]+$'
           maxLength: 2048
           example: alias/nodes
           description: >-
-            The KMS key of the volumes; its policy must admit the Auto Scaling service-linked role. The default is the
+            The key of the volumes, or the name of a KMSKey; its policy must admit the Auto Scaling service-linked role. The default is the
             account's key for EBS.
         keyName:
           type: string
@@ -272,9 +273,13 @@ spec:
           type: stringList
           reach: uses
           maxItems: 3
-          items: {type: string, pattern: '^sg-[0-9A-Za-z]+$', maxLength: 64}
+          items:
+            type: string
+            ref: {kind: SecurityGroup, output: groupID, idPattern: '^sg-[0-9A-Za-z]+$'}
+            pattern: '^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+            maxLength: 253
           example: [sg-0123456789abcdef1]
-          description: More security groups for the nodes.
+          description: More security groups for the nodes, as IDs or names of SecurityGroups.
         associatePublicIP:
           type: boolean
           example: false

@@ -74,14 +74,24 @@ spec:
       description: >-
         With preferred, a replication group with TLS takes plain connections too. A running group must pass through
         preferred to switch transitEncryption on or off. AWS's default is required.
+    authToken:
+      type: string
+      secret: true
+      pattern: '^[A-Za-z0-9!&#$^<>-]+$'
+      minLength: 16
+      maxLength: 128
+      description: >-
+        The password of a replication group with TLS, from a Secret through stack.valuesFrom: letters, digits and !&#$^<>-.
+        By default whoever reaches the cache may use it.
     kmsKeyID:
       type: string
       reach: uses
+      ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: arn:aws:kms:eu-west-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab
       description: >-
-        The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache, which then
+        The key of a replication group, or the name of a KMSKey, in place of ElastiCache's own. Changing it replaces the cache, which then
         needs a new cacheName too.
     autoMinorVersionUpgrade:
       type: boolean
@@ -116,9 +126,13 @@ spec:
       type: stringList
       reach: uses
       maxItems: 16
-      items: {type: string, pattern: '^sg-[0-9A-Za-z]+$', maxLength: 64}
+      items:
+        type: string
+        ref: {kind: SecurityGroup, output: groupID, idPattern: '^sg-[0-9A-Za-z]+$'}
+        pattern: '^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+        maxLength: 253
       example: [sg-0123456789abcdef0]
-      description: The cache's security groups. The default is the VPC's default group.
+      description: The cache's security groups, as IDs or names of SecurityGroups. The default is the VPC's default group.
     notificationTopicArn:
       type: string
       reach: writes
@@ -170,6 +184,11 @@ spec:
         (self.spec.?cacheName.orValue('') != '' ? size(self.spec.cacheName) <= 40 :
         size(self.metadata.name) <= 40 || self.spec.?stack.?valuesFrom.hasValue())
       message: a replication group's name has at most 40 characters; set a shorter spec.cacheName
+    - scope: object
+      rule: >-
+        !has(self.spec) || !has(self.spec.stack.valuesFrom) || !self.spec.stack.valuesFrom.exists(v, v.targetPath == 'authToken') ||
+        (self.spec.engine == 'valkey' || has(self.spec.replicas)) && self.spec.?transitEncryption.orValue(true)
+      message: authToken needs a replication group with TLS; use valkey or set replicas, and leave transitEncryption on
     - rule: self.engine == 'memcached' || self.numCacheNodes == 1
       message: only memcached has several nodes; for redis and valkey, set replicas
       fieldPath: .numCacheNodes
@@ -246,6 +265,8 @@ spec:
       ReplicationGroup:
         Type: AWS::ElastiCache::ReplicationGroup
         Condition: Replicated
+        # A password from a Kubernetes Secret can only arrive as a NoEcho parameter.
+        Metadata: {cfn-lint: {config: {ignore_checks: [W1011]}}}
         Properties:
           ReplicationGroupId: !Ref CacheName
           ReplicationGroupDescription: !Sub ElastiCache ${ResourceName} in namespace ${Namespace}
@@ -261,6 +282,7 @@ spec:
           KmsKeyId: !Ref KmsKeyID
           TransitEncryptionEnabled: !If [HasTransitEncryption, !Ref TransitEncryption, true]
           TransitEncryptionMode: !If [WithoutTLS, !Ref AWS::NoValue, !Ref TransitEncryptionMode]
+          AuthToken: !Ref AuthToken
           AutoMinorVersionUpgrade: !Ref AutoMinorVersionUpgrade
           CacheParameterGroupName: !Ref CacheParameterGroupName
           CacheSubnetGroupName: !If [HasSubnets, !Ref SubnetGroup, !Ref CacheSubnetGroupName]

@@ -7,7 +7,7 @@ spec:
   shortNames: [alb, albs]
   description: >-
     An Application Load Balancer that ends TLS and forwards to one target group. It is internal by default. Register
-    targets yourself, for instance with a TargetGroupBinding on the output targetGroupARN.
+    targets yourself, for instance with a TargetGroupBinding on targetGroup.name or the output targetGroupARN.
   fields:
     loadBalancerName:
       type: string
@@ -47,18 +47,19 @@ spec:
       type: string
       required: true
       reach: uses
-      pattern: &certificateARN '^arn:[a-z-]+:(acm|iam):[a-z0-9-]*:[0-9]{12}:(server-)?certificate/[A-Za-z0-9+=,.@_/-]+$'
+      ref: &certificate {kind: Certificate, output: certificateARN}
+      pattern: &certificateARN '^arn:[a-z-]+:(acm|iam):[a-z0-9-]*:[0-9]{12}:(server-)?certificate/[A-Za-z0-9+=,.@_/-]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
       maxLength: 1024
       example: arn:aws:acm:eu-west-1:111122223333:certificate/00000000-0000-4000-8000-000000000000
-      description: The ARN of the certificate for clients whose host name matches no other.
+      description: The certificate for clients whose host name matches no other, as an ARN or the name of a Certificate.
     certificates:
       reach: uses
       maxItems: 100
       uniqueItems: true
-      items: {type: string, pattern: *certificateARN, maxLength: 1024}
+      items: {type: string, ref: *certificate, pattern: *certificateARN, maxLength: 1024}
       example: ["arn:aws:acm:eu-west-1:111122223333:certificate/11111111-1111-4111-8111-111111111111"]
       description: >-
-        The ARNs of more certificates, chosen by SNI. Adding or removing one touches no other. AWS's default quota is 25.
+        More certificates, chosen by SNI. Adding or removing one touches no other. AWS's default quota is 25.
     sslPolicy:
       type: string
       default: ELBSecurityPolicy-TLS13-1-2-2021-06
@@ -94,16 +95,26 @@ spec:
         Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets, so
         requests fail until you register them again. Set stack.approval to Destructive, and such an edit waits for approval.
       fields:
+        name:
+          type: string
+          reach: own
+          pattern: '^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?$'
+          maxLength: 32
+          example: shop
+          description: >-
+            The group's name in AWS, by which a TargetGroupBinding can find it. AWS picks one by default. Setting or changing
+            it makes a new group, and a new group needs a new name.
         port: {type: integer, default: 80, minimum: 1, maximum: 65535, description: The port on which targets listen.}
         protocol: {type: string, enum: [HTTP, HTTPS], default: HTTP, description: The protocol to the targets.}
         targetType: {type: string, enum: [ip, instance], default: ip, description: Whether targets are pods (ip) or nodes (instance).}
         securityGroup:
           type: string
           reach: changes
-          pattern: '^sg-[0-9A-Za-z]+$'
-          maxLength: 64
+          ref: {kind: SecurityGroup, output: groupID, idPattern: '^sg-[0-9A-Za-z]+$'}
+          pattern: '^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+          maxLength: 253
           example: sg-0123456789abcdef0
-          description: The targets' security group, which gets a rule that admits the load balancer on port.
+          description: The targets' security group, as an ID or the name of a SecurityGroup. It gets a rule that admits the load balancer on port.
         healthCheckPath:
           type: string
           default: /
@@ -168,6 +179,7 @@ spec:
       TargetGroup:
         Type: AWS::ElasticLoadBalancingV2::TargetGroup
         Properties:
+          Name: !CEL spec.targetGroup.?name
           VpcId: !Ref VpcID
           Port: !Ref TargetGroupPort
           Protocol: !Ref TargetGroupProtocol

@@ -6,9 +6,9 @@ spec:
   kind: PodIdentity
   shortNames: [podid]
   description: >-
-    Gives the pods of one service account access to buckets, queues, topics and tables of their own namespace, through
-    an IAM role and an EKS Pod Identity association. The cluster needs the Pod Identity agent, and only pods that start
-    afterwards get the role.
+    Gives the pods of one service account access to the buckets, queues, topics, tables, databases and keys of their own
+    namespace, through an IAM role and an EKS Pod Identity association. The cluster needs the Pod Identity agent, and only
+    pods that start afterwards get the role. IAM takes 10,240 characters of policy for a role, enough for about 40 grants.
   fields:
     serviceAccountName:
       type: string
@@ -48,6 +48,7 @@ spec:
             description: Read lists and gets objects. ReadWrite also puts and deletes them.
           kmsKeyID:
             type: string
+            unused: true
             from: {field: name, output: kmsKeyID}
             description: The bucket's KMS key, if it has one.
     queues:
@@ -72,6 +73,7 @@ spec:
             description: Read consumes messages, which includes deleting them. Write sends them.
           kmsKeyID:
             type: string
+            unused: true
             from: {field: name, output: kmsKeyID}
             description: The queue's KMS key, if it has one.
     topics:
@@ -122,6 +124,126 @@ spec:
             type: string
             from: {field: name, output: kmsKeyID}
             description: The table's KMS key, if it has one.
+    deadLetterQueues:
+      description: The queues whose dead-letter queues to grant.
+      maxItems: 20
+      key: name
+      example: [{name: orders}]
+      items:
+        fields:
+          name:
+            type: string
+            required: true
+            ref: {kind: SQSQueue, output: deadLetterQueueARN, allowARN: false, dropWhenGone: true}
+            pattern: *objectName
+            maxLength: 253
+            example: orders
+            description: The name of an SQSQueue in this namespace that has usedeadletterQueue.
+          access:
+            type: string
+            enum: [Read, Write, ReadWrite]
+            default: Read
+            description: Read consumes messages, which includes deleting them. Write sends them.
+    databases:
+      description: The RDS instances to grant.
+      maxItems: 10
+      key: name
+      example: [{name: ledger, users: [app]}]
+      items:
+        rules: &databaseRules
+          - rule: self.masterSecret || has(self.users) && size(self.users) > 0
+            message: grant something; list users, or set masterSecret to true
+        fields:
+          name:
+            type: string
+            required: true
+            ref: {kind: RDSInstance, output: instanceARN, allowARN: false, dropWhenGone: true}
+            pattern: *objectName
+            maxLength: 253
+            example: ledger
+            description: The name of an RDSInstance in this namespace.
+          users: &users
+            maxItems: 5
+            uniqueItems: true
+            items: {type: string, pattern: '^[A-Za-z_][A-Za-z0-9_.-]*$', maxLength: 63}
+            example: [app]
+            description: The database users as whom pods may sign in with an IAM token. The database needs iamAuthentication.
+          masterSecret: &masterSecret
+            type: boolean
+            default: false
+            description: Let pods read the administrator's password from Secrets Manager, where RDS keeps it if there is no masterPassword.
+          connectARN: &connectARN {type: string, from: {field: name, output: connectARN}, description: The start of each user's ARN.}
+          secretARN: &secretARN {type: string, from: {field: name, output: masterSecretARN}, description: The secret that RDS manages.}
+    auroraClusters:
+      description: The Aurora clusters to grant.
+      maxItems: 10
+      key: name
+      example: [{name: orders, users: [app]}]
+      items:
+        rules: *databaseRules
+        fields:
+          name:
+            type: string
+            required: true
+            ref: {kind: AuroraCluster, output: clusterARN, allowARN: false, dropWhenGone: true}
+            pattern: *objectName
+            maxLength: 253
+            example: orders
+            description: The name of an AuroraCluster in this namespace.
+          users: *users
+          masterSecret: *masterSecret
+          connectARN: *connectARN
+          secretARN: *secretARN
+    keys:
+      description: The keys that pods call KMS with themselves. The key of a granted bucket, queue, topic or table needs no entry.
+      maxItems: 20
+      key: name
+      example: [{name: tokens, access: ReadWrite}]
+      items:
+        fields:
+          name:
+            type: string
+            required: true
+            ref: {kind: KMSKey, output: keyARN, allowARN: false, dropWhenGone: true}
+            pattern: *objectName
+            maxLength: 253
+            example: tokens
+            description: The name of a KMSKey in this namespace.
+          access:
+            type: string
+            enum: [Read, Write, ReadWrite]
+            default: Read
+            description: Read decrypts. Write encrypts, and makes data keys.
+    arns:
+      description: Resources that no object of this namespace stands for. If one has a key of its own, list that too.
+      maxItems: 20
+      key: arn
+      example: [{arn: "arn:aws:s3:::example-shared-catalog"}]
+      items:
+        fields:
+          arn:
+            type: string
+            required: true
+            reach: grants
+            pattern: '^arn:[a-z-]+:(s3:::[a-z0-9.-]+(/[A-Za-z0-9/_.=-]*\*?)?|(dynamodb|events|kinesis|kms|lambda|sns|sqs):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.-]+|(secretsmanager|ssm):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.+=@!-]+\*?)$'
+            maxLength: 512
+            example: arn:aws:s3:::example-shared-catalog
+            description: >-
+              A bucket or its objects, a table, event bus, stream, key, function, topic, queue, secret or SSM parameter. The ARN of
+              objects, secrets and parameters may end in *.
+          access:
+            type: string
+            enum: [Read, Write, ReadWrite]
+            default: Read
+            description: Read gets or consumes data. Write puts, sends or deletes data, or invokes a function. Neither changes settings.
+  rules:
+    - scope: render
+      rule: spec.databases.all(d, !has(d.users) || has(d.connectARN)) && spec.auroraClusters.all(d, !has(d.users) || has(d.connectARN))
+      message: >-
+        a database with users lacks the output connectARN; set iamAuthentication on it, or update it with aws-operator retry if it is Outdated
+    - scope: render
+      rule: spec.databases.all(d, !d.masterSecret || has(d.secretARN)) && spec.auroraClusters.all(d, !d.masterSecret || has(d.secretARN))
+      message: a database with a masterPassword has no secret in Secrets Manager; remove masterSecret, and give pods its Kubernetes Secret
   template: |
     AWSTemplateFormatVersion: "2010-09-09"
     Description: An IAM role for the pods of one service account
@@ -164,15 +286,17 @@ spec:
                       - s3:PutObjectTagging
                     Resource: !CEL arns
                   # A key may be an alias, which a policy cannot name: the encryption context confines the grant instead.
-                  - Fn::Each: b in buckets.filter(b, has(b.kmsKeyID))
-                    Effect: Allow
-                    Action: !CEL "b.access == 'Read' ? ['kms:Decrypt'] : ['kms:Decrypt', 'kms:GenerateDataKey']"
+                  # A bucket or queue without a key gets it too, for what was stored while it had one.
+                  - Effect: Allow
+                    Action: !CEL "buckets.all(b, b.access == 'Read') ? ['kms:Decrypt'] : ['kms:Decrypt', 'kms:GenerateDataKey']"
                     Resource: &keys !Sub arn:${AWS::Partition}:kms:*:*:key/*
                     Condition:
-                      StringLike: {"kms:EncryptionContext:aws:s3:arn": !CEL "[b.name, b.name + '/*']"}
+                      StringLike:
+                        kms:ViaService: s3.*
+                        kms:EncryptionContext:aws:s3:arn: !CEL buckets.map(b, b.name) + buckets.map(b, b.name + '/*')
             - Fn::Each: queues in [spec.queues].filter(l, size(l) > 0)
               PolicyName: Queues
-              PolicyDocument:
+              PolicyDocument: &queuePolicy
                 Version: "2012-10-17"
                 Statement:
                   - Effect: Allow
@@ -193,12 +317,15 @@ spec:
                     Action: ["sqs:SendMessage"]
                     Resource: !CEL arns
                     Condition: *owned
-                  - Fn::Each: q in queues.filter(q, has(q.kmsKeyID))
-                    Effect: Allow
-                    Action: !CEL "q.access == 'Read' ? ['kms:Decrypt'] : ['kms:Decrypt', 'kms:GenerateDataKey']"
+                  - Effect: Allow
+                    Action: !CEL "queues.all(q, q.access == 'Read') ? ['kms:Decrypt'] : ['kms:Decrypt', 'kms:GenerateDataKey']"
                     Resource: *keys
                     Condition:
-                      StringEquals: {"kms:EncryptionContext:aws:sqs:arn": !CEL q.name}
+                      StringLike: {kms:ViaService: sqs.*}
+                      StringEquals: {"kms:EncryptionContext:aws:sqs:arn": !CEL "queues.map(q, q.name)"}
+            - Fn::Each: queues in [spec.deadLetterQueues].filter(l, size(l) > 0)
+              PolicyName: DeadLetterQueues
+              PolicyDocument: *queuePolicy
             - Fn::Each: topics in [spec.topics].filter(l, size(l) > 0)
               PolicyName: Topics
               PolicyDocument:
@@ -213,12 +340,13 @@ spec:
                     Action: ["sns:Publish"]
                     Resource: !CEL arns
                     Condition: *owned
-                  - Fn::Each: t in topics.filter(t, has(t.kmsKeyID) && t.access == 'ReadWrite')
+                  - Fn::Each: arns in [topics.map(t, has(t.kmsKeyID) && t.access == 'ReadWrite', t.name)].filter(l, size(l) > 0)
                     Effect: Allow
                     Action: ["kms:Decrypt", "kms:GenerateDataKey"]
                     Resource: *keys
                     Condition:
-                      StringEquals: {"kms:EncryptionContext:aws:sns:topicArn": !CEL t.name}
+                      StringLike: {kms:ViaService: sns.*}
+                      StringEquals: {"kms:EncryptionContext:aws:sns:topicArn": !CEL arns}
             - Fn::Each: tables in [spec.tables].filter(l, size(l) > 0)
               PolicyName: Tables
               PolicyDocument:
@@ -251,14 +379,70 @@ spec:
                       - dynamodb:UpdateItem
                     Resource: !CEL arns
                     Condition: *owned
-                  - Fn::Each: t in tables.filter(t, has(t.kmsKeyID))
+                  - Fn::Each: arns in [tables.map(t, has(t.kmsKeyID), t.name)].filter(l, size(l) > 0)
                     Effect: Allow
                     Action: ["kms:Decrypt"]
                     Resource: *keys
                     Condition:
+                      StringLike: {kms:ViaService: dynamodb.*}
                       StringEquals:
-                        kms:EncryptionContext:aws:dynamodb:tableName: !CEL t.name.substring(t.name.lastIndexOf('/') + 1)
+                        kms:EncryptionContext:aws:dynamodb:tableName: !CEL arns.map(arn, arn.substring(arn.lastIndexOf('/') + 1))
                         kms:EncryptionContext:aws:dynamodb:subscriberId: !Ref AWS::AccountId
+            # No later database, secret or key gets one of these ARNs, so they need no owner tags.
+            - Fn::Each: databases in [spec.databases].filter(l, size(l) > 0)
+              PolicyName: Databases
+              PolicyDocument: &databasePolicy
+                Version: "2012-10-17"
+                Statement:
+                  - Fn::Each: arns in [databases.map(d, d.users.map(user, d.connectARN + '/' + user)).flatten()].filter(l, size(l) > 0)
+                    Effect: Allow
+                    Action: ["rds-db:connect"]
+                    Resource: !CEL arns
+                  - Fn::Each: arns in [databases.map(d, d.masterSecret, d.secretARN)].filter(l, size(l) > 0)
+                    Effect: Allow
+                    Action: ["secretsmanager:DescribeSecret", "secretsmanager:GetSecretValue"]
+                    Resource: !CEL arns
+            - Fn::Each: databases in [spec.auroraClusters].filter(l, size(l) > 0)
+              PolicyName: AuroraClusters
+              PolicyDocument: *databasePolicy
+            - Fn::Each: keys in [spec.keys].filter(l, size(l) > 0)
+              PolicyName: Keys
+              PolicyDocument:
+                Version: "2012-10-17"
+                Statement:
+                  - Fn::Each: arns in [keys.map(k, k.access != 'Write', k.name)].filter(l, size(l) > 0)
+                    Effect: Allow
+                    Action: ["kms:Decrypt", "kms:DescribeKey"]
+                    Resource: !CEL arns
+                  - Fn::Each: arns in [keys.map(k, k.access != 'Read', k.name)].filter(l, size(l) > 0)
+                    Effect: Allow
+                    Action: ["kms:DescribeKey", "kms:Encrypt", "kms:GenerateDataKey", "kms:GenerateDataKeyWithoutPlaintext"]
+                    Resource: !CEL arns
+            - Fn::Each: entries in [spec.arns].filter(l, size(l) > 0)
+              PolicyName: Outside
+              PolicyDocument:
+                Version: "2012-10-17"
+                Statement:
+                  - Fn::Each: a in entries
+                    Effect: Allow
+                    # Each row is a service, what Read may do, and what Write may do.
+                    Action: !CEL >-
+                      [
+                        ['dynamodb', 'BatchGetItem ConditionCheckItem DescribeTable GetItem Query Scan', 'BatchWriteItem DeleteItem PutItem UpdateItem'],
+                        ['events', 'DescribeEventBus', 'PutEvents'],
+                        ['kinesis', 'DescribeStream DescribeStreamSummary GetRecords GetShardIterator ListShards', 'PutRecord PutRecords'],
+                        ['kms', 'Decrypt DescribeKey', 'Encrypt GenerateDataKey'],
+                        ['lambda', 'GetFunctionConfiguration', 'InvokeFunction'],
+                        ['s3', 'GetBucketLocation GetObject GetObjectVersion ListBucket', 'AbortMultipartUpload DeleteObject PutObject'],
+                        ['secretsmanager', 'DescribeSecret GetSecretValue', 'PutSecretValue'],
+                        ['sns', 'GetTopicAttributes', 'Publish'],
+                        ['sqs', 'ChangeMessageVisibility DeleteMessage GetQueueAttributes GetQueueUrl ReceiveMessage', 'GetQueueUrl SendMessage'],
+                        ['ssm', 'GetParameter GetParameters', 'PutParameter']
+                      ].filter(row, a.arn.split(':')[?2].orValue('') == row[0]).map(row,
+                        ((a.access == 'Write' ? [] : row[1].split(' ')) + (a.access == 'Read' ? [] : row[2].split(' '))).map(action, row[0] + ':' + action)
+                      ).flatten().distinct()
+                    Resource: !CEL >-
+                      [a.arn] + (a.arn.matches('^arn:[^:]+:s3:::[^/]+$') ? [a.arn + '/*'] : a.arn.matches(':table/[^/]+$') ? [a.arn + '/index/*'] : [])
       Association:
         Type: AWS::EKS::PodIdentityAssociation
         Properties:

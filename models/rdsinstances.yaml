@@ -105,11 +105,15 @@ spec:
       type: stringList
       reach: uses
       maxItems: 5
-      items: {type: string, pattern: '^sg-[0-9A-Za-z]+$', maxLength: 64}
+      items:
+        type: string
+        ref: {kind: SecurityGroup, output: groupID, idPattern: '^sg-[0-9A-Za-z]+$'}
+        pattern: '^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+        maxLength: 253
       example: [sg-0123456789abcdef0]
       description: >-
-        The database's security groups. The cluster security group admits the cluster's pods. The default is the VPC's
-        default group.
+        The database's security groups, as IDs or names of SecurityGroups. The cluster security group admits the cluster's
+        pods. The default is the VPC's default group.
     parameterGroupName:
       type: string
       reach: uses
@@ -142,11 +146,25 @@ spec:
     kmsKeyID:
       type: string
       reach: uses
+      ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: arn:aws:kms:eu-west-1:111122223333:key/1234abcd-12ab-34cd-56ef-1234567890ab
-      description: The KMS key of the storage, in place of alias/aws/rds. Changing it replaces the instance.
+      description: The key of the storage, or the name of a KMSKey, in place of alias/aws/rds. Changing it replaces the instance.
+    snapshot:
+      type: string
+      immutable: true
+      reach: dbSnapshot
+      pattern: '^[A-Za-z][A-Za-z0-9:-]*$'
+      maxLength: 512
+      example: shop-orders-final
+      description: >-
+        The name or ARN of a snapshot to start from. The database takes its encryption, administrator and databases, and gets a
+        new password. Set engine, masterUsername and databaseName to what it has, and allocatedStorage to its size or more.
   rules:
+    - rule: self.?snapshot.orValue('') == '' || self.?kmsKeyID.orValue('') == ''
+      message: a restored instance has its snapshot's key; remove kmsKeyID, or copy the snapshot under the new key first
+      fieldPath: .kmsKeyID
     - rule: "!has(self.maxAllocatedStorage) || self.maxAllocatedStorage * 10 >= self.allocatedStorage * 11"
       message: maxAllocatedStorage must be at least a tenth above allocatedStorage
       fieldPath: .maxAllocatedStorage
@@ -180,11 +198,12 @@ spec:
           StorageType: gp3
           AllocatedStorage: !Ref AllocatedStorage
           MaxAllocatedStorage: !Ref MaxAllocatedStorage
-          StorageEncrypted: true
+          DBSnapshotIdentifier: !Ref Snapshot
+          StorageEncrypted: !If [HasSnapshot, !Ref AWS::NoValue, true]
           KmsKeyId: !Ref KmsKeyID
           MultiAZ: !Ref MultiAZ
-          DBName: !Ref DatabaseName
-          MasterUsername: !Ref MasterUsername
+          DBName: !If [HasSnapshot, !Ref AWS::NoValue, !Ref DatabaseName]
+          MasterUsername: !If [HasSnapshot, !Ref AWS::NoValue, !Ref MasterUsername]
           MasterUserPassword: !Ref MasterPassword
           ManageMasterUserPassword: !If [HasMasterPassword, false, true]
           EnableIAMDatabaseAuthentication: !Ref IamAuthentication
@@ -210,6 +229,10 @@ spec:
         Condition: ManagedPassword
         Value: !GetAtt DBInstance.MasterUserSecret.SecretArn
         Description: The Secrets Manager secret that holds the password, if RDS manages it.
+      ConnectARN:
+        Condition: IsIamAuthentication
+        Value: !Sub arn:${AWS::Partition}:rds-db:${AWS::Region}:${AWS::AccountId}:dbuser:${DBInstance.DbiResourceId}
+        Description: With iamAuthentication, the resource of rds-db:connect, short of a slash and the user's name.
       DatabaseName: {Condition: HasDatabaseName, Value: !Ref DatabaseName, Description: "The first database, if one was named."}
   publish:
     configMap: {}

@@ -41,10 +41,11 @@ spec:
     kmsKeyID:
       type: string
       reach: uses
+      ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: alias/invoices
-      description: The ID, ARN or alias of a KMS key for new objects, in place of S3's own encryption.
+      description: The name of a KMSKey, or the ID, ARN or alias of a key, for new objects, in place of S3's own encryption.
     logging:
       description: Access logs.
       fields:
@@ -156,7 +157,72 @@ spec:
             example: [ETag]
             description: The response headers that they may read.
           maxAge: {type: integer, minimum: 0, example: 3600, description: How many seconds a browser may cache the answer.}
+    notifications:
+      description: >-
+        Where S3 reports changes to objects. A queue or topic that is named gets a policy that admits the bucket, beside the
+        namespace's other buckets and subscriptions that name it; this replaces a policy made by hand. One given by ARN must admit
+        the bucket already. Its KMSKey, if it has one, needs s3 in allowedServices.
+      maxItems: 10
+      example: [{queue: "arn:aws:sqs:eu-west-1:111122223333:uploads", prefix: incoming/}]
+      rules:
+        - rule: >-
+            self.all(a, self.exists_one(b, (a.prefix.startsWith(b.prefix) || b.prefix.startsWith(a.prefix)) &&
+            (a.suffix.endsWith(b.suffix) || b.suffix.endsWith(a.suffix)) &&
+            a.events.exists(e, b.events.exists(f, e == f || e.endsWith('*') && f.startsWith(e.replace('*', '')) ||
+            f.endsWith('*') && e.startsWith(f.replace('*', ''))))))
+          message: S3 sends an event to one place only; give the notifications other events, prefixes or suffixes, or fan out through a topic
+      items:
+        rules:
+          - rule: (self.?queue.orValue('') == '') != (self.?topic.orValue('') == '')
+            message: give exactly one of queue and topic
+        fields:
+          queue:
+            type: string
+            reach: writes
+            ref: {kind: SQSQueue, output: queueARN, attaches: true, peers: {output: bucketARN}}
+            pattern: '^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+            maxLength: 253
+            example: uploads
+            description: The name of an SQSQueue in this namespace, or the ARN of a queue. Not a FIFO one.
+          topic:
+            type: string
+            reach: writes
+            ref: {kind: SNSTopic, output: topicARN, attaches: true, peers: {output: bucketARN}}
+            pattern: '^arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$'
+            maxLength: 512
+            example: uploads
+            description: The name of an SNSTopic in this namespace, or the ARN of a topic. Not a FIFO one, and not under AWS's own key.
+          events:
+            minItems: 1
+            maxItems: 10
+            uniqueItems: true
+            default: ["s3:ObjectCreated:*"]
+            items:
+              type: string
+              maxLength: 48
+              enum: ["s3:ObjectCreated:*", "s3:ObjectCreated:Put", "s3:ObjectCreated:Post", "s3:ObjectCreated:Copy",
+                "s3:ObjectCreated:CompleteMultipartUpload", "s3:ObjectRemoved:*", "s3:ObjectRemoved:Delete",
+                "s3:ObjectRemoved:DeleteMarkerCreated", "s3:ObjectRestore:*", "s3:ObjectTagging:*", "s3:LifecycleExpiration:*",
+                "s3:LifecycleTransition", "s3:IntelligentTiering", "s3:Replication:*"]
+            description: What to report.
+          prefix: {type: string, default: "", maxLength: 1024, description: The start of the keys to report.}
+          suffix: {type: string, default: "", maxLength: 1024, description: The end of the keys to report.}
+          queueURL: {type: string, from: {field: queue, output: queueURL}, description: The URL of the SQSQueue.}
+          queueKey: {type: string, unused: true, from: {field: queue, output: kmsKeyID}, description: "The SQSQueue's key, if it has one."}
+          namedTopic: {type: string, from: {field: topic, output: topicARN}, description: The ARN of the SNSTopic.}
+          topicKey: {type: string, unused: true, from: {field: topic, output: kmsKeyID}, description: "The SNSTopic's key, if it has one."}
+          topicEncrypted: {type: string, unused: true, from: {field: topic, spec: encrypted}, description: Whether the SNSTopic is encrypted.}
   rules:
+    - scope: render
+      rule: "!spec.notifications.exists(n, n.?queue.or(n.?topic).orValue('').endsWith('.fifo'))"
+      message: S3 cannot notify a FIFO queue or topic; name a standard one in spec.notifications
+    - scope: render
+      rule: >-
+        !spec.notifications.exists(n, n.?queueKey.or(n.?topicKey).orValue('').contains('alias/aws/') ||
+        n.?topicEncrypted.orValue('') == 'true' && !has(n.topicKey))
+      message: >-
+        S3 cannot notify a queue or topic under AWS's own key, which an SNSTopic has by default; set its kmsKeyID to a KMSKey with
+        s3 in allowedServices, or set encrypted to false on the topic
     - scope: object
       rule: >-
         (size(self.metadata.name) >= 3 && size(self.metadata.name) <= 63) ||
@@ -197,6 +263,8 @@ spec:
         Type: AWS::S3::Bucket
         DeletionPolicy: RetainExceptOnCreate
         UpdateReplacePolicy: Retain
+        # S3 tries each destination when it is given the notifications.
+        DependsOn: [QueuePolicy, TopicPolicy]
         Properties:
           BucketName: !Ref BucketName
           BucketEncryption:
@@ -230,6 +298,86 @@ spec:
               ?'Transitions': r.?transitions.optMap(all, all.map(t, {'StorageClass': t.storageClass, 'TransitionInDays': t.days}))
             })}) : optional.none()
           CorsConfiguration: !CEL "properties.?CorsRules.optMap(rules, {'CorsRules': rules})"
+          NotificationConfiguration: !CEL >-
+            spec.?notifications.optMap(all, cel.bind(entries, all.map(n, n.events.map(event, {
+              ?'Queue': n.?queue,
+              ?'Topic': n.?topic,
+              'Event': event,
+              ?'Filter': n.prefix + n.suffix == '' ? optional.none() : optional.of({'S3Key': {'Rules':
+                [{'Name': 'prefix', 'Value': n.prefix}, {'Name': 'suffix', 'Value': n.suffix}].filter(r, r.Value != '')}})
+            })).flatten(), {
+              ?'QueueConfigurations': optional.ofNonZeroValue(entries.filter(e, 'Queue' in e)),
+              ?'TopicConfigurations': optional.ofNonZeroValue(entries.filter(e, 'Topic' in e))
+            }))
+      # A queue or topic has one policy. Every bucket and SNSSubscription writes the same one and leaves it behind, so none cuts off another.
+      QueuePolicy:
+        Fn::Each: "q in spec.notifications.map(n, has(n.queueURL), {'arn': n.queue, 'url': n.queueURL}).distinct()"
+        Fn::Key: q.arn
+        Type: AWS::SQS::QueuePolicy
+        DeletionPolicy: Retain
+        UpdateReplacePolicy: Retain
+        Properties:
+          Queues: [!CEL q.url]
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Fn::Each: >-
+                  topics in [object.peers[?q.arn].orValue([]).map(p, p.matches('^arn:[^:]+:sns:'), p.split(':').slice(0, 6).join(':'))]
+                  .filter(l, object.isolated && size(l) > 0)
+                Sid: TopicsOfThisNamespace
+                Effect: Allow
+                Principal: {Service: sns.amazonaws.com}
+                Action: sqs:SendMessage
+                Resource: !CEL q.arn
+                Condition:
+                  ArnEquals: {aws:SourceArn: !CEL topics.distinct().sort()}
+              - Fn::Each: arn in [q.arn].filter(a, !object.isolated && object.peers[?a].orValue([]).exists(p, p.matches('^arn:[^:]+:sns:')))
+                Sid: TopicsOfThisAccount
+                Effect: Allow
+                Principal: {Service: sns.amazonaws.com}
+                Action: sqs:SendMessage
+                Resource: !CEL arn
+                Condition:
+                  ArnLike: {aws:SourceArn: !Sub "arn:${AWS::Partition}:sns:*:${AWS::AccountId}:*"}
+              - Sid: BucketsOfThisNamespace
+                Effect: Allow
+                Principal: {Service: s3.amazonaws.com}
+                Action: sqs:SendMessage
+                Resource: !CEL q.arn
+                Condition:
+                  ArnEquals:
+                    aws:SourceArn:
+                      - &thisBucket !Sub arn:${AWS::Partition}:s3:::${BucketName}
+                      - {Fn::Each: "p in object.peers[?q.arn].orValue([]).filter(p, p.contains(':s3:::'))", Fn::CEL: p}
+                  StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}
+      TopicPolicy:
+        Fn::Each: arn in spec.notifications.map(n, has(n.namedTopic), n.namedTopic).distinct()
+        Type: AWS::SNS::TopicPolicy
+        DeletionPolicy: Retain
+        UpdateReplacePolicy: Retain
+        Properties:
+          Topics: [!CEL arn]
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # What a new topic allows. Alarms and other services of the account publish under it.
+              - Sid: ThisAccount
+                Effect: Allow
+                Principal: {AWS: "*"}
+                Action: [sns:AddPermission, sns:DeleteTopic, sns:GetTopicAttributes, sns:ListSubscriptionsByTopic, sns:Publish,
+                  sns:RemovePermission, sns:SetTopicAttributes, sns:Subscribe]
+                Resource: !CEL arn
+                Condition:
+                  StringEquals: {AWS:SourceOwner: !Ref AWS::AccountId}
+              - Sid: BucketsOfThisNamespace
+                Effect: Allow
+                Principal: {Service: s3.amazonaws.com}
+                Action: sns:Publish
+                Resource: !CEL arn
+                Condition:
+                  ArnEquals:
+                    aws:SourceArn: [*thisBucket, {Fn::Each: "p in object.peers[?arn].orValue([])", Fn::CEL: p}]
+                  StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}
       # The bucket's one policy, whatever it is for.
       WebsiteBucketPolicy:
         Type: AWS::S3::BucketPolicy

@@ -32,7 +32,7 @@ spec:
         output: queueARN
         when: spec.protocol == 'sqs'
         attaches: true
-        peers: {field: topicName, output: subscriptionARN}
+        peers: {field: topicName, output: subscriptionARN, sameUnlessIsolated: true}
       minLength: 1
       maxLength: 2048
       example: arn:aws:sqs:eu-west-1:111122223333:orders
@@ -108,7 +108,7 @@ spec:
           RawMessageDelivery: !If [IsRawMessageDelivery, true, !Ref AWS::NoValue]
           FilterPolicy: !CEL spec.?filterPolicy
           FilterPolicyScope: !Ref FilterPolicyScope
-      # A queue has one policy. Every subscription writes the same one and leaves it behind, so none cuts off another.
+      # A queue has one policy. Every subscription and S3Bucket writes the same one and leaves it behind, so none cuts off another.
       SQSQueuePolicy:
         Type: AWS::SQS::QueuePolicy
         Condition: HasQueueURL
@@ -129,7 +129,8 @@ spec:
                   ArnEquals:
                     # A subscription's ARN starts with its topic's.
                     aws:SourceArn: !CEL >-
-                      (object.peers.map(p, p.startsWith('arn:'), p.split(':').slice(0, 6).join(':')) + [spec.topicName]).distinct().sort()
+                      (object.peers[?arn].orValue([]).map(p, p.matches('^arn:[^:]+:sns:'), p.split(':').slice(0, 6).join(':')) +
+                      [spec.topicName]).distinct().sort()
               - Fn::Each: arn in [spec.endpoint].filter(e, !(object.isolated && has(spec.queueURL)))
                 Sid: TopicsOfThisAccount
                 Effect: Allow
@@ -138,6 +139,15 @@ spec:
                 Resource: !Ref Endpoint
                 Condition:
                   ArnLike: {aws:SourceArn: !Sub "arn:${AWS::Partition}:sns:*:${AWS::AccountId}:*"}
+              - Fn::Each: buckets in [object.peers[?spec.endpoint].orValue([]).filter(p, p.contains(':s3:::'))].filter(l, size(l) > 0)
+                Sid: BucketsOfThisNamespace
+                Effect: Allow
+                Principal: {Service: s3.amazonaws.com}
+                Action: sqs:SendMessage
+                Resource: !Ref Endpoint
+                Condition:
+                  ArnEquals: {aws:SourceArn: !CEL buckets}
+                  StringEquals: {aws:SourceAccount: !Ref AWS::AccountId}
     Outputs:
       SubscriptionARN: {Value: !Ref SNSSubscription, Description: The subscription's ARN.}
   outputAliases:

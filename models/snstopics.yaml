@@ -37,10 +37,11 @@ spec:
     kmsKeyID:
       type: string
       reach: uses
+      ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: alias/orders
-      description: The ID, ARN or alias of a KMS key, in place of alias/aws/sns.
+      description: The name of a KMSKey, or the ID, ARN or alias of a key, in place of alias/aws/sns.
   rules:
     - rule: self.?topicName.orValue('') == '' || self.topicName.endsWith('.fifo') == self.fifoTopic
       message: topicName must end in .fifo if fifoTopic is true, and only then

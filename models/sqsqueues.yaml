@@ -78,11 +78,12 @@ spec:
     kmsKeyID:
       type: string
       reach: uses
+      ref: {kind: KMSKey, output: keyARN, idPattern: '^([0-9a-f-]{36}|mrk-[0-9a-f]{32})$'}
       pattern: '^[A-Za-z0-9:/_-]+$'
       maxLength: 2048
       example: alias/orders
       description: >-
-        The ID, ARN or alias of a KMS key, in place of SQS's own encryption. To receive from SNS, the key's policy must
+        The name of a KMSKey, or the ID, ARN or alias of a key, in place of SQS's own encryption. To receive from SNS, the key's policy must
         admit sns.amazonaws.com, which alias/aws/sqs does not.
   rules:
     - rule: self.?queueName.orValue('') == '' || self.queueName.endsWith('.fifo') == self.fifoQueue

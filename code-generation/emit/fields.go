@@ -108,7 +108,12 @@ var reachNotes = map[model.Reach]string{
 	model.ReachWrites:  "**Reach:** writes to what it names." + needsPermission,
 	model.ReachChanges: "**Reach:** changes what it names." + needsPermission,
 	model.ReachCluster: "**Reach:** acts on that cluster. Under `isolateNamespaces` it must be the operator's.",
+	model.ReachGrants:  "**Reach:** grants rights on what it names, which must match the namespace's `allow-arns`.",
+
+	model.ReachDBSnapshot: restoresNote, model.ReachDBClusterSnapshot: restoresNote,
 }
+
+const restoresNote = "**Reach:** copies the snapshot's data. It must have the namespace's owner tags, or match its `allow-import`."
 
 // reachNote has nothing to say of a field that can only name an object of the namespace.
 func reachNote(f *model.Field) string {
@@ -124,7 +129,7 @@ func refNote(ref *model.Ref) string {
 	}
 	text := "Names a `" + ref.Kind + "` in the same namespace"
 	if ref.AllowARN {
-		text += ", or is an ARN"
+		text += ", or is " + ref.Alternative()
 	}
 	if ref.When != "" {
 		text += ", when " + code(ref.When)

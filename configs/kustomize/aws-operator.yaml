@@ -110,6 +110,86 @@ nameReference:
   - group: networking.k8s.io
     kind: Ingress
     path: spec/rules/http/paths/backend/service/name
+  - group: service-operator.aws
+    kind: PodIdentity
+    path: spec/auroraClusters/name
+  group: service-operator.aws
+  kind: AuroraCluster
+- fieldSpecs:
+  - group: service-operator.aws
+    kind: AuroraCluster
+    path: spec/securityGroups
+  - group: service-operator.aws
+    kind: EKSNodeGroup
+    path: spec/networking/securityGroups
+  - group: service-operator.aws
+    kind: ElastiCache
+    path: spec/vpcSecurityGroupIds
+  - group: service-operator.aws
+    kind: LoadBalancer
+    path: spec/targetGroup/securityGroup
+  - group: service-operator.aws
+    kind: RDSInstance
+    path: spec/securityGroups
+  - group: service-operator.aws
+    kind: SecurityGroup
+    path: spec/ingress/source
+  - group: service-operator.aws
+    kind: SecurityGroup
+    path: spec/egress/destination
+  group: service-operator.aws
+  kind: SecurityGroup
+- fieldSpecs:
+  - group: service-operator.aws
+    kind: AuroraCluster
+    path: spec/kmsKeyID
+  - group: service-operator.aws
+    kind: DynamoDB
+    path: spec/kmsKeyID
+  - group: service-operator.aws
+    kind: ECRRepository
+    path: spec/kmsKeyID
+  - group: service-operator.aws
+    kind: EKSManagedNodeGroup
+    path: spec/node/kmsKeyID
+  - group: service-operator.aws
+    kind: EKSNodeGroup
+    path: spec/node/kmsKeyID
+  - group: service-operator.aws
+    kind: ElastiCache
+    path: spec/kmsKeyID
+  - group: service-operator.aws
+    kind: PodIdentity
+    path: spec/keys/name
+  - group: service-operator.aws
+    kind: RDSInstance
+    path: spec/kmsKeyID
+  - group: service-operator.aws
+    kind: S3Bucket
+    path: spec/kmsKeyID
+  - group: service-operator.aws
+    kind: SNSTopic
+    path: spec/kmsKeyID
+  - group: service-operator.aws
+    kind: SQSQueue
+    path: spec/kmsKeyID
+  group: service-operator.aws
+  kind: KMSKey
+- fieldSpecs:
+  - group: service-operator.aws
+    kind: DNSRecord
+    path: spec/loadBalancer
+  group: service-operator.aws
+  kind: LoadBalancer
+- fieldSpecs:
+  - group: service-operator.aws
+    path: spec/stack/publish/service/name
+  - group: networking.k8s.io
+    kind: Ingress
+    path: spec/defaultBackend/service/name
+  - group: networking.k8s.io
+    kind: Ingress
+    path: spec/rules/http/paths/backend/service/name
   group: service-operator.aws
   kind: ElastiCache
 - fieldSpecs:
@@ -120,10 +200,22 @@ nameReference:
     kind: PodIdentity
     path: spec/topics/name
   - group: service-operator.aws
+    kind: S3Bucket
+    path: spec/notifications/topic
+  - group: service-operator.aws
     kind: SNSSubscription
     path: spec/topicName
   group: service-operator.aws
   kind: SNSTopic
+- fieldSpecs:
+  - group: service-operator.aws
+    kind: LoadBalancer
+    path: spec/defaultCertificate
+  - group: service-operator.aws
+    kind: LoadBalancer
+    path: spec/certificates
+  group: service-operator.aws
+  kind: Certificate
 - fieldSpecs:
   - group: service-operator.aws
     kind: PodIdentity
@@ -143,6 +235,12 @@ nameReference:
     kind: PodIdentity
     path: spec/queues/name
   - group: service-operator.aws
+    kind: PodIdentity
+    path: spec/deadLetterQueues/name
+  - group: service-operator.aws
+    kind: S3Bucket
+    path: spec/notifications/queue
+  - group: service-operator.aws
     kind: SNSSubscription
     path: spec/endpoint
   group: service-operator.aws
@@ -156,10 +254,7 @@ nameReference:
 - fieldSpecs:
   - group: service-operator.aws
     kind: PodIdentity
-    path: spec/serviceAccountName
-  kind: ServiceAccount
-  version: v1
-- fieldSpecs:
+    path: spec/databases/name
   - group: service-operator.aws
     path: spec/stack/publish/service/name
   - group: networking.k8s.io
@@ -170,3 +265,9 @@ nameReference:
     path: spec/rules/http/paths/backend/service/name
   group: service-operator.aws
   kind: RDSInstance
+- fieldSpecs:
+  - group: service-operator.aws
+    kind: PodIdentity
+    path: spec/serviceAccountName
+  kind: ServiceAccount
+  version: v1

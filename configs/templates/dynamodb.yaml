@@ -86,7 +86,7 @@ Parameters:
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The ID, ARN or alias of a KMS key, in place of the key that DynamoDB owns.
+    Description: The name of a KMSKey, or the ID, ARN or alias of a key, in place of the key that DynamoDB owns.
 Conditions:
   HasKmsKeyID: !Not [!Equals [!Ref KmsKeyID, ""]]
   HasRangeAttributeName: !Not [!Equals [!Ref RangeAttributeName, ""]]

@@ -32,7 +32,7 @@ Parameters:
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The ID, ARN or alias of a KMS key, in place of ECR's own encryption. Changing it replaces the repository, which then needs a new repositoryName too.
+    Description: The name of a KMSKey, or the ID, ARN or alias of a key, in place of ECR's own encryption. Changing it replaces the repository, which then needs a new repositoryName too.
 Conditions:
   HasKmsKeyID: !Not [!Equals [!Ref KmsKeyID, ""]]
   IsScanOnPush: !Equals [!Ref ScanOnPush, "true"]

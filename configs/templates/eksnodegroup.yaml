@@ -66,7 +66,7 @@ Parameters:
   NodeKmsKeyID:
     Type: String
     Default: ""
-    Description: The KMS key of the volumes; its policy must admit the Auto Scaling service-linked role. The default is the account's key for EBS.
+    Description: The key of the volumes, or the name of a KMSKey; its policy must admit the Auto Scaling service-linked role. The default is the account's key for EBS.
   KeyName:
     Type: String
     Default: ""

@@ -54,10 +54,15 @@ Parameters:
     Type: String
     Default: ""
     Description: With preferred, a replication group with TLS takes plain connections too. A running group must pass through preferred to switch transitEncryption on or off. AWS's default is required.
+  AuthToken:
+    Type: String
+    Default: ""
+    NoEcho: true
+    Description: 'The password of a replication group with TLS, from a Secret through stack.valuesFrom: letters, digits and !&#$^<>-. By default whoever reaches the cache may use it.'
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache, which then needs a new cacheName too.
+    Description: The key of a replication group, or the name of a KMSKey, in place of ElastiCache's own. Changing it replaces the cache, which then needs a new cacheName too.
   AutoMinorVersionUpgrade:
     Type: String
     Default: "false"
@@ -84,7 +89,7 @@ Parameters:
   VpcSecurityGroupIds:
     Type: CommaDelimitedList
     Default: ""
-    Description: The cache's security groups. The default is the VPC's default group.
+    Description: The cache's security groups, as IDs or names of SecurityGroups. The default is the VPC's default group.
   NotificationTopicArn:
     Type: String
     Default: ""
@@ -117,6 +122,7 @@ Parameters:
     Description: The name of the Kubernetes object.
 Conditions:
   HasAZMode: !Not [!Equals [!Ref AZMode, ""]]
+  HasAuthToken: !Not [!Equals [!Ref AuthToken, ""]]
   HasCacheParameterGroupName: !Not [!Equals [!Ref CacheParameterGroupName, ""]]
   HasCacheSubnetGroupName: !Not [!Equals [!Ref CacheSubnetGroupName, ""]]
   HasEngineVersion: !Not [!Equals [!Ref EngineVersion, ""]]
@@ -197,6 +203,11 @@ Resources:
   ReplicationGroup:
     Type: AWS::ElastiCache::ReplicationGroup
     Condition: Replicated
+    Metadata:
+      cfn-lint:
+        config:
+          ignore_checks:
+            - W1011
     Properties:
       ReplicationGroupId: !Ref CacheName
       ReplicationGroupDescription: !Sub ElastiCache ${ResourceName} in namespace ${Namespace}
@@ -214,6 +225,7 @@ Resources:
         - WithoutTLS
         - !Ref AWS::NoValue
         - !If [HasTransitEncryptionMode, !Ref TransitEncryptionMode, !Ref "AWS::NoValue"]
+      AuthToken: !If [HasAuthToken, !Ref AuthToken, !Ref "AWS::NoValue"]
       AutoMinorVersionUpgrade: !Ref AutoMinorVersionUpgrade
       CacheParameterGroupName: !If [HasCacheParameterGroupName, !Ref CacheParameterGroupName, !Ref "AWS::NoValue"]
       CacheSubnetGroupName: !If

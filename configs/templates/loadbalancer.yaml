@@ -23,9 +23,7 @@ Parameters:
     Description: One subnet in each of two or more zones.
   DefaultCertificate:
     Type: String
-    Description: The ARN of the certificate for clients whose host name matches no other.
-    MaxLength: 1024
-    AllowedPattern: ^arn:[a-z-]+:(acm|iam):[a-z0-9-]*:[0-9]{12}:(server-)?certificate/[A-Za-z0-9+=,.@_/-]+$
+    Description: The certificate for clients whose host name matches no other, as an ARN or the name of a Certificate.
   SslPolicy:
     Type: String
     Default: ELBSecurityPolicy-TLS13-1-2-2021-06
@@ -75,7 +73,7 @@ Parameters:
   TargetGroupSecurityGroup:
     Type: String
     Default: ""
-    Description: The targets' security group, which gets a rule that admits the load balancer on port.
+    Description: The targets' security group, as an ID or the name of a SecurityGroup. It gets a rule that admits the load balancer on port.
   TargetGroupHealthCheckPath:
     Type: String
     Default: /

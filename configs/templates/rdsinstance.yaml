@@ -86,7 +86,7 @@ Parameters:
   SecurityGroups:
     Type: CommaDelimitedList
     Default: ""
-    Description: The database's security groups. The cluster security group admits the cluster's pods. The default is the VPC's default group.
+    Description: The database's security groups, as IDs or names of SecurityGroups. The cluster security group admits the cluster's pods. The default is the VPC's default group.
   ParameterGroupName:
     Type: String
     Default: ""
@@ -115,7 +115,11 @@ Parameters:
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The KMS key of the storage, in place of alias/aws/rds. Changing it replaces the instance.
+    Description: The key of the storage, or the name of a KMSKey, in place of alias/aws/rds. Changing it replaces the instance.
+  Snapshot:
+    Type: String
+    Default: ""
+    Description: The name or ARN of a snapshot to start from. The database takes its encryption, administrator and databases, and gets a new password. Set engine, masterUsername and databaseName to what it has, and allocatedStorage to its size or more.
   ResourceName:
     Type: String
     Description: The name of the Kubernetes object.
@@ -131,6 +135,8 @@ Conditions:
   HasParameterGroupName: !Not [!Equals [!Ref ParameterGroupName, ""]]
   HasPort: !Not [!Equals [!Ref Port, ""]]
   HasSecurityGroups: !Not [!Equals [!Join ["", !Ref SecurityGroups], ""]]
+  HasSnapshot: !Not [!Equals [!Ref Snapshot, ""]]
+  IsIamAuthentication: !Equals [!Ref IamAuthentication, "true"]
   ManagedPassword: !Not [{Condition: HasMasterPassword}]
 Resources:
   SubnetGroup:
@@ -157,11 +163,15 @@ Resources:
       StorageType: gp3
       AllocatedStorage: !Ref AllocatedStorage
       MaxAllocatedStorage: !If [HasMaxAllocatedStorage, !Ref MaxAllocatedStorage, !Ref "AWS::NoValue"]
-      StorageEncrypted: true
+      DBSnapshotIdentifier: !If [HasSnapshot, !Ref Snapshot, !Ref "AWS::NoValue"]
+      StorageEncrypted: !If [HasSnapshot, !Ref "AWS::NoValue", true]
       KmsKeyId: !If [HasKmsKeyID, !Ref KmsKeyID, !Ref "AWS::NoValue"]
       MultiAZ: !Ref MultiAZ
-      DBName: !If [HasDatabaseName, !Ref DatabaseName, !Ref "AWS::NoValue"]
-      MasterUsername: !Ref MasterUsername
+      DBName: !If
+        - HasSnapshot
+        - !Ref AWS::NoValue
+        - !If [HasDatabaseName, !Ref DatabaseName, !Ref "AWS::NoValue"]
+      MasterUsername: !If [HasSnapshot, !Ref "AWS::NoValue", !Ref MasterUsername]
       MasterUserPassword: !If [HasMasterPassword, !Ref MasterPassword, !Ref "AWS::NoValue"]
       ManageMasterUserPassword: !If [HasMasterPassword, false, true]
       EnableIAMDatabaseAuthentication: !Ref IamAuthentication
@@ -195,6 +205,10 @@ Outputs:
     Condition: ManagedPassword
     Value: !GetAtt DBInstance.MasterUserSecret.SecretArn
     Description: The Secrets Manager secret that holds the password, if RDS manages it.
+  ConnectARN:
+    Condition: IsIamAuthentication
+    Value: !Sub arn:${AWS::Partition}:rds-db:${AWS::Region}:${AWS::AccountId}:dbuser:${DBInstance.DbiResourceId}
+    Description: With iamAuthentication, the resource of rds-db:connect, short of a slash and the user's name.
   DatabaseName:
     Condition: HasDatabaseName
     Value: !Ref DatabaseName

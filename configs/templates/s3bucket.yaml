@@ -38,7 +38,7 @@ Parameters:
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The ID, ARN or alias of a KMS key for new objects, in place of S3's own encryption.
+    Description: The name of a KMSKey, or the ID, ARN or alias of a key, for new objects, in place of S3's own encryption.
   EnableLogging:
     Type: String
     Default: "false"

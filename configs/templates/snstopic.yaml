@@ -34,7 +34,7 @@ Parameters:
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The ID, ARN or alias of a KMS key, in place of alias/aws/sns.
+    Description: The name of a KMSKey, or the ID, ARN or alias of a key, in place of alias/aws/sns.
 Conditions:
   HasDisplayName: !Not [!Equals [!Ref DisplayName, ""]]
   HasKmsKeyID: !Not [!Equals [!Ref KmsKeyID, ""]]

@@ -79,7 +79,7 @@ Parameters:
   KmsKeyID:
     Type: String
     Default: ""
-    Description: The ID, ARN or alias of a KMS key, in place of SQS's own encryption. To receive from SNS, the key's policy must admit sns.amazonaws.com, which alias/aws/sqs does not.
+    Description: The name of a KMSKey, or the ID, ARN or alias of a key, in place of SQS's own encryption. To receive from SNS, the key's policy must admit sns.amazonaws.com, which alias/aws/sqs does not.
 Conditions:
   HasKmsKeyID: !Not [!Equals [!Ref KmsKeyID, ""]]
   HasQueueName: !Not [!Equals [!Ref QueueName, ""]]

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -25,12 +26,13 @@ type Client struct {
 
 	provider *Provider
 	limiter  *limiter
-	// Each service's client is built on first use; most installations need three of the seven.
+	// Each service's client is built on first use; most installations need three.
 	cloudFormation func() *cloudformation.Client
 	sns            func() *sns.Client
 	sqs            func() *sqs.Client
 	s3             func() *s3.Client
 	eks            func() *eks.Client
+	rds            func() *rds.Client
 	ssm            func() *ssm.Client
 	autoScaling    func() *autoscaling.Client
 }
@@ -45,6 +47,7 @@ func newClient(p *Provider, at stack.Location, role string, credentials source, 
 		sns:            sync.OnceValue(func() *sns.Client { return sns.NewFromConfig(cfg) }),
 		sqs:            sync.OnceValue(func() *sqs.Client { return sqs.NewFromConfig(unlimited) }),
 		eks:            sync.OnceValue(func() *eks.Client { return eks.NewFromConfig(cfg) }),
+		rds:            sync.OnceValue(func() *rds.Client { return rds.NewFromConfig(cfg) }),
 		ssm:            sync.OnceValue(func() *ssm.Client { return ssm.NewFromConfig(cfg) }),
 		autoScaling:    sync.OnceValue(func() *autoscaling.Client { return autoscaling.NewFromConfig(cfg) }),
 		s3: sync.OnceValue(func() *s3.Client {

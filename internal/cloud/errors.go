@@ -117,6 +117,7 @@ var byCode = map[string]verdict{
 
 	"ChangeSetNotFound": notFound, "ResourceNotFoundException": notFound, "ParameterNotFound": notFound, "NotFound": notFound,
 	"QueueDoesNotExist": notFound, "AWS.SimpleQueueService.NonExistentQueue": notFound, "TypeNotFoundException": notFound,
+	"DBSnapshotNotFound": notFound, "DBClusterSnapshotNotFoundFault": notFound,
 
 	// SNS and SQS send their quotas as 403s, which would read as a missing permission.
 	"LimitExceededException": quota, "TopicLimitExceeded": quota, "SubscriptionLimitExceeded": quota, "OverLimit": quota,

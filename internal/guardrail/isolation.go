@@ -85,7 +85,9 @@ func (g *Guardrail) checkTarget(subject Subject, target model.Target) []Violatio
 	return nil
 }
 
-var verbs = map[model.Reach]string{model.ReachReads: "reads from", model.ReachWrites: "writes to", model.ReachChanges: "changes"}
+var verbs = map[model.Reach]string{
+	model.ReachReads: "reads from", model.ReachWrites: "writes to", model.ReachChanges: "changes", model.ReachGrants: "grants rights on",
+}
 
 func (g *Guardrail) checkCluster(subject Subject, target model.Target) []Violation {
 	tenant, region := subject.Tenant, subject.Object.Options.Region

@@ -83,6 +83,13 @@ func (s *Sources) Secret(ctx context.Context, key object.Key) (*corev1.Secret, e
 	return s.clients.Core.Secrets(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})
 }
 
+// CreateSecret makes a Secret that is labelled as an input and has no owner.
+func (s *Sources) CreateSecret(ctx context.Context, key object.Key, data map[string]string) error {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: key.Name, Labels: map[string]string{v1alpha1.LabelInput: "true"}}, StringData: data}
+	_, err := s.clients.Core.Secrets(key.Namespace).Create(ctx, secret, metav1.CreateOptions{})
+	return err
+}
+
 // Template reads a CloudFormationTemplate.
 func (s *Sources) Template(ctx context.Context, key object.Key) (object.Template, error) {
 	u, err := s.clients.Dynamic.Resource(Resource(PluralTemplates)).Namespace(key.Namespace).Get(ctx, key.Name, metav1.GetOptions{})

@@ -95,14 +95,32 @@ type Field struct {
 type Ref struct {
 	Kind, Output, When               string
 	AllowARN, Attaches, DropWhenGone bool
-	Peers                            Peers
+	// IDPattern, if set, lets values pass that match it or that no object could have as its name.
+	IDPattern string
+	IDRegexp  *limit.Regexp
+	Peers     Peers
 }
 
-// Peers says what object.peers holds of each other object of the kind that refers to the same source.
-type Peers struct{ Field, Output string }
+// Peers says what an object adds to object.peers of the others that refer to the same source.
+type Peers struct {
+	Field, Output string
+	// SameUnlessIsolated is true if the objects of the kind need to know of each other only under isolation.
+	SameUnlessIsolated bool
+}
 
-// From says that a field takes an output of the object that a sibling names.
-type From struct{ Field, Output string }
+// From says that a field takes an output, or else a field of the spec, of the object that a sibling names.
+type From struct{ Field, Output, Spec string }
+
+// SpecKeyPrefix starts the name under which a reference asks for a field of its source's spec. No output has a dot.
+const SpecKeyPrefix = "spec."
+
+// Key names what is taken.
+func (f From) Key() string {
+	if f.Spec != "" {
+		return SpecKeyPrefix + f.Spec
+	}
+	return f.Output
+}
 
 // Scope says where a rule runs and what it sees.
 type Scope string

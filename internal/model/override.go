@@ -50,14 +50,14 @@ func (m *Model) renderOverride(s *scope) (*Rendered, error) {
 		p := m.Symbols.Parameters[name]
 		return p != nil && p.Field != nil && p.Field.AllowExposure
 	})
-	if err := checkExposure(t, guarded); err != nil {
+	if err := checkExposure(t, guarded, "remove that use"); err != nil {
 		return nil, err
 	}
 	return r.finish(joinsIn(t.Root), lists, s.budget)
 }
 
 // checkExposure refuses a Secret's value in Outputs or Metadata, where NoEcho does not mask it.
-func checkExposure(t *template.Template, secrets []string) error {
+func checkExposure(t *template.Template, secrets []string, hint string) error {
 	if len(secrets) == 0 {
 		return nil
 	}
@@ -73,7 +73,7 @@ func checkExposure(t *template.Template, secrets []string) error {
 		used, _ := namesUsed(section)
 		if i := slices.IndexFunc(secrets, func(name string) bool { return used[name] }); i >= 0 {
 			return &template.Error{
-				File: t.File, Line: section.Line, Hint: "remove that use",
+				File: t.File, Line: section.Line, Hint: hint,
 				Message: "the parameter " + secrets[i] + " holds a secret and is used in Outputs or Metadata, where anyone can read it",
 			}
 		}

@@ -68,7 +68,10 @@ func (m *Model) renderPassthrough(in Input) (*Rendered, error) {
 	if err := r.checkDeclared(t.Parameters()); err != nil {
 		return nil, err
 	}
-	if err := checkExposure(t, r.SecretParameters); err != nil {
+	guarded := slices.DeleteFunc(slices.Clone(r.SecretParameters), func(name string) bool {
+		return slices.Contains(v.exposable, JoinPath(passthroughParameters, name))
+	})
+	if err := checkExposure(t, guarded, "remove that use, or accept it with allowExposure: true in its entry of spec.stack.valuesFrom"); err != nil {
 		return nil, err
 	}
 	if err := r.checkMissing(t.Parameters()); err != nil {

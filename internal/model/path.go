@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,13 +39,14 @@ func (m *Model) locate(path string) (*Field, []step, error) {
 	f, rest := m.Spec, "."+path
 	var steps []step
 	for rest != "" {
-		if f.Items != nil && rest[0] == '[' {
+		if (f.Items != nil || f.Type == Any) && rest[0] == '[' {
 			digits, after, closed := strings.Cut(rest[1:], "]")
 			index, err := strconv.ParseUint(digits, 10, 16)
 			if !closed || err != nil {
 				return nil, nil, errors.New("a list index is written as [0]")
 			}
-			f, rest, steps = f.Items, after, append(steps, step{index: int(index)})
+			item := cmp.Or(f.Items, &Field{Type: Any, Path: f.Path + "[]", Parent: f})
+			f, rest, steps = item, after, append(steps, step{index: int(index)})
 			continue
 		}
 		end := len(rest)
@@ -108,6 +110,13 @@ func replace(root any, steps []step, value any) (any, error) {
 		return value, nil
 	}
 	s := steps[0]
+	// Only a free-form field can hold the wrong one of the two.
+	if _, isList := root.([]any); isList && s.key != "" {
+		return nil, fmt.Errorf("what is to hold %s is a list; put an index such as [0] before it", s.key)
+	}
+	if _, isMap := root.(map[string]any); isMap && s.key == "" {
+		return nil, fmt.Errorf("what is to hold [%d] is an object; name a key instead", s.index)
+	}
 	if s.key != "" {
 		old, _ := root.(map[string]any)
 		child, err := replace(old[s.key], steps[1:], value)

@@ -20,15 +20,23 @@ const (
 	ReachChanges Reach = "changes"
 	// ReachCluster names the EKS cluster that the stack acts on.
 	ReachCluster Reach = "cluster"
+	// ReachGrants gives somebody rights on a resource.
+	ReachGrants Reach = "grants"
+	// ReachDBSnapshot and ReachDBClusterSnapshot name the RDS snapshot that a database starts from.
+	ReachDBSnapshot        Reach = "dbSnapshot"
+	ReachDBClusterSnapshot Reach = "dbClusterSnapshot"
 )
 
 // Reaches lists the values.
-var Reaches = []Reach{ReachOwn, ReachUses, ReachReads, ReachWrites, ReachChanges, ReachCluster}
+var Reaches = []Reach{ReachOwn, ReachUses, ReachReads, ReachWrites, ReachChanges, ReachCluster, ReachGrants, ReachDBSnapshot, ReachDBClusterSnapshot}
 
 // NeedsPermission reports whether an isolated namespace must be allowed the resource.
 func (r Reach) NeedsPermission() bool {
-	return r == ReachReads || r == ReachWrites || r == ReachChanges
+	return r == ReachReads || r == ReachWrites || r == ReachChanges || r == ReachGrants
 }
+
+// IsSnapshot reports whether the field names a snapshot of either type.
+func (r Reach) IsSnapshot() bool { return r == ReachDBSnapshot || r == ReachDBClusterSnapshot }
 
 // Target is a resource that a field with reach names.
 type Target struct {
@@ -63,7 +71,7 @@ func (v *Values) Targets(name, namespace, cluster string) (targets []Target, err
 		case string:
 			referenced := f.Ref != nil && v.referenced[value]
 			// Where a reference does not apply, the field holds something else, such as a URL.
-			if f.Reach != "" && value != "" && (f.Ref == nil || referenced || strings.HasPrefix(value, "arn:")) {
+			if f.Reach != "" && value != "" && (f.Ref == nil || f.Ref.When == "" || referenced || strings.HasPrefix(value, "arn:")) {
 				targets = append(targets, Target{Field: f, Path: path, Value: value, Referenced: referenced})
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -84,7 +86,7 @@ func (v *Values) resolveReferences(values []Value, budget *limit.Budget) (any, e
 			continue
 		}
 		if text == "" {
-			return nil, invalid(r.source, "names the %s %q, whose output %s is not known", r.target.Kind, r.target.Name, r.target.Output)
+			return nil, invalid(r.source, "names the %s %q, whose output %s is empty", r.target.Kind, r.target.Name, r.target.Output)
 		}
 		if err := m.normalizer(budget).text(text, r.path); err != nil {
 			return nil, err
@@ -159,7 +161,7 @@ func (r *referenceFinder) consider(f *Field, name string, holder any, path strin
 			return err
 		}
 	}
-	isARN := strings.HasPrefix(name, "arn:")
+	isARN := strings.HasPrefix(name, "arn:") || r.isID(f.Ref, name)
 	isExternal := slices.ContainsFunc(r.external, func(target string) bool { return within(path, target) })
 	switch {
 	case isARN && f.Ref.AllowARN, isExternal && (r.pending || r.placeholders && f.Ref.AllowARN):
@@ -167,17 +169,29 @@ func (r *referenceFinder) consider(f *Field, name string, holder any, path strin
 	case !f.Ref.AllowARN && (isARN || isExternal):
 		return invalid(path, "must name an object of the kind %s in this namespace, typed in the spec; an ARN or valuesFrom is not accepted", f.Ref.Kind)
 	case isExternal:
-		return invalid(path, "comes from valuesFrom, so it must be an ARN; to refer to an object of the kind %s, type its name in the spec", f.Ref.Kind)
+		return invalid(path, "comes from valuesFrom, so it must be %s; to refer to an object of the kind %s, type its name in the spec", f.Ref.Alternative(), f.Ref.Kind)
 	}
 	r.found = append(r.found, reference{path, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: f.Ref.Output}})
 	for _, sibling := range f.Parent.Fields {
 		if sibling.From != nil && sibling.From.Field == f.Name {
 			at := strings.TrimSuffix(path, f.Name) + sibling.Name
-			r.found = append(r.found, reference{at, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: sibling.From.Output}})
+			r.found = append(r.found, reference{at, path, v1alpha1.OutputRef{Kind: f.Ref.Kind, Name: name, Output: sibling.From.Key()}})
 		}
 	}
 	if len(r.found) > maxReferences {
 		return invalid(path, "takes the spec over the limit of %d references; split the object", maxReferences)
 	}
 	return nil
+}
+
+func (r *referenceFinder) isID(ref *Ref, value string) bool {
+	return ref.IDRegexp != nil && (ref.IDRegexp.Matches(value, r.budget) || len(validation.IsDNS1123Subdomain(value)) > 0)
+}
+
+// Alternative says what the field takes in place of an object's name.
+func (ref *Ref) Alternative() string {
+	if ref.IDPattern != "" {
+		return "an ID or ARN"
+	}
+	return "an ARN"
 }

@@ -15,9 +15,10 @@ type Input struct {
 	Values                       *Values
 	// Override is the body of the CloudFormationTemplate that spec.cloudFormationTemplateName names, or "".
 	Override string
-	// Isolated is true under a Guardrail's isolateNamespaces. Peers then holds what ref.peers collects.
+	// Isolated is true under a Guardrail's isolateNamespaces.
 	Isolated bool
-	Peers    []string
+	// Peers holds what ref.peers collects, by the value of the field that has it.
+	Peers map[string][]string
 	// Pins is what the kind's driver has decided, which templates read as object.resolved.
 	Pins map[string]string
 	// Kept has the stack's live parameters that stay as they are unless the spec gives them.

@@ -16,6 +16,8 @@ import (
 type Value struct {
 	Path, Text  string
 	Secret, Ref bool
+	// AllowExposure lets a Stack's template show the secret.
+	AllowExposure bool
 	// StandIn marks a made-up Text, for renders with no cluster. Constraints and rules are then not checked again.
 	StandIn bool
 	// Gone marks a reference with dropWhenGone whose object no longer exists.
@@ -30,6 +32,7 @@ type Values struct {
 
 	reserved        map[string]any    // the fields that every kind has
 	secrets         map[string]string // by path
+	exposable       []string          // the paths of the secrets with AllowExposure
 	referenced      map[string]bool   // the outputs that ref fields hold
 	filled          []string          // the paths that With was given
 	hasPlaceholders bool              // some value is a stand-in
@@ -136,7 +139,9 @@ func (v *Values) fill(spec any, value Value, outside *limit.Size, budget *limit.
 	if template.TextOf(parsed) == "" && !f.AllowEmpty {
 		return nil, errors.New("the Secret's key is empty; give it a value, or remove the entry")
 	}
-	v.secrets[value.Path] = template.TextOf(parsed)
+	if v.secrets[value.Path] = template.TextOf(parsed); value.AllowExposure {
+		v.exposable = append(v.exposable, value.Path)
+	}
 	// This leaves no value in the spec, but makes the objects above the secret present.
 	return replace(spec, steps, nil)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -43,13 +44,28 @@ func (e Effective) CheckImport(resource stack.Import, anyTemplate bool) error {
 		err = fmt.Errorf("%s is an IAM resource, which only a Stack or a kind of your own may import. Remove it from spec.stack.import", resource.LogicalID)
 	case slices.ContainsFunc(parts, channelName.MatchString), e.flags.TopicARN != "" && strings.HasPrefix(resource.ID+":", e.flags.TopicARN+":"):
 		err = fmt.Errorf("%q carries the stack events of an operator, and cannot be imported. Remove it from spec.stack.import", resource.ID)
-	case !object.Matches(e.namespace.AllowImport, resource.ID):
+	case !e.MayImport(resource.ID):
 		err = fmt.Errorf("this namespace may not import %q. An administrator can allow it with: %s",
 			resource.ID, e.addToAnnotation(v1alpha1.AnnotationAllowImport, e.namespace.AllowImport, resource.ID))
 	default:
 		return nil
 	}
 	return &stack.Problem{Reason: v1alpha1.ReasonImportNotAllowed, Stalled: true, Message: err.Error()}
+}
+
+// MayImport reports whether the namespace's allow-import lists an identifier.
+func (e Effective) MayImport(id string) bool { return object.Matches(e.namespace.AllowImport, id) }
+
+// CheckSnapshot refuses a snapshot that is not the namespace's. One that does not exist has no tags and reads the
+// same, so that nobody learns what other teams have.
+func (e Effective) CheckSnapshot(snapshot model.Target, tags map[string]string) error {
+	if owner := stack.OwnerOf(tags); owner.Cluster == e.Identity.Cluster && owner.Namespace == e.Identity.Namespace {
+		return nil
+	}
+	return &stack.Problem{Reason: v1alpha1.ReasonImportNotAllowed, Stalled: true, Message: fmt.Sprintf(
+		"spec.%s is %q, which does not exist or lacks the tags %s=%s and %s=%s. If it has just been made, run: %s. An administrator can allow another's with: %s",
+		snapshot.Path, snapshot.Value, stack.TagCluster, e.Identity.Cluster, stack.TagNamespace, e.Identity.Namespace, stack.RetryCommand(e.Identity),
+		e.addToAnnotation(v1alpha1.AnnotationAllowImport, e.namespace.AllowImport, snapshot.Value))}
 }
 
 // addToAnnotation returns the command that adds one value to a list on the namespace. The value is a tenant's, so it

@@ -26,8 +26,8 @@ type indexed struct {
 	// sources is what the spec reads under that kind's model, and published what it publishes.
 	kind               *Kind
 	sources, published []object.Key
-	// shared is the source that its peers refer to too, if it has such.
-	shared object.Key
+	// shared are the sources that its peers refer to too.
+	shared []object.Key
 }
 
 const (
@@ -113,8 +113,7 @@ func (x *Index) readSpec(e *indexed) {
 		e.published = append(e.published, object.Key{Kind: kind, Namespace: e.Namespace, Name: name})
 	}
 	if spec, err := render.Parse(e.Object, m.Model, x.Scope.DefaultNamespace); err == nil {
-		e.sources = spec.Sources()
-		e.shared, _ = spec.SharedSource()
+		e.sources, e.shared = spec.Sources(), spec.SharedSources()
 	}
 }
 

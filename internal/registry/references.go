@@ -44,8 +44,8 @@ func (x *Index) Dependencies(key object.Key) (keys []object.Key) {
 	return keys
 }
 
-// SharedSource returns the object whose other readers are this one's peers; the zero key if there is none.
-func (x *Index) SharedSource(key object.Key) object.Key { return x.entry(key).shared }
+// SharedSources returns the objects whose other readers may be this one's peers.
+func (x *Index) SharedSources(key object.Key) []object.Key { return x.entry(key).shared }
 
 // DependsOn reports whether a chain of references leads from one object to another.
 func (x *Index) DependsOn(from, to object.Key) bool {

@@ -26,6 +26,16 @@ type Unknown struct {
 	MadeUp, Missing bool
 }
 
+// MadeUp returns the paths of the inputs whose values a Forecast has made up.
+func (f Fetched) MadeUp() (paths []string) {
+	for _, unknown := range f.Unknown {
+		if unknown.MadeUp {
+			paths = append(paths, unknown.Path)
+		}
+	}
+	return paths
+}
+
 // Fetch lists a Secret that may not be read in Fetched.Unreadable. Its ID is then its name.
 func (f Forecast) Fetch(ctx context.Context, spec *Spec) (Fetched, error) {
 	readable := *spec
@@ -49,6 +59,8 @@ func (f Forecast) Fetch(ctx context.Context, spec *Spec) (Fetched, error) {
 		}
 		if why := f.whyUnknown(spec, in); why != "" {
 			unknown = append(unknown, Unknown{Path: in.Path, Why: why, MadeUp: missing != ""})
+		} else if missing != "" && in.Generate && spec.object.Status.StackID == "" {
+			unknown = append(unknown, Unknown{Path: in.Path, Why: "The operator generates it in " + in.Source.NameIn(spec.object.Namespace) + ".", MadeUp: true})
 		} else if missing != "" {
 			unknown = append(unknown, Unknown{Path: in.Path, Why: missing, MadeUp: true, Missing: true})
 		}
@@ -59,7 +71,7 @@ func (f Forecast) Fetch(ctx context.Context, spec *Spec) (Fetched, error) {
 	}
 	fetched.Unknown, fetched.Unreadable = unknown, unreadable
 	for _, in := range madeUp {
-		fetched.Inputs = append(fetched.Inputs, spec.madeUp(in.value(""), in.label(spec)))
+		fetched.Inputs = append(fetched.Inputs, spec.madeUp(in.value(""), in.format(in.label(spec))))
 		if in.Source.Kind == object.KindSecret {
 			fetched.SecretIDs[in.Path] = in.label(spec)
 		}

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -33,7 +34,9 @@ type Live struct {
 	Serves func(kind string) bool
 	// Dependents returns the objects that refer to one.
 	Dependents func(object.Key) []*object.Object
-	// Isolated is true under a Guardrail's isolateNamespaces. Only then are peers collected.
+	// Model returns a kind's model, or nil.
+	Model func(kind string) *model.Model
+	// Isolated is true under a Guardrail's isolateNamespaces.
 	Isolated bool
 }
 
@@ -45,6 +48,18 @@ type contents struct {
 	uid, version, stackID string
 	// absent says why there is no data.
 	absent string
+	// object is nil for a ConfigMap or Secret.
+	object *object.Object
+}
+
+// get returns a key, an output, or a field of the object's spec.
+func (c contents) get(in Input) (text string, found bool) {
+	if name, inSpec := strings.CutPrefix(in.Key, model.SpecKeyPrefix); inSpec && in.Reference && c.object != nil {
+		fields, _ := c.object.Fields()
+		return template.TextOf(fields[name]), fields[name] != nil
+	}
+	text, found = c.data[in.Key]
+	return text, found
 }
 
 // dropUnread blanks what the spec does not read of a ConfigMap or Secret, as a hundred of them would fill the memory.
@@ -61,6 +76,7 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 	fetched.SecretIDs, fetched.SecretVersions = map[string]string{}, map[string]v1alpha1.SecretVersion{}
 	read := map[object.Key]contents{}
 	var missing []string
+	var toGenerate []Input
 	size := 0
 	// A new stack must not be built on outputs that may be another object's. One that runs already stays Ready.
 	hasStack := spec.object.Status.StackID != "" && !spec.object.StatusUnverified()
@@ -75,8 +91,8 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 			source.dropUnread(spec, in)
 			read[in.Source] = source
 		}
-		text, found := source.data[in.Key]
-		if size += len(text); size > template.MaxExpandedBytes {
+		text, found := source.get(in)
+		if size += in.formattedSize(text); size > template.MaxExpandedBytes {
 			return fetched, stack.Invalid(limit.ErrSpec)
 		}
 		why := source.absent
@@ -94,10 +110,12 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 		if why != "" && !value.Gone {
 			missing = append(missing, fmt.Sprintf("%s of %s, %s (for %s)", in.Key, in.Source.NameIn(spec.object.Namespace), why, in.Path))
 		}
+		if in.Generate && why == doesNotExist {
+			toGenerate = append(toGenerate, in)
+		}
 		fetched.Inputs = append(fetched.Inputs, value)
 		if in.Source.Kind == object.KindSecret {
-			seen := firstSeen(spec.object, in, source)
-			fetched.SecretIDs[in.Path], fetched.SecretVersions[in.Path] = source.uid+"/"+seen.ResourceVersion+"/"+in.Key, seen
+			fetched.addSecret(in, text, source, firstSeen(spec.object, in, source))
 		}
 		if spec.ref(in).Attaches {
 			fetched.Attachments = append(fetched.Attachments, Attachment{Path: in.Path, Value: text, Source: in.Source, StackID: source.stackID})
@@ -105,7 +123,7 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 	}
 	fetched.Droppable, fetched.Gone = slices.Compact(fetched.Droppable), slices.Compact(fetched.Gone)
 	fetched.Isolated = l.Isolated
-	fetched.Peers, fetched.UnknownPeers = l.peers(spec)
+	fetched.Peers = l.peers(spec, fetched.Inputs)
 	if fetched.Override, err = l.override(ctx, spec); err != nil {
 		return fetched, err
 	} else if len(spec.Templates) > 0 && fetched.Override.Body == "" {
@@ -115,10 +133,21 @@ func (l Live) Fetch(ctx context.Context, spec *Spec) (fetched Fetched, err error
 		}
 		missing = append(missing, strings.Join(places, " or ")+", which does not exist or is empty")
 	}
-	if len(missing) > 0 {
-		return fetched, &stack.Problem{Reason: v1alpha1.ReasonWaitingForInput, Message: "Waiting for " + strings.Join(missing, "; ") + "."}
+	if len(missing) == 0 {
+		return fetched, nil
 	}
-	return fetched, nil
+	waiting := &stack.Problem{Reason: v1alpha1.ReasonWaitingForInput, Message: "Waiting for " + strings.Join(missing, "; ") + "."}
+	if toGenerate != nil {
+		return fetched, &MissingSecretsError{problem: waiting, spec: spec, inputs: toGenerate, override: fetched.Override.Body}
+	}
+	return fetched, waiting
+}
+
+func (f *Fetched) addSecret(in Input, text string, secret contents, seen v1alpha1.SecretVersion) {
+	f.SecretIDs[in.Path], f.SecretVersions[in.Path] = secret.uid+"/"+seen.ResourceVersion+"/"+in.secretPart(), seen
+	if in.Format != "" {
+		f.unformattedSecrets = append(f.unformattedSecrets, text)
+	}
 }
 
 // override returns the first of the spec's templates that has a body.
@@ -168,6 +197,6 @@ func (l Live) read(ctx context.Context, key object.Key, reader string, hasStack 
 	case len(obj.Status.Outputs) == 0, obj.StatusUnverified() && !hasStack:
 		return contents{absent: "which has no outputs yet"}, nil
 	default:
-		return contents{data: obj.Status.Outputs, stackID: obj.Status.StackID}, nil
+		return contents{data: obj.Status.Outputs, stackID: obj.Status.StackID, object: obj}, nil
 	}
 }

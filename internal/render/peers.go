@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/aws-operator/aws-operator/internal/model"
@@ -19,61 +20,107 @@ func (s *Spec) ref(in Input) model.Ref {
 	return model.Ref{}
 }
 
-// SharedSource returns the object that the spec names in its field with peers, and what to collect of those. The
-// other objects of the kind that refer to the same one are its peers.
-func (s *Spec) SharedSource() (source object.Key, collect model.Peers) {
+// SharedSources returns the objects that the spec names in fields with peers. The others that name the same one in
+// such a field, of any kind, are its peers.
+func (s *Spec) SharedSources() (sources []object.Key) {
 	for _, in := range s.Inputs {
-		if collect = s.ref(in).Peers; collect != (model.Peers{}) {
-			return in.Source, collect
+		if s.ref(in).Peers.Output != "" {
+			sources = append(sources, in.Source)
 		}
 	}
-	return object.Key{}, collect
+	return sources
 }
 
-// peers returns each peer's output, which says what its stack runs whatever has become of its spec, and what its field
-// refers to, which is known before it has outputs. unknown names the peers that have neither yet.
-func (l Live) peers(spec *Spec) (values, unknown []string) {
-	source, collect := spec.SharedSource()
-	if !l.Isolated || source == (object.Key{}) {
-		return nil, nil
-	}
-	for _, peer := range l.Dependents(source) {
-		if peer.Kind != spec.object.Kind || peer.Namespace != spec.object.Namespace || peer.Name == spec.object.Name || onlyWaitsFor(spec, peer, source) {
+// Peers is what the objects that share a resource with this one add to it.
+type Peers struct {
+	// Unknown names the peers that have nothing to add yet.
+	Unknown []string
+
+	byValue map[string][]string
+	// Switching isolation on or off is no edit, so what only counts under it is hashed apart.
+	always, whenIsolated []string
+	dependOnIsolation    bool
+}
+
+// peers takes the values of the spec's inputs, in their order.
+func (l Live) peers(spec *Spec, values []model.Value) (all Peers) {
+	for i, in := range spec.Inputs {
+		own := spec.ref(in).Peers
+		if own.Output == "" {
 			continue
 		}
-		output := peer.Status.Outputs[collect.Output]
-		referenced, isReference := l.referenced(spec, peer, collect.Field)
-		values = append(values, output, referenced)
-		// Two that give ARNs would wait for each other's outputs for ever.
-		if output == "" && referenced == "" && isReference {
-			unknown = append(unknown, peer.Kind+"/"+peer.Name)
+		all.dependOnIsolation = all.dependOnIsolation || own.SameUnlessIsolated && l.Isolated
+		for _, peer := range l.Dependents(in.Source) {
+			alike := own.SameUnlessIsolated && peer.Kind == spec.object.Kind
+			if peer.Namespace != spec.object.Namespace || peer.Key() == spec.object.Key() || alike && !l.Isolated {
+				continue
+			}
+			added, unknown := l.addedBy(peer, in.Source, spec.shared)
+			if unknown {
+				all.Unknown = append(all.Unknown, peer.Kind+"/"+peer.Name)
+			}
+			all.add(values[i].Text, added, alike)
 		}
 	}
-	slices.Sort(values)
-	return slices.DeleteFunc(values, func(value string) bool { return value == "" }), unknown
-}
-
-// onlyWaitsFor reports whether dependsOn is all that links an object of the spec's kind to the source.
-func onlyWaitsFor(spec *Spec, other *object.Object, source object.Key) bool {
-	if len(other.Options.DependsOn) == 0 {
-		return false
+	for _, list := range slices.AppendSeq([][]string{all.always, all.whenIsolated}, maps.Values(all.byValue)) {
+		slices.Sort(list)
 	}
-	theirs, err := Parse(other, spec.model, spec.shared)
-	return err == nil && slices.Contains(theirs.DependsOn, source) && !slices.ContainsFunc(theirs.Inputs, func(in Input) bool { return in.Source == source })
+	return all
 }
 
-// referenced returns the output that a peer's field refers to, or "" if that is not known yet.
-func (l Live) referenced(spec *Spec, peer *object.Object, path string) (output string, isReference bool) {
-	theirs, err := Parse(peer, spec.model, spec.shared)
+func (p *Peers) add(value string, added []string, onlyWhenIsolated bool) {
+	for _, text := range added {
+		if p.byValue == nil {
+			p.byValue = map[string][]string{}
+		}
+		if p.byValue[value] = append(p.byValue[value], text); onlyWhenIsolated {
+			p.whenIsolated = append(p.whenIsolated, text)
+		} else {
+			p.always = append(p.always, value+" "+text)
+		}
+	}
+}
+
+// addedBy returns a peer's output, which says what its stack runs whatever has become of its spec, and what its field
+// refers to, which is known before it has outputs. It returns nothing for an object that is no peer.
+func (l Live) addedBy(peer *object.Object, source object.Key, shared string) (added []string, unknown bool) {
+	m := l.Model(peer.Kind)
+	if m == nil {
+		return nil, false
+	}
+	theirs, err := Parse(peer, m, shared)
 	if err != nil {
-		return "", false
+		return nil, false
 	}
-	i := slices.IndexFunc(theirs.Inputs, func(in Input) bool { return in.Reference && in.Path == path })
+	gives := theirs.peersOf(source)
+	if gives.Output == "" {
+		return nil, false
+	}
+	referenced, isReference := l.referenced(theirs, gives.Field)
+	added = slices.DeleteFunc([]string{peer.Status.Outputs[gives.Output], referenced}, func(value string) bool { return value == "" })
+	// Two that give ARNs would wait for each other's outputs for ever.
+	return added, len(added) == 0 && isReference
+}
+
+// peersOf returns ref.peers of the field that takes its value from the source, if only by way of valuesFrom or of
+// a ConfigMap that the source publishes.
+func (s *Spec) peersOf(source object.Key) model.Peers {
+	for _, in := range s.Inputs {
+		if f := s.model.Field(in.Path); f != nil && f.Ref != nil && f.Ref.Peers.Output != "" && (in.Source == source || !in.IsOutput()) {
+			return f.Ref.Peers
+		}
+	}
+	return model.Peers{}
+}
+
+// referenced returns the output that a field refers to, or "" if that is not known yet.
+func (l Live) referenced(spec *Spec, path string) (output string, isReference bool) {
+	i := slices.IndexFunc(spec.Inputs, func(in Input) bool { return in.Reference && in.Path == path })
 	if i < 0 {
 		return "", false
 	}
-	if source := l.Object(theirs.Inputs[i].Source); source != nil && !source.StatusUnverified() {
-		output = source.Status.Outputs[theirs.Inputs[i].Key]
+	if source := l.Object(spec.Inputs[i].Source); source != nil && !source.StatusUnverified() {
+		output = source.Status.Outputs[spec.Inputs[i].Key]
 	}
 	return output, true
 }

@@ -27,7 +27,7 @@ func (p *Placeholders) Fetch(_ context.Context, spec *Spec) (fetched Fetched, er
 		fetched.Inputs, p.Labels[value.Path] = append(fetched.Inputs, spec.madeUp(value, label)), label
 	}
 	for _, in := range spec.Inputs {
-		add(in.value(""), in.label(spec))
+		add(in.value(""), in.format(in.label(spec)))
 	}
 	for _, key := range spec.Templates {
 		if found := p.Template(key); found.Body != "" {
@@ -75,7 +75,7 @@ func standIn(f *model.Field, label string) string {
 	switch {
 	case f == nil: // Merge says what is wrong with the path.
 		return label
-	case f.Ref != nil || f.Items != nil && f.Items.Ref != nil:
+	case takesOnlyARNs(f) || f.Items != nil && takesOnlyARNs(f.Items):
 		return "arn:" + label
 	case f.Type == model.String || f.Type == model.Any:
 		return label
@@ -93,3 +93,6 @@ func standIn(f *model.Field, label string) string {
 	}
 	return sample.JSON()
 }
+
+// takesOnlyARNs is true for a reference in which a label would read as the name of an object.
+func takesOnlyARNs(f *model.Field) bool { return f.Ref != nil && f.Ref.IDPattern == "" }

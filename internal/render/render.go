@@ -37,13 +37,14 @@ type Fetched struct {
 	Attachments    []Attachment
 	// Isolated is true under a Guardrail's isolateNamespaces.
 	Isolated bool
-	// Peers is what the model collects of the object's peers, and UnknownPeers names those that have none of it yet.
-	Peers, UnknownPeers []string
+	Peers    Peers
 	// Droppable names the sources with dropWhenGone, as KIND/NAME. Those in Gone no longer exist, and are left out.
 	Droppable, Gone []string
 	// Unknown and Unreadable, which names Secrets, come only from a Forecast.
 	Unknown    []Unknown
 	Unreadable []string
+
+	unformattedSecrets []string
 }
 
 // Resolved is a spec with all its inputs.
@@ -84,7 +85,8 @@ func (r *Resolved) Secrets() (secrets []string) {
 			secrets = append(secrets, value.Text)
 		}
 	}
-	return secrets
+	// AWS may repeat only the part that came from the Secret.
+	return append(secrets, r.unformattedSecrets...)
 }
 
 // Filled is what a kind's driver adds to a spec.
@@ -98,9 +100,9 @@ type Filled struct {
 
 // ValuesHash hashes what the user chose.
 func (r *Resolved) ValuesHash(filled Filled) string {
-	hash := digest.Values(r.Spec.object.Options.Tags, r.SecretIDs, slices.Concat([]string{r.Values.Fingerprint(), r.Override.Body}, filled.Hashed, r.importsHash())...)
-	if source, _ := r.Spec.SharedSource(); r.Isolated && source.Name != "" {
-		return digest.WithPeers(hash, r.Peers)
+	hash := digest.Values(r.Spec.object.Options.Tags, r.SecretIDs, slices.Concat([]string{r.Values.Fingerprint(), r.Override.Body}, filled.Hashed, r.importsHash(), r.Peers.always)...)
+	if r.Peers.dependOnIsolation {
+		return digest.WithPeers(hash, r.Peers.whenIsolated)
 	}
 	return hash
 }
@@ -126,7 +128,7 @@ func (r *Resolved) Build(filled Filled, tags map[string]string) (*Output, error)
 	}
 	obj, kept := r.Spec.object, cmp.Or(r.Kept, &v1alpha1.Kept{})
 	rendered, err := r.Model.Render(model.Input{
-		Name: obj.Name, Namespace: obj.Namespace, ClusterName: r.Cluster, Values: values, Override: r.Override.Body, Isolated: r.Isolated, Peers: r.Peers,
+		Name: obj.Name, Namespace: obj.Namespace, ClusterName: r.Cluster, Values: values, Override: r.Override.Body, Isolated: r.Isolated, Peers: r.Peers.byValue,
 		Pins: filled.Pins, Kept: kept.Parameters,
 	})
 	if err != nil {
@@ -164,7 +166,7 @@ func (r *Resolved) ContentHash(output *Output) string {
 	secrets := map[string]string{}
 	for _, in := range r.Spec.Inputs {
 		if in.Source.Kind == object.KindSecret {
-			secrets[in.Path] = in.Source.Name + "/" + in.Key
+			secrets[in.Path] = in.Source.Name + "/" + in.secretPart()
 		}
 	}
 	return output.Content.Digest(output.SecretParameters, secrets)

@@ -34,7 +34,13 @@ type Input struct {
 	Key    string
 	// Reference is true if a field names the source, and false for an entry of valuesFrom.
 	Reference bool
+	// Format, Generate and AllowExposure are the entry's.
+	Format                  string
+	Generate, AllowExposure bool
 }
+
+// formatMark stands for the value in a format.
+const formatMark = "{}"
 
 // Parse reads an object's spec. shared is the namespace whose templates every namespace may use. A mistake comes
 // back as a *stack.Problem.
@@ -72,6 +78,7 @@ func (s *Spec) inputs() ([]Input, error) {
 	var inputs []Input
 	for i, from := range slices.Concat(references, s.object.Options.ValuesFrom) {
 		in := Input{Path: from.TargetPath, Reference: i < len(references), Source: object.Key{Namespace: s.object.Namespace}}
+		in.Format, in.AllowExposure = from.Format, from.AllowExposure
 		switch {
 		case from.OutputRef != nil:
 			in.Source.Kind, in.Source.Name, in.Key = from.OutputRef.Kind, from.OutputRef.Name, from.OutputRef.Output
@@ -80,6 +87,7 @@ func (s *Spec) inputs() ([]Input, error) {
 			in.Source.Kind, in.Source.Name, in.Key = object.KindConfigMap, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Key
 		case from.SecretKeyRef != nil:
 			in.Source.Kind, in.Source.Name, in.Key = object.KindSecret, from.SecretKeyRef.Name, from.SecretKeyRef.Key
+			in.Generate = from.SecretKeyRef.Generate
 		}
 		// Messages repeat these, and a line break could pass off the rest as the operator's advice.
 		for _, text := range []string{in.Path, in.Source.Kind, in.Source.Namespace, in.Key} {
@@ -114,7 +122,28 @@ func (in Input) IsOutput() bool {
 }
 
 func (in Input) value(text string) model.Value {
-	return model.Value{Path: in.Path, Text: text, Secret: in.Source.Kind == object.KindSecret, Ref: in.Reference}
+	return model.Value{Path: in.Path, Text: in.format(text), Secret: in.Source.Kind == object.KindSecret, Ref: in.Reference, AllowExposure: in.AllowExposure}
+}
+
+// format leaves an empty value unset: "{}*" must not become "*".
+func (in Input) format(text string) string {
+	if in.Format == "" || text == "" {
+		return text
+	}
+	return strings.ReplaceAll(in.Format, formatMark, text)
+}
+
+// formattedSize is at least the length of what format returns.
+func (in Input) formattedSize(text string) int {
+	return len(in.Format) + len(text)*max(1, strings.Count(in.Format, formatMark))
+}
+
+// secretPart names what is taken of a Secret.
+func (in Input) secretPart() string {
+	if in.Format == "" {
+		return in.Key
+	}
+	return in.Key + "/" + in.Format
 }
 
 func checkName(name string) error {

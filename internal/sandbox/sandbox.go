@@ -16,6 +16,7 @@ import (
 	"github.com/aws-operator/aws-operator/internal/sandbox/cloudformation"
 	"github.com/aws-operator/aws-operator/internal/sandbox/core"
 	"github.com/aws-operator/aws-operator/internal/sandbox/eks"
+	"github.com/aws-operator/aws-operator/internal/sandbox/rds"
 	"github.com/aws-operator/aws-operator/internal/sandbox/s3"
 	"github.com/aws-operator/aws-operator/internal/sandbox/sns"
 	"github.com/aws-operator/aws-operator/internal/sandbox/sqs"
@@ -45,6 +46,7 @@ func New(o Options) *Sandbox {
 	w := core.New(o)
 	s := &Sandbox{World: w, AutoScaling: autoscaling.New(w), EKS: eks.New(w), S3: s3.New(w), SQS: sqs.New(w), SSM: ssm.New(w), STS: sts.New(w)}
 	s.SNS = sns.New(w, s.SQS)
+	rds.New(w)
 	s.CloudFormation = cloudformation.New(w, s.SNS, s.S3, s.SSM)
 	w.Control = s.serveControl
 	return s

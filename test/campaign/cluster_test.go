@@ -166,6 +166,10 @@ func (c *cluster) Namespace(_ context.Context, name string) (*metav1.ObjectMeta,
 	return c.CachedNamespace(name), nil
 }
 
+func (c *cluster) CreateSecret(context.Context, object.Key, map[string]string) error {
+	panic("no spec of the campaign generates a Secret")
+}
+
 func (c *cluster) Secret(_ context.Context, key object.Key) (*corev1.Secret, error) {
 	if err := c.w.reach(point{"reading the Secret", false}); err != nil {
 		return nil, err

@@ -87,9 +87,9 @@ spec:
                 - ""
                 type: string
               kmsKeyID:
-                description: The ID, ARN or alias of a KMS key, in place of ECR's
-                  own encryption. Changing it replaces the repository, which then
-                  needs a new repositoryName too.
+                description: The name of a KMSKey, or the ID, ARN or alias of a key,
+                  in place of ECR's own encryption. Changing it replaces the repository,
+                  which then needs a new repositoryName too.
                 maxLength: 2048
                 pattern: ^$|^[A-Za-z0-9:/_-]+$
                 type: string
@@ -403,6 +403,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -437,6 +443,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253

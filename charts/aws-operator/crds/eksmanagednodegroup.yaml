@@ -235,9 +235,9 @@ spec:
                         use spec.stack.valuesFrom
                       rule: '!self.contains(''{{resolve:'')'
                   kmsKeyID:
-                    description: The KMS key of the volumes; its policy must admit
-                      the Auto Scaling service-linked role. The default is the account's
-                      key for EBS.
+                    description: The key of the volumes, or the name of a KMSKey;
+                      its policy must admit the Auto Scaling service-linked role.
+                      The default is the account's key for EBS.
                     maxLength: 2048
                     pattern: ^$|^[A-Za-z0-9:/_-]+$
                     type: string
@@ -614,6 +614,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -648,6 +654,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253

@@ -222,18 +222,19 @@ spec:
                   securityGroups:
                     allOf:
                     - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){0,3}$
-                    description: More security groups for the nodes. A list of strings,
-                      or one comma-separated string.
+                    description: More security groups for the nodes, as IDs or names
+                      of SecurityGroups. A list of strings, or one comma-separated
+                      string.
                     items:
-                      maxLength: 64
-                      pattern: ^sg-[0-9A-Za-z]+$
+                      maxLength: 253
+                      pattern: ^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                       type: string
                     maxItems: 3
                     not:
                       maxItems: 0
                       minItems: 1
                       pattern: '\{\{resolve:'
-                    pattern: ^[\s,]*((sg-[0-9A-Za-z]+)\s*(,[\s,]*|$))*$
+                    pattern: ^[\s,]*((sg-[0-9A-Za-z]+|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)\s*(,[\s,]*|$))*$
                     x-kubernetes-preserve-unknown-fields: true
                   subnets:
                     allOf:
@@ -353,9 +354,9 @@ spec:
                         use spec.stack.valuesFrom
                       rule: '!self.contains(''{{resolve:'')'
                   kmsKeyID:
-                    description: The KMS key of the volumes; its policy must admit
-                      the Auto Scaling service-linked role. The default is the account's
-                      key for EBS.
+                    description: The key of the volumes, or the name of a KMSKey;
+                      its policy must admit the Auto Scaling service-linked role.
+                      The default is the account's key for EBS.
                     maxLength: 2048
                     pattern: ^$|^[A-Za-z0-9:/_-]+$
                     type: string
@@ -720,6 +721,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -754,6 +761,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253

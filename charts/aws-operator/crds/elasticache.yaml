@@ -139,9 +139,9 @@ spec:
                 pattern: ^$|^[0-9]+(\.[0-9x]+){0,2}$
                 type: string
               kmsKeyID:
-                description: The KMS key of a replication group, in place of ElastiCache's
-                  own. Changing it replaces the cache, which then needs a new cacheName
-                  too.
+                description: The key of a replication group, or the name of a KMSKey,
+                  in place of ElastiCache's own. Changing it replaces the cache, which
+                  then needs a new cacheName too.
                 maxLength: 2048
                 pattern: ^$|^[A-Za-z0-9:/_-]+$
                 type: string
@@ -495,6 +495,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -529,6 +535,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253
@@ -608,18 +618,19 @@ spec:
               vpcSecurityGroupIds:
                 allOf:
                 - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){0,16}$
-                description: The cache's security groups. The default is the VPC's
-                  default group. A list of strings, or one comma-separated string.
+                description: The cache's security groups, as IDs or names of SecurityGroups.
+                  The default is the VPC's default group. A list of strings, or one
+                  comma-separated string.
                 items:
-                  maxLength: 64
-                  pattern: ^sg-[0-9A-Za-z]+$
+                  maxLength: 253
+                  pattern: ^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                   type: string
                 maxItems: 16
                 not:
                   maxItems: 0
                   minItems: 1
                   pattern: '\{\{resolve:'
-                pattern: ^[\s,]*((sg-[0-9A-Za-z]+)\s*(,[\s,]*|$))*$
+                pattern: ^[\s,]*((sg-[0-9A-Za-z]+|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)\s*(,[\s,]*|$))*$
                 x-kubernetes-preserve-unknown-fields: true
             type: object
             x-kubernetes-validations:
@@ -1064,6 +1075,23 @@ spec:
                   back.
                 format: int32
                 type: integer
+              secretVersions:
+                additionalProperties:
+                  properties:
+                    check:
+                      description: Shows whether the value is still that one, but
+                        only to those who know the Secret's UID.
+                      type: string
+                    resourceVersion:
+                      description: The Secret's version when the value was first seen.
+                      type: string
+                  required:
+                  - check
+                  - resourceVersion
+                  type: object
+                description: For each field that a Secret fills, since when it has
+                  had its value.
+                type: object
               stackID:
                 description: The stack's ARN.
                 type: string
@@ -1118,6 +1146,11 @@ spec:
             || has(self.spec.replicas)) || (self.spec.?cacheName.orValue('''') !=
             '''' ? size(self.spec.cacheName) <= 40 : size(self.metadata.name) <= 40
             || self.spec.?stack.?valuesFrom.hasValue()))'
+        - message: authToken needs a replication group with TLS; use valkey or set
+            replicas, and leave transitEncryption on
+          rule: '!has(self.spec) || (!has(self.spec) || !has(self.spec.stack.valuesFrom)
+            || !self.spec.stack.valuesFrom.exists(v, v.targetPath == ''authToken'')
+            || (self.spec.engine == ''valkey'' || has(self.spec.replicas)) && self.spec.?transitEncryption.orValue(true))'
     served: true
     storage: true
     subresources:

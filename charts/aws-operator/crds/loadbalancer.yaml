@@ -40,7 +40,7 @@ spec:
       openAPIV3Schema:
         description: An Application Load Balancer that ends TLS and forwards to one
           target group. It is internal by default. Register targets yourself, for
-          instance with a TargetGroupBinding on the output targetGroupARN.
+          instance with a TargetGroupBinding on targetGroup.name or the output targetGroupARN.
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -81,11 +81,11 @@ spec:
                 type: array
                 x-kubernetes-list-type: set
               certificates:
-                description: The ARNs of more certificates, chosen by SNI. Adding
-                  or removing one touches no other. AWS's default quota is 25.
+                description: More certificates, chosen by SNI. Adding or removing
+                  one touches no other. AWS's default quota is 25.
                 items:
                   maxLength: 1024
-                  pattern: ^arn:[a-z-]+:(acm|iam):[a-z0-9-]*:[0-9]{12}:(server-)?certificate/[A-Za-z0-9+=,.@_/-]+$
+                  pattern: ^arn:[a-z-]+:(acm|iam):[a-z0-9-]*:[0-9]{12}:(server-)?certificate/[A-Za-z0-9+=,.@_/-]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                   type: string
                 maxItems: 100
                 type: array
@@ -104,11 +104,11 @@ spec:
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
               defaultCertificate:
-                description: The ARN of the certificate for clients whose host name
-                  matches no other. Required.
+                description: The certificate for clients whose host name matches no
+                  other, as an ARN or the name of a Certificate. Required.
                 maxLength: 1024
                 minLength: 1
-                pattern: ^arn:[a-z-]+:(acm|iam):[a-z0-9-]*:[0-9]{12}:(server-)?certificate/[A-Za-z0-9+=,.@_/-]+$
+                pattern: ^arn:[a-z-]+:(acm|iam):[a-z0-9-]*:[0-9]{12}:(server-)?certificate/[A-Za-z0-9+=,.@_/-]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
               deletionProtection:
                 default: false
@@ -429,6 +429,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -463,6 +469,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253
@@ -563,6 +573,13 @@ spec:
                     maxLength: 64
                     pattern: ^$|^[2-4][0-9]{2}((,[2-4][0-9]{2})*|-[2-4][0-9]{2})$
                     type: string
+                  name:
+                    description: The group's name in AWS, by which a TargetGroupBinding
+                      can find it. AWS picks one by default. Setting or changing it
+                      makes a new group, and a new group needs a new name.
+                    maxLength: 32
+                    pattern: ^$|^[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?$
+                    type: string
                   port:
                     default: 80
                     description: The port on which targets listen.
@@ -578,10 +595,11 @@ spec:
                     - ""
                     type: string
                   securityGroup:
-                    description: The targets' security group, which gets a rule that
-                      admits the load balancer on port.
-                    maxLength: 64
-                    pattern: ^$|^sg-[0-9A-Za-z]+$
+                    description: The targets' security group, as an ID or the name
+                      of a SecurityGroup. It gets a rule that admits the load balancer
+                      on port.
+                    maxLength: 253
+                    pattern: ^$|^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                     type: string
                   targetType:
                     default: ip

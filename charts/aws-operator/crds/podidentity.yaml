@@ -37,10 +37,11 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Gives the pods of one service account access to buckets, queues,
-          topics and tables of their own namespace, through an IAM role and an EKS
-          Pod Identity association. The cluster needs the Pod Identity agent, and
-          only pods that start afterwards get the role.
+        description: Gives the pods of one service account access to the buckets,
+          queues, topics, tables, databases and keys of their own namespace, through
+          an IAM role and an EKS Pod Identity association. The cluster needs the Pod
+          Identity agent, and only pods that start afterwards get the role. IAM takes
+          10,240 characters of policy for a role, enough for about 40 grants.
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -58,6 +59,74 @@ spec:
                 drift: Ignore
             description: What the PodIdentity should be.
             properties:
+              arns:
+                description: Resources that no object of this namespace stands for.
+                  If one has a key of its own, list that too.
+                items:
+                  properties:
+                    access:
+                      default: Read
+                      description: Read gets or consumes data. Write puts, sends or
+                        deletes data, or invokes a function. Neither changes settings.
+                      enum:
+                      - Read
+                      - Write
+                      - ReadWrite
+                      - ""
+                      type: string
+                    arn:
+                      description: A bucket or its objects, a table, event bus, stream,
+                        key, function, topic, queue, secret or SSM parameter. The
+                        ARN of objects, secrets and parameters may end in *.
+                      maxLength: 512
+                      minLength: 1
+                      pattern: ^arn:[a-z-]+:(s3:::[a-z0-9.-]+(/[A-Za-z0-9/_.=-]*\*?)?|(dynamodb|events|kinesis|kms|lambda|sns|sqs):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.-]+|(secretsmanager|ssm):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.+=@!-]+\*?)$
+                      type: string
+                  required:
+                  - arn
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-list-map-keys:
+                - arn
+                x-kubernetes-list-type: map
+              auroraClusters:
+                description: The Aurora clusters to grant.
+                items:
+                  properties:
+                    masterSecret:
+                      default: false
+                      description: Let pods read the administrator's password from
+                        Secrets Manager, where RDS keeps it if there is no masterPassword.
+                      type: boolean
+                    name:
+                      description: The name of an AuroraCluster in this namespace.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    users:
+                      description: The database users as whom pods may sign in with
+                        an IAM token. The database needs iamAuthentication.
+                      items:
+                        maxLength: 63
+                        pattern: ^[A-Za-z_][A-Za-z0-9_.-]*$
+                        type: string
+                      maxItems: 5
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: grant something; list users, or set masterSecret to true
+                    rule: self.masterSecret || has(self.users) && size(self.users)
+                      > 0
+                maxItems: 10
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               buckets:
                 description: The buckets to grant.
                 items:
@@ -104,6 +173,100 @@ spec:
                 maxLength: 100
                 pattern: ^$|^[0-9A-Za-z][A-Za-z0-9_-]*$
                 type: string
+              databases:
+                description: The RDS instances to grant.
+                items:
+                  properties:
+                    masterSecret:
+                      default: false
+                      description: Let pods read the administrator's password from
+                        Secrets Manager, where RDS keeps it if there is no masterPassword.
+                      type: boolean
+                    name:
+                      description: The name of an RDSInstance in this namespace.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    users:
+                      description: The database users as whom pods may sign in with
+                        an IAM token. The database needs iamAuthentication.
+                      items:
+                        maxLength: 63
+                        pattern: ^[A-Za-z_][A-Za-z0-9_.-]*$
+                        type: string
+                      maxItems: 5
+                      type: array
+                      x-kubernetes-list-type: set
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: grant something; list users, or set masterSecret to true
+                    rule: self.masterSecret || has(self.users) && size(self.users)
+                      > 0
+                maxItems: 10
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              deadLetterQueues:
+                description: The queues whose dead-letter queues to grant.
+                items:
+                  properties:
+                    access:
+                      default: Read
+                      description: Read consumes messages, which includes deleting
+                        them. Write sends them.
+                      enum:
+                      - Read
+                      - Write
+                      - ReadWrite
+                      - ""
+                      type: string
+                    name:
+                      description: The name of an SQSQueue in this namespace that
+                        has usedeadletterQueue.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              keys:
+                description: The keys that pods call KMS with themselves. The key
+                  of a granted bucket, queue, topic or table needs no entry.
+                items:
+                  properties:
+                    access:
+                      default: Read
+                      description: Read decrypts. Write encrypts, and makes data keys.
+                      enum:
+                      - Read
+                      - Write
+                      - ReadWrite
+                      - ""
+                      type: string
+                    name:
+                      description: The name of a KMSKey in this namespace.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 20
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               queues:
                 description: The queues to grant.
                 items:
@@ -419,6 +582,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -453,6 +622,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253

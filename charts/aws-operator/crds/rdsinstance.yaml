@@ -149,8 +149,8 @@ spec:
                 pattern: ^$|^[A-Za-z](-?[A-Za-z0-9])*$
                 type: string
               kmsKeyID:
-                description: The KMS key of the storage, in place of alias/aws/rds.
-                  Changing it replaces the instance.
+                description: The key of the storage, or the name of a KMSKey, in place
+                  of alias/aws/rds. Changing it replaces the instance.
                 maxLength: 2048
                 pattern: ^$|^[A-Za-z0-9:/_-]+$
                 type: string
@@ -195,20 +195,29 @@ spec:
               securityGroups:
                 allOf:
                 - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){0,5}$
-                description: The database's security groups. The cluster security
-                  group admits the cluster's pods. The default is the VPC's default
-                  group. A list of strings, or one comma-separated string.
+                description: The database's security groups, as IDs or names of SecurityGroups.
+                  The cluster security group admits the cluster's pods. The default
+                  is the VPC's default group. A list of strings, or one comma-separated
+                  string.
                 items:
-                  maxLength: 64
-                  pattern: ^sg-[0-9A-Za-z]+$
+                  maxLength: 253
+                  pattern: ^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                   type: string
                 maxItems: 5
                 not:
                   maxItems: 0
                   minItems: 1
                   pattern: '\{\{resolve:'
-                pattern: ^[\s,]*((sg-[0-9A-Za-z]+)\s*(,[\s,]*|$))*$
+                pattern: ^[\s,]*((sg-[0-9A-Za-z]+|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)\s*(,[\s,]*|$))*$
                 x-kubernetes-preserve-unknown-fields: true
+              snapshot:
+                description: The name or ARN of a snapshot to start from. The database
+                  takes its encryption, administrator and databases, and gets a new
+                  password. Set engine, masterUsername and databaseName to what it
+                  has, and allocatedStorage to its size or more. Immutable.
+                maxLength: 512
+                pattern: ^$|^[A-Za-z][A-Za-z0-9:-]*$
+                type: string
               stack:
                 default:
                   approval: Destructive
@@ -487,6 +496,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -521,6 +536,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253
@@ -587,6 +606,11 @@ spec:
                 x-kubernetes-preserve-unknown-fields: true
             type: object
             x-kubernetes-validations:
+            - fieldPath: .kmsKeyID
+              message: a restored instance has its snapshot's key; remove kmsKeyID,
+                or copy the snapshot under the new key first
+              rule: self.?snapshot.orValue('') == '' || self.?kmsKeyID.orValue('')
+                == ''
             - fieldPath: .maxAllocatedStorage
               message: maxAllocatedStorage must be at least a tenth above allocatedStorage
               rule: '!has(self.maxAllocatedStorage) || self.maxAllocatedStorage *
@@ -601,6 +625,10 @@ spec:
               rule: '[self.?engine.orValue('''')] == [oldSelf.?engine.orValue('''')]
                 || self.?engine.orValue('''') in ['''', "postgres"] && oldSelf.?engine.orValue('''')
                 in ['''', "postgres"]'
+            - fieldPath: .snapshot
+              message: snapshot is immutable; to change, add or remove it, create
+                a new object
+              rule: '[self.?snapshot.orValue('''')] == [oldSelf.?snapshot.orValue('''')]'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -613,11 +641,12 @@ spec:
               message: an entry that fills an immutable field cannot be added or removed;
                 create a new object
               rule: (!has(self.stack) || !has(self.stack.valuesFrom) || self.stack.valuesFrom.all(v,
-                !(v.targetPath in ['engine']) || has(oldSelf.stack) && has(oldSelf.stack.valuesFrom)
-                && oldSelf.stack.valuesFrom.exists(w, w.targetPath == v.targetPath)))
-                && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom) || oldSelf.stack.valuesFrom.all(v,
-                !(v.targetPath in ['engine']) || has(self.stack) && has(self.stack.valuesFrom)
-                && self.stack.valuesFrom.exists(w, w.targetPath == v.targetPath)))
+                !(v.targetPath in ['engine', 'snapshot']) || has(oldSelf.stack) &&
+                has(oldSelf.stack.valuesFrom) && oldSelf.stack.valuesFrom.exists(w,
+                w.targetPath == v.targetPath))) && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom)
+                || oldSelf.stack.valuesFrom.all(v, !(v.targetPath in ['engine', 'snapshot'])
+                || has(self.stack) && has(self.stack.valuesFrom) && self.stack.valuesFrom.exists(w,
+                w.targetPath == v.targetPath)))
           status:
             default:
               observedGeneration: -1
@@ -884,6 +913,7 @@ spec:
                   type: string
                 description: |-
                   The stack's outputs.
+                  - connectARN: With iamAuthentication, the resource of rds-db:connect, short of a slash and the user's name.
                   - databaseName: The first database, if one was named.
                   - endpointAddress: The database's host.
                   - endpointPort: The database's port.

@@ -180,8 +180,8 @@ spec:
                 maxItems: 100
                 type: array
               kmsKeyID:
-                description: The ID, ARN or alias of a KMS key for new objects, in
-                  place of S3's own encryption.
+                description: The name of a KMSKey, or the ID, ARN or alias of a key,
+                  for new objects, in place of S3's own encryption.
                 maxLength: 2048
                 pattern: ^$|^[A-Za-z0-9:/_-]+$
                 type: string
@@ -295,6 +295,85 @@ spec:
                         use spec.stack.valuesFrom
                       rule: '!self.contains(''{{resolve:'')'
                 type: object
+              notifications:
+                description: Where S3 reports changes to objects. A queue or topic
+                  that is named gets a policy that admits the bucket, beside the namespace's
+                  other buckets and subscriptions that name it; this replaces a policy
+                  made by hand. One given by ARN must admit the bucket already. Its
+                  KMSKey, if it has one, needs s3 in allowedServices.
+                items:
+                  properties:
+                    events:
+                      default:
+                      - s3:ObjectCreated:*
+                      description: What to report.
+                      items:
+                        enum:
+                        - s3:ObjectCreated:*
+                        - s3:ObjectCreated:Put
+                        - s3:ObjectCreated:Post
+                        - s3:ObjectCreated:Copy
+                        - s3:ObjectCreated:CompleteMultipartUpload
+                        - s3:ObjectRemoved:*
+                        - s3:ObjectRemoved:Delete
+                        - s3:ObjectRemoved:DeleteMarkerCreated
+                        - s3:ObjectRestore:*
+                        - s3:ObjectTagging:*
+                        - s3:LifecycleExpiration:*
+                        - s3:LifecycleTransition
+                        - s3:IntelligentTiering
+                        - s3:Replication:*
+                        maxLength: 48
+                        type: string
+                      maxItems: 10
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: set
+                    prefix:
+                      default: ""
+                      description: The start of the keys to report.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may not hold a CloudFormation dynamic reference ({{resolve:);
+                          use spec.stack.valuesFrom
+                        rule: '!self.contains(''{{resolve:'')'
+                    queue:
+                      description: The name of an SQSQueue in this namespace, or the
+                        ARN of a queue. Not a FIFO one.
+                      maxLength: 253
+                      pattern: ^$|^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    suffix:
+                      default: ""
+                      description: The end of the keys to report.
+                      maxLength: 1024
+                      type: string
+                      x-kubernetes-validations:
+                      - message: may not hold a CloudFormation dynamic reference ({{resolve:);
+                          use spec.stack.valuesFrom
+                        rule: '!self.contains(''{{resolve:'')'
+                    topic:
+                      description: The name of an SNSTopic in this namespace, or the
+                        ARN of a topic. Not a FIFO one, and not under AWS's own key.
+                      maxLength: 512
+                      pattern: ^$|^arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9_-]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                  type: object
+                  x-kubernetes-validations:
+                  - message: give exactly one of queue and topic
+                    rule: (self.?queue.orValue('') == '') != (self.?topic.orValue('')
+                      == '')
+                maxItems: 10
+                type: array
+                x-kubernetes-validations:
+                - message: S3 sends an event to one place only; give the notifications
+                    other events, prefixes or suffixes, or fan out through a topic
+                  rule: self.all(a, self.exists_one(b, (a.prefix.startsWith(b.prefix)
+                    || b.prefix.startsWith(a.prefix)) && (a.suffix.endsWith(b.suffix)
+                    || b.suffix.endsWith(a.suffix)) && a.events.exists(e, b.events.exists(f,
+                    e == f || e.endsWith('*') && f.startsWith(e.replace('*', ''))
+                    || f.endsWith('*') && e.startsWith(f.replace('*', ''))))))
               requireTLS:
                 default: false
                 description: Refuse requests over plain HTTP, by bucket policy. When
@@ -582,6 +661,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -616,6 +701,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253
@@ -745,6 +834,12 @@ spec:
                     description: The stack's last update time, else its creation time,
                       when the digest was recorded.
                     type: string
+                type: object
+              attachedTo:
+                additionalProperties:
+                  type: string
+                description: The stacks of the objects that this stack's resources
+                  were attached to.
                 type: object
               attempt:
                 description: The call under way, failures so far and when the next

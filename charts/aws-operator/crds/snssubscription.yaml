@@ -395,6 +395,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -429,6 +435,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253

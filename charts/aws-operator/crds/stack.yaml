@@ -354,6 +354,10 @@ spec:
                       replaces one in the spec.
                     items:
                       properties:
+                        allowExposure:
+                          description: Lets the template use this secret in Outputs
+                            or Metadata, where whoever can read the stack sees it.
+                          type: boolean
                         configMapKeyRef:
                           description: A key of a ConfigMap.
                           properties:
@@ -371,6 +375,12 @@ spec:
                           - key
                           - name
                           type: object
+                        format:
+                          description: Text around the value, which takes the place
+                            of {}. An empty value stays empty.
+                          maxLength: 1024
+                          pattern: ^$|\{\}
+                          type: string
                         outputRef:
                           description: An output of another object.
                           properties:
@@ -405,6 +415,10 @@ spec:
                           description: 'A key of a Secret that has the label service-operator.aws/input:
                             "true". It can only fill a secret field.'
                           properties:
+                            generate:
+                              description: Creates the Secret with a random value,
+                                if it is missing and there is no stack yet.
+                              type: boolean
                             key:
                               description: The key that holds the value.
                               maxLength: 253

@@ -3,6 +3,7 @@ package diff
 import (
 	"bytes"
 	"context"
+	"errors"
 	"maps"
 	"sync"
 
@@ -81,6 +82,10 @@ func (s *sources) Secret(ctx context.Context, key object.Key) (*corev1.Secret, e
 
 func (s *sources) Template(ctx context.Context, key object.Key) (object.Template, error) {
 	return s.templates.get(ctx, key)
+}
+
+func (*sources) CreateSecret(context.Context, object.Key, map[string]string) error {
+	return errors.New("a preview creates no Secret")
 }
 
 func (*sources) CachedNamespace(string) *metav1.ObjectMeta { return nil }

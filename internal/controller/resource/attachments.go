@@ -3,6 +3,7 @@ package resource
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/internal/render"
@@ -47,14 +48,16 @@ func (want desired) sourceReplaced(in request, status *v1alpha1.ObjectStatus) *s
 		if was := status.AttachedTo[attachmentKey(a)]; was == "" || a.StackID == "" || was == a.StackID {
 			continue
 		}
-		first := ""
-		if want.Retain {
-			first = "set spec.stack.deletionPolicy to Delete, "
+		advice := fmt.Sprintf("delete this object and apply its manifest again: kubectl delete %s/%s -n %s", in.obj.Kind, in.obj.Name, in.obj.Namespace)
+		switch {
+		case strings.Contains(a.Path, "["):
+			advice = "remove the entries that name it from the spec, and add them again once that is applied."
+		case want.Retain:
+			advice = "set spec.stack.deletionPolicy to Delete, " + advice
 		}
 		return &stack.Problem{Reason: v1alpha1.ReasonSourceReplaced, Stalled: true, Message: fmt.Sprintf(
-			"%s/%s (for %s) was deleted and made again, and what this stack had attached to it went with the old one. "+
-				"To attach it again, %sdelete this object and apply its manifest again: kubectl delete %s/%s -n %s",
-			a.Source.Kind, a.Source.Name, a.Path, first, in.obj.Kind, in.obj.Name, in.obj.Namespace)}
+			"%s/%s (for %s) was deleted and made again, and what this stack had attached to it went with the old one. To attach it again, %s",
+			a.Source.Kind, a.Source.Name, a.Path, advice)}
 	}
 	return nil
 }

@@ -71,7 +71,7 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	c.indexing.Lock()
 	defer c.indexing.Unlock()
 	r := c.reconciler
-	published, dependencies, shared := r.Index.Published(key), r.Index.Dependencies(key), r.Index.SharedSource(key)
+	published, dependencies, shared := r.Index.Published(key), r.Index.Dependencies(key), r.Index.SharedSources(key)
 	before := r.Index.Put(key, after)
 	if before == nil && after != nil && c.Running() && r.Index.Serves(after) && rolloutStateOf(after, false) == haltingRollout {
 		// Its kind was listed after Resume.
@@ -102,7 +102,7 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 		for _, source := range slices.Concat([]object.Key{key}, published, r.Index.Published(key)) {
 			c.SourceChanged(source)
 		}
-		c.wakePeers(key, shared, r.Index.SharedSource(key))
+		c.wakePeers(key, slices.Concat(shared, r.Index.SharedSources(key)))
 	}
 	if before == nil || after == nil || before.Generation != after.Generation || len(before.Finalizers) != len(after.Finalizers) {
 		c.wakeDeleting(slices.Concat(dependencies, r.Index.Dependencies(key)))
@@ -134,10 +134,10 @@ func (c *Controller) wakePredecessor(obj *object.Object) {
 	}
 }
 
-func (c *Controller) wakePeers(key object.Key, sources ...object.Key) {
+func (c *Controller) wakePeers(key object.Key, sources []object.Key) {
 	for _, source := range sources {
 		for _, peer := range c.reconciler.Index.Readers(source) {
-			if peer.Kind == key.Kind && peer.Key() != key {
+			if peer.Key() != key && slices.Contains(c.reconciler.Index.SharedSources(peer.Key()), source) {
 				c.Add(peer.Key(), schedule.Progress)
 			}
 		}

@@ -31,6 +31,8 @@ type desired struct {
 	transient error
 	// lacksParameters is true if the problem is that the template needs more parameters.
 	lacksParameters bool
+	// toGenerate is set if Secrets are missing that the spec asks to be generated.
+	toGenerate *render.MissingSecretsError
 }
 
 // intent is what the object asks for, short of its inputs.
@@ -89,13 +91,19 @@ func (r *Reconciler) resolve(ctx context.Context, in request) (*render.Resolved,
 		r.states.update(in.obj.Key(), func(state *objectState) { state.gone = goneSources{} })
 		return nil, err
 	}
-	return resolved, cmp.Or(in.policy.CheckReserved(in.obj, resolved.Values), r.waitForGone(in, resolved.Gone))
+	return resolved, cmp.Or(in.policy.CheckReserved(in.obj, resolved.Values), in.policy.CheckGrants(in.obj, resolved.Values, resolved.MadeUp()), r.waitForGone(in, resolved.Gone))
 }
 
 func (r *Reconciler) liveSource() render.Live {
 	return render.Live{
 		Cluster: r.Sources, Object: r.Index.Get, Dependents: r.Index.Dependents,
 		Serves: func(kind string) bool { return r.Kinds.Get(kind).State == registry.Serving },
+		Model: func(kind string) *model.Model {
+			if m, _ := r.Kinds.Get(kind).Model(); m != nil {
+				return m.Model
+			}
+			return nil
+		},
 	}
 }
 
@@ -125,11 +133,7 @@ func (r *Reconciler) render(ctx context.Context, in request, at target, want des
 	subject := guardrail.Subject{
 		Object: in.obj, Region: at.status.Target.Region, Tenant: in.policy.Tenant(), Values: want.object.Values, Override: want.object.Override,
 	}
-	for _, unknown := range want.object.Unknown {
-		if unknown.MadeUp {
-			subject.Unknown.Fields = append(subject.Unknown.Fields, unknown.Path)
-		}
-	}
+	subject.Unknown.Fields = want.object.MadeUp()
 	if want.output != nil {
 		subject.Content, subject.Values = &want.output.Content, subject.Values.WithPrevious(want.output.Previous)
 	}
@@ -161,6 +165,7 @@ func (r *Reconciler) build(ctx context.Context, in request, at target, want desi
 func (r *Reconciler) withInputError(in request, at target, want desired, err error) desired {
 	want.Digest, want.Inputs, want.output, want.transient = "", "", nil, nil
 	want.lacksParameters = errors.As(err, new(*model.MissingParametersError))
+	want.toGenerate, _ = errors.AsType[*render.MissingSecretsError](err)
 	if want.Problem = r.explain(in, at.status, err); !errors.As(err, new(*stack.Problem)) {
 		want.transient = err
 	}

@@ -277,6 +277,11 @@ func (f *fixture) Secret(context.Context, object.Key) (*corev1.Secret, error) {
 	}, f.secretErr
 }
 
+func (f *fixture) CreateSecret(context.Context, object.Key, map[string]string) error {
+	f.secretErr = nil
+	return nil
+}
+
 func (f *fixture) ConfigMap(_ context.Context, key object.Key) (*corev1.ConfigMap, error) {
 	return nil, apierrors.NewNotFound(schema.GroupResource{}, key.Name)
 }

@@ -35,7 +35,7 @@ func (r *Reconciler) observe(ctx context.Context, in request, at target, want de
 	known := recorded(at.status.DeepCopy())
 	known.status.Resolved = want.running
 	// What speaks against a new stack must not keep an object from finding the one that it has.
-	mayExist := !in.policy.Suspend && (want.filled.Hold != nil && known.stack == nil || want.mayNeedLiveValues(in, known.status))
+	mayExist := !in.policy.Suspend && ((want.filled.Hold != nil || want.toGenerate != nil) && known.stack == nil || want.mayNeedLiveValues(in, known.status))
 	if !mayExist && !needsRead(in, at, r.decide(in, want, known.stack, known.status)) {
 		return known, nil
 	}

@@ -47,6 +47,8 @@ type Sources interface {
 	render.Cluster
 	CachedNamespace(name string) *metav1.ObjectMeta
 	Namespace(ctx context.Context, name string) (*metav1.ObjectMeta, error)
+	// CreateSecret makes a Secret that is labelled as an input and has no owner.
+	CreateSecret(ctx context.Context, key object.Key, data map[string]string) error
 }
 
 // Guardrails has the cluster's Guardrails. With guardrail.ErrNotAllowed the operator runs without them.

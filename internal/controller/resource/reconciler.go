@@ -102,6 +102,7 @@ func (r *Reconciler) reconcile(ctx context.Context, in request) result {
 	if err != nil {
 		return newResult(at, seen).failed(err)
 	}
+	want, seen = r.generateSecrets(ctx, in, want, seen)
 	want, seen = r.refill(ctx, in, at, want, seen)
 	want, seen = r.keepLiveValues(ctx, in, at, want, seen)
 	seen = want.recordInputs(in, seen)

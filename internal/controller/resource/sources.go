@@ -64,10 +64,10 @@ func reportGone(gone []string) *stack.Problem {
 // too, and must not be left out of what they share.
 func (want desired) waitForPeers(status *v1alpha1.ObjectStatus) *stack.Problem {
 	firstUpdate := status.StackID != "" && status.Applied == nil && status.Attempt == nil
-	if !firstUpdate || want.object == nil || len(want.object.UnknownPeers) == 0 {
+	if !firstUpdate || want.object == nil || len(want.object.Peers.Unknown) == 0 {
 		return nil
 	}
 	return &stack.Problem{Reason: v1alpha1.ReasonWaitingForInput,
 		Message: fmt.Sprintf("Waiting for %s, with which this stack shares a resource. "+
-			"An object that it names is missing or has no outputs. Correct its spec, or delete it.", stack.List(want.object.UnknownPeers))}
+			"An object that it names is missing or has no outputs. Correct its spec, or delete it.", stack.List(want.object.Peers.Unknown))}
 }

@@ -56,7 +56,7 @@ func (b *breaks) field(old, next *model.Field) {
 	b.check(old.Secret == next.Secret, "whether %s is a secret changed", at)
 	b.check(old.AllowEmpty == next.AllowEmpty, "the meaning of an empty %s changed", at)
 	b.check(slices.Equal(old.Key, next.Key), "the key of %s changed", at)
-	b.check(target(old.Ref) == target(next.Ref) && reflect.DeepEqual(old.From, next.From), "what %s refers to changed", at)
+	b.check((target(old.Ref) == target(next.Ref) || gainsRef(old, next)) && reflect.DeepEqual(old.From, next.From), "what %s refers to changed", at)
 	b.check(old.Driver == next.Driver, "the driver's use of %s changed", at)
 	b.check(old.Parameter == "" || old.Parameter == next.Parameter, "the parameter of %s is no longer %s", at, old.Parameter)
 	for _, keyword := range tightened(old, next) {
@@ -82,9 +82,14 @@ func (b *breaks) field(old, next *model.Field) {
 func target(ref *model.Ref) (bare model.Ref) {
 	if ref != nil {
 		bare = *ref
-		bare.Attaches, bare.DropWhenGone, bare.Peers = false, false, model.Peers{}
+		bare.Attaches, bare.DropWhenGone, bare.Peers, bare.IDRegexp = false, false, model.Peers{}, nil
 	}
 	return bare
+}
+
+// gainsRef reports whether a field may now name an object, and passes the ARNs or IDs that it held as they are.
+func gainsRef(old, next *model.Field) bool {
+	return old.Ref == nil && next.Ref != nil && next.Ref.AllowARN && (next.Ref.IDPattern != "" || strings.HasPrefix(old.Pattern, "^arn:"))
 }
 
 // sameDefault looks past the nested defaults that new fields add to an old default.
@@ -124,7 +129,8 @@ func narrows(old, next string) bool {
 func raised[T cmp.Ordered](old, next *T) bool  { return next != nil && (old == nil || *next > *old) }
 func lowered[T cmp.Ordered](old, next *T) bool { return next != nil && (old == nil || *next < *old) }
 
-var selectedName = regexp.MustCompile(`\.\??(\w+)`)
+// selectedName also finds a secret, which a rule can only see as the target of valuesFrom.
+var selectedName = regexp.MustCompile(`(?:\.targetPath == '|\.\??)(\w+)`)
 
 // rules accepts a new rule only if it reads a new field, or widens an old rule as OLD || MORE.
 // A step rule judges only changes, so no stored object can break it.

@@ -89,7 +89,7 @@ func stackSchema(m *model.Model) props {
 			"adoptFrom":        adoptFromSchema(),
 			"import":           importSchema(),
 			"dependsOn":        dependsOnSchema(),
-			"valuesFrom":       valuesFromSchema(),
+			"valuesFrom":       valuesFromSchema(m),
 			"publish":          publishSchema(),
 		},
 		XValidations: []rule{{
@@ -148,7 +148,7 @@ func tagsSchema() props {
 	return tags
 }
 
-func valuesFromSchema() props {
+func valuesFromSchema(m *model.Model) props {
 	keyRef := func(description string) props {
 		return props{Type: "object", Description: description, Required: []string{"key", "name"}, Properties: map[string]props{
 			"name": textSchema(253, objectNamePattern, "Its name."),
@@ -165,6 +165,7 @@ func valuesFromSchema() props {
 				"name":      textSchema(253, objectNamePattern, "The object's name."),
 				"output":    nonEmpty(textSchema(255, "", "A key of its status.outputs.")),
 			}},
+			"format":          textSchema(1024, `^$|\{\}`, "Text around the value, which takes the place of {}. An empty value stays empty."),
 			"configMapKeyRef": keyRef("A key of a ConfigMap."),
 			"secretKeyRef":    keyRef("A key of a Secret that has the label " + v1alpha1.LabelInput + `: "true". It can only fill a secret field.`),
 		},
@@ -172,6 +173,10 @@ func valuesFromSchema() props {
 			Rule:    "[has(self.outputRef), has(self.configMapKeyRef), has(self.secretKeyRef)].exists_one(given, given)",
 			Message: "give exactly one of outputRef, configMapKeyRef and secretKeyRef",
 		}},
+	}
+	entry.Properties["secretKeyRef"].Properties["generate"] = flagSchema("Creates the Secret with a random value, if it is missing and there is no stack yet.")
+	if m.Passthrough {
+		entry.Properties["allowExposure"] = flagSchema("Lets the template use this secret in Outputs or Metadata, where whoever can read the stack sees it.")
 	}
 	list := listOf(entry, "Fills fields from other objects. A value from here replaces one in the spec.")
 	list.MaxItems, list.XListType, list.XListMapKeys = new(int64(maxValuesFrom)), new("map"), []string{"targetPath"}

@@ -47,7 +47,7 @@ func NewEnv(spec *model.Field, budget *limit.Budget) (*Env, error) {
 	s.addFields(model.ViewProperties, spec)
 	identity := s.add("the object", map[string]*types.Type{
 		"name": types.StringType, "namespace": types.StringType, "clusterName": types.StringType,
-		"isolated": types.BoolType, "peers": types.NewListType(types.StringType),
+		"isolated": types.BoolType, "peers": types.NewMapType(types.StringType, types.NewListType(types.StringType)),
 		"resolved": types.NewMapType(types.StringType, types.StringType),
 	})
 	return newEnv(s, budget, cel.Variable("object", identity),

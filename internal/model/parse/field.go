@@ -180,16 +180,24 @@ func decodeReference(k *mapping, f *model.Field) {
 			Attaches:     ref.flag("attaches"),
 			DropWhenGone: ref.flag("dropWhenGone"),
 		}
+		if f.Ref.IDPattern, f.Ref.IDRegexp = decodePattern(ref, "idPattern"); f.Ref.IDPattern != "" && !f.Ref.AllowARN {
+			k.p.add(ref.line("idPattern"), "keep one", "%s has idPattern, but allowARN: false takes only names", f.Path)
+		}
 		if n := ref.get("peers"); n != nil {
 			peers := readMapping(k.p, n, "ref.peers of "+f.Path)
-			f.Ref.Peers = model.Peers{Field: peers.requiredText("field", "name a sibling that has ref"), Output: peers.requiredText("output", "name an output of this kind")}
+			f.Ref.Peers = model.Peers{
+				Field: peers.text("field"), Output: peers.requiredText("output", "name an output of this kind"), SameUnlessIsolated: peers.flag("sameUnlessIsolated"),
+			}
 			peers.done()
 		}
 		ref.done()
 	}
 	if n := k.get("from"); n != nil {
 		from := readMapping(k.p, n, "from of "+f.Path)
-		f.From = &model.From{Field: from.requiredText("field", "name a sibling that has ref"), Output: from.requiredText("output", outputHint)}
+		f.From = &model.From{Field: from.requiredText("field", "name a sibling that has ref"), Spec: from.text("spec")}
+		if f.From.Spec == "" {
+			f.From.Output = from.requiredText("output", outputHint)
+		}
 		from.done()
 	}
 }

@@ -14,9 +14,11 @@ func decodeReach(k *mapping, f *model.Field) {
 	}
 	switch line := k.line("reach"); {
 	case !slices.Contains(model.Reaches, f.Reach):
-		k.p.add(line, "use own, uses, reads, writes, changes or cluster", "there is no reach %q", f.Reach)
+		k.p.add(line, "use own, uses, reads, writes, changes, grants, cluster, dbSnapshot or dbClusterSnapshot", "there is no reach %q", f.Reach)
 	case f.Secret:
 		k.p.add(line, "remove one", "%s is a secret, so what it names cannot be judged or shown", f.Path)
+	case f.Reach.IsSnapshot() && (f.Items != nil || f.Repeated()):
+		k.p.add(line, "move it to a string outside lists and maps", "%s cannot name a snapshot, as it is no single parameter", f.Path)
 	case f.Items != nil && f.Items.Type != model.String:
 		k.p.add(line, "move it to the field that holds the name", "%s is not a list of strings, so it has no reach", f.Path)
 	case f.Items != nil:
@@ -26,11 +28,9 @@ func decodeReach(k *mapping, f *model.Field) {
 
 // checkReferences judges the keys of ref that concern more than one field.
 func checkReferences(p *problems, spec *model.Field) {
-	for i, f := range spec.Find(func(f *model.Field) bool { return f.Ref != nil && f.Ref.Peers != model.Peers{} }) {
-		if i > 0 || f.Parent != spec {
-			p.add(f.Line, "keep it on one top-level field", "%s cannot have peers, as object.peers is about one source", f.Path)
-		} else if other := spec.Child(f.Ref.Peers.Field); other == nil || other.Ref == nil {
-			p.add(f.Line, "name a sibling that has ref", "the peers of %s are to give %q, which is not a reference", f.Path, f.Ref.Peers.Field)
+	for _, f := range spec.Find(func(f *model.Field) bool { return f.Ref != nil && f.Ref.Peers.Field != "" }) {
+		if other := spec.Child(f.Ref.Peers.Field); other == nil || other.Ref == nil {
+			p.add(f.Line, "name a top-level field that has ref", "%s is to give its peers %q, which is not a reference", f.Path, f.Ref.Peers.Field)
 		}
 	}
 	for _, f := range spec.Find(func(f *model.Field) bool { return f.Ref != nil && f.Ref.DropWhenGone }) {

@@ -7,8 +7,15 @@ import (
 	"strings"
 )
 
-// Unanchor returns the inside of a pattern of the form ^…$.
+// Unanchor returns the inside of a pattern of the form ^…$, or of several such joined by |.
 func Unanchor(pattern string) (inner string, anchored bool) {
+	if first, rest, found := strings.Cut(pattern, "$|^"); found {
+		first, firstAnchored := Unanchor(first + "$")
+		if rest, anchored = Unanchor("^" + rest); firstAnchored && anchored {
+			return first + "|" + rest, true
+		}
+		return "", false
+	}
 	tree, err := syntax.Parse(pattern, syntax.Perl)
 	if err != nil || tree.Op != syntax.OpConcat || !strings.HasPrefix(pattern, "^") || !strings.HasSuffix(pattern, "$") {
 		return "", false

@@ -51,6 +51,7 @@ var primaryIdentifiers = map[string]string{
 	"AWS::ElasticLoadBalancingV2::Listener":     "ListenerArn",
 
 	"AWS::KMS::Key":               "KeyId",
+	"AWS::KMS::Alias":             "AliasName",
 	"AWS::SecretsManager::Secret": "Id",
 	"AWS::Logs::LogGroup":         "LogGroupName",
 	"AWS::SSM::Parameter":         "Name",

@@ -114,7 +114,12 @@ var kinds = map[string]kind{
 	"AWS::RDS::DBCluster": {
 		name: "DBClusterIdentifier", longest: 63, lower: true, conditionalReplacing: "Engine MasterUsername",
 		createOnly: "AvailabilityZones DBSubnetGroupName DatabaseName EngineMode KmsKeyId SnapshotIdentifier StorageEncrypted",
-		attributes: patterns{"Endpoint.Address": "{name}.cluster-{hex}.{region}.rds.{suffix}", "Endpoint.Port": "{port}"},
+		attributes: patterns{
+			"Endpoint.Address": "{name}.cluster-{hex}.{region}.rds.{suffix}", "Endpoint.Port": "{port}",
+			"ReadEndpoint.Address": "{name}.cluster-ro-{hex}.{region}.rds.{suffix}",
+			"DBClusterArn":         "{arn}:rds:{scope}:cluster:{name}", "DBClusterResourceId": "cluster-{HEX}",
+			"MasterUserSecret.SecretArn": "{arn}:secretsmanager:{scope}:secret:rds!cluster-{uuid}-AbCdEf",
+		},
 	},
 	"AWS::RDS::DBSubnetGroup": {name: "DBSubnetGroupName", lower: true},
 
@@ -190,7 +195,17 @@ var kinds = map[string]kind{
 	},
 	"AWS::ElasticLoadBalancingV2::ListenerCertificate": {createOnly: "ListenerArn", untagged: true},
 
+	"AWS::CertificateManager::Certificate": {
+		id:         "{arn}:acm:{scope}:certificate/{uuid}",
+		createOnly: "CertificateAuthorityArn DomainName DomainValidationOptions KeyAlgorithm SubjectAlternativeNames ValidationMethod",
+	},
+	"AWS::Route53::RecordSet": {
+		id: "{Name}", unique: "{HostedZoneId}{HostedZoneName} {Name} {Type} {SetIdentifier}", uniqueIn: "{account}",
+		createOnly: "HostedZoneId HostedZoneName Name", untagged: true,
+	},
+
 	"AWS::KMS::Key":               {id: "{uuid}", attributes: patterns{"Arn": "{arn}:kms:{scope}:key/{id}"}},
+	"AWS::KMS::Alias":             {name: "AliasName", untagged: true},
 	"AWS::SecretsManager::Secret": {name: "Name", id: "{arn}:secretsmanager:{scope}:secret:{name}-AbCdEf"},
 	"AWS::Logs::LogGroup":         {name: "LogGroupName", attributes: patterns{"Arn": "{arn}:logs:{scope}:log-group:{name}:*"}},
 	"AWS::SSM::Parameter":         {name: "Name"},

@@ -181,7 +181,7 @@ func hasAttribute(typ, name string, p core.Properties) bool {
 		return p["Engine"] == "memcached"
 	case "AWS::DynamoDB::Table StreamArn":
 		return p["StreamSpecification"] != nil
-	case "AWS::RDS::DBInstance MasterUserSecret":
+	case "AWS::RDS::DBInstance MasterUserSecret", "AWS::RDS::DBCluster MasterUserSecret":
 		return p["ManageMasterUserPassword"] == "true"
 	}
 	return true

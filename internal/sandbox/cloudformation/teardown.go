@@ -126,6 +126,9 @@ func (o *operation) release(t *teardown, res *resource, status string) {
 			removal.ChangeSet, removal.ChangeSetID = o.changeSet.name, o.changeSet.id
 		}
 		o.s.removals = append(o.s.removals, removal)
+		if snapshot := o.s.Providers[res.typ].Snapshot; snapshot != nil && removal.Snapshot {
+			snapshot(st.forProvider(res))
+		}
 		if removal.Retained {
 			o.s.leaveBehind(st.region, res)
 		}

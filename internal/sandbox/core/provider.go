@@ -29,8 +29,10 @@ type Provider struct {
 	// InUse is why the service would refuse to delete the resource, if it would.
 	InUse func(Resource) error
 	// Empty comes before a stack's Delete, and returns what the stack must wait for, or nil.
-	Empty  func(Resource) *Work
-	Delete func(Resource)
+	Empty func(Resource) *Work
+	// Snapshot keeps a copy of a resource that is about to be deleted.
+	Snapshot func(Resource)
+	Delete   func(Resource)
 }
 
 // Resource is what a provider is told of a stack's resource.

@@ -44,3 +44,16 @@ kind: ElastiCache
 metadata: {name: cache-one-zone}
 spec:
   preferredAvailabilityZone: us-east-1a
+---
+apiVersion: service-operator.aws/v1alpha1
+kind: ElastiCache
+metadata: {name: cache-with-token}
+spec:
+  engine: valkey
+  subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1]
+  vpcSecurityGroupIds: [group-least]
+  kmsKeyID: key-least
+  stack:
+    valuesFrom:
+      - targetPath: authToken
+        secretKeyRef: {name: cache-token, key: token, generate: true}

@@ -31,3 +31,13 @@ spec:
     healthCheckPath: /healthz
     healthyCodes: 200-299
     deregistrationDelaySeconds: 10
+---
+apiVersion: service-operator.aws/v1alpha1
+kind: LoadBalancer
+metadata: {name: balancer-by-names}
+spec:
+  vpcID: vpc-0123456789abcdef0
+  subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1]
+  defaultCertificate: certificate-least
+  certificates: [certificate-fullest]
+  targetGroup: {name: shop, securityGroup: group-least}

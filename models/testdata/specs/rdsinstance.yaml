@@ -40,3 +40,11 @@ metadata:
   name: database-admin
   labels: {service-operator.aws/input: "true"}
 stringData: {password: not-a-real-password}
+---
+apiVersion: service-operator.aws/v1alpha1
+kind: RDSInstance
+metadata: {name: database-restored}
+spec:
+  subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1]
+  snapshot: orders-final
+  databaseName: orders

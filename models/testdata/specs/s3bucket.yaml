@@ -41,3 +41,13 @@ kind: S3Bucket
 metadata: {name: bucket-logs}
 spec:
   accessControl: LogDeliveryWrite
+---
+apiVersion: service-operator.aws/v1alpha1
+kind: S3Bucket
+metadata: {name: bucket-notifying}
+spec:
+  notifications:
+    - {queue: queue-least, prefix: a/, suffix: .png}
+    - {queue: queue-least, events: ["s3:ObjectRemoved:Delete", "s3:ObjectTagging:*"]}
+    - {topic: topic-plain, prefix: b/}
+    - {queue: "arn:aws:sqs:us-east-1:123456789012:theirs", prefix: c/}

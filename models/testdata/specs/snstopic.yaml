@@ -24,3 +24,9 @@ kind: SNSTopic
 metadata: {name: topic-fifo}
 spec:
   fifoTopic: true
+---
+apiVersion: service-operator.aws/v1alpha1
+kind: SNSTopic
+metadata: {name: topic-plain}
+spec:
+  encrypted: false

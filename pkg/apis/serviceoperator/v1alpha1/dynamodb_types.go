@@ -60,7 +60,7 @@ type DynamoDBSpec struct {
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
 	// Infrequent access costs less to store and more to read and write. DynamoDB's default is STANDARD.
 	TableClass string `json:"tableClass,omitempty"`
-	// The ID, ARN or alias of a KMS key, in place of the key that DynamoDB owns.
+	// The name of a KMSKey, or the ID, ARN or alias of a key, in place of the key that DynamoDB owns.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`

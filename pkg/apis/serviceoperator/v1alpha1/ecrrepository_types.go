@@ -40,8 +40,8 @@ type ECRRepositorySpec struct {
 	Lifecycle *ECRRepositoryLifecycle `json:"lifecycle,omitempty"`
 	// Delete the images with the repository. Otherwise deleting the object waits until it is empty.
 	EmptyOnDelete *bool `json:"emptyOnDelete,omitempty"`
-	// The ID, ARN or alias of a KMS key, in place of ECR's own encryption. Changing it replaces the repository,
-	// which then needs a new repositoryName too.
+	// The name of a KMSKey, or the ID, ARN or alias of a key, in place of ECR's own encryption. Changing it replaces
+	// the repository, which then needs a new repositoryName too.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`

@@ -72,8 +72,8 @@ type EKSManagedNodeGroupNode struct {
 	CapacityType string `json:"capacityType,omitempty"`
 	// The size in GiB of the encrypted gp3 volume that holds images and pod data.
 	VolumeSize *int64 `json:"volumeSize,omitempty"`
-	// The KMS key of the volumes; its policy must admit the Auto Scaling service-linked role. The default is the
-	// account's key for EBS.
+	// The key of the volumes, or the name of a KMSKey; its policy must admit the Auto Scaling service-linked role.
+	// The default is the account's key for EBS.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// An EC2 key pair for SSH. No port is opened for it.
 	KeyName string `json:"keyName,omitempty"`

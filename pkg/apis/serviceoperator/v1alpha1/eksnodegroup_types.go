@@ -90,8 +90,8 @@ type EKSNodeGroupNode struct {
 	CapacityType string `json:"capacityType,omitempty"`
 	// The size in GiB of the encrypted gp3 volume that holds images and pod data.
 	VolumeSize *int64 `json:"volumeSize,omitempty"`
-	// The KMS key of the volumes; its policy must admit the Auto Scaling service-linked role. The default is the
-	// account's key for EBS.
+	// The key of the volumes, or the name of a KMSKey; its policy must admit the Auto Scaling service-linked role.
+	// The default is the account's key for EBS.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// An EC2 key pair for SSH. No port is opened for it.
 	KeyName string `json:"keyName,omitempty"`
@@ -146,7 +146,7 @@ type EKSNodeGroupNetworking struct {
 	// Which kind of group controlPlaneSecurityGroup is. Nodes join a Cluster group, and so reach the nodes of other
 	// groups. They stay out of an Additional one, which gets an outbound rule to them instead.
 	ControlPlaneSecurityGroupType string `json:"controlPlaneSecurityGroupType,omitempty"`
-	// More security groups for the nodes.
+	// More security groups for the nodes, as IDs or names of SecurityGroups.
 	SecurityGroups StringList `json:"securityGroups,omitzero"`
 	// Give each node a public IPv4 address. The default is the subnet's setting.
 	AssociatePublicIP *bool `json:"associatePublicIP,omitempty"`

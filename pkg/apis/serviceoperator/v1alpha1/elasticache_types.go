@@ -58,8 +58,8 @@ type ElastiCacheSpec struct {
 	// With preferred, a replication group with TLS takes plain connections too. A running group must pass through
 	// preferred to switch transitEncryption on or off. AWS's default is required.
 	TransitEncryptionMode string `json:"transitEncryptionMode,omitempty"`
-	// The KMS key of a replication group, in place of ElastiCache's own. Changing it replaces the cache, which then
-	// needs a new cacheName too.
+	// The key of a replication group, or the name of a KMSKey, in place of ElastiCache's own. Changing it replaces
+	// the cache, which then needs a new cacheName too.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// Let AWS apply minor versions in the maintenance window.
 	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty"`
@@ -71,7 +71,7 @@ type ElastiCacheSpec struct {
 	CacheSubnetGroupName string `json:"cacheSubnetGroupName,omitempty"`
 	// Subnets to make a subnet group from, in place of cacheSubnetGroupName.
 	Subnets StringList `json:"subnets,omitzero"`
-	// The cache's security groups. The default is the VPC's default group.
+	// The cache's security groups, as IDs or names of SecurityGroups. The default is the VPC's default group.
 	VPCSecurityGroupIDs StringList `json:"vpcSecurityGroupIds,omitzero"`
 	// Where ElastiCache sends its events. The ARN of an unencrypted topic, or the name of such an SNSTopic.
 	NotificationTopicARN string `json:"notificationTopicArn,omitempty"`

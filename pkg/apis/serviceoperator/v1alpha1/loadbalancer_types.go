@@ -14,7 +14,7 @@ import (
 
 // LoadBalancer is an object that runs one CloudFormation stack. An Application Load Balancer that ends TLS and
 // forwards to one target group. It is internal by default. Register targets yourself, for instance with a
-// TargetGroupBinding on the output targetGroupARN.
+// TargetGroupBinding on targetGroup.name or the output targetGroupARN.
 type LoadBalancer struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -41,10 +41,10 @@ type LoadBalancerSpec struct {
 	VPCID string `json:"vpcID,omitempty"`
 	// One subnet in each of two or more zones. Required.
 	Subnets StringList `json:"subnets,omitzero"`
-	// The ARN of the certificate for clients whose host name matches no other. Required.
+	// The certificate for clients whose host name matches no other, as an ARN or the name of a Certificate.
+	// Required.
 	DefaultCertificate string `json:"defaultCertificate,omitempty"`
-	// The ARNs of more certificates, chosen by SNI. Adding or removing one touches no other. AWS's default quota is
-	// 25.
+	// More certificates, chosen by SNI. Adding or removing one touches no other. AWS's default quota is 25.
 	Certificates []string `json:"certificates,omitzero"`
 	// The TLS versions and ciphers on offer.
 	SSLPolicy string `json:"sslPolicy,omitempty"`
@@ -74,13 +74,17 @@ type LoadBalancerSpec struct {
 
 // LoadBalancerTargetGroup is spec.targetGroup of a LoadBalancer.
 type LoadBalancerTargetGroup struct {
+	// The group's name in AWS, by which a TargetGroupBinding can find it. AWS picks one by default. Setting or
+	// changing it makes a new group, and a new group needs a new name.
+	Name string `json:"name,omitempty"`
 	// The port on which targets listen.
 	Port *int64 `json:"port,omitempty"`
 	// The protocol to the targets.
 	Protocol string `json:"protocol,omitempty"`
 	// Whether targets are pods (ip) or nodes (instance).
 	TargetType string `json:"targetType,omitempty"`
-	// The targets' security group, which gets a rule that admits the load balancer on port.
+	// The targets' security group, as an ID or the name of a SecurityGroup. It gets a rule that admits the load
+	// balancer on port.
 	SecurityGroup string `json:"securityGroup,omitempty"`
 	// The path that healthy targets answer.
 	HealthCheckPath string `json:"healthCheckPath,omitempty"`

@@ -88,6 +88,10 @@ type ValueFrom struct {
 	OutputRef       *OutputRef `json:"outputRef,omitempty"`
 	ConfigMapKeyRef *KeyRef    `json:"configMapKeyRef,omitempty"`
 	SecretKeyRef    *KeyRef    `json:"secretKeyRef,omitempty"`
+	// Format is text around the value, which takes the place of {}.
+	Format string `json:"format,omitempty"`
+	// AllowExposure lets a Stack's template use a secret in Outputs or Metadata.
+	AllowExposure bool `json:"allowExposure,omitempty"`
 }
 
 // OutputRef names an output of another object.
@@ -103,6 +107,8 @@ type OutputRef struct {
 type KeyRef struct {
 	Name string `json:"name"`
 	Key  string `json:"key"`
+	// Generate creates a Secret with a random value, if it is missing and there is no stack yet.
+	Generate bool `json:"generate,omitempty"`
 }
 
 // Publish says where outputs go. Each entry replaces the model's entry of that type.

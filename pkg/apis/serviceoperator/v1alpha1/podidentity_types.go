@@ -13,8 +13,9 @@ import (
 // +resourceName=podidentities
 
 // PodIdentity is an object that runs one CloudFormation stack. Gives the pods of one service account access to
-// buckets, queues, topics and tables of their own namespace, through an IAM role and an EKS Pod Identity
-// association. The cluster needs the Pod Identity agent, and only pods that start afterwards get the role.
+// the buckets, queues, topics, tables, databases and keys of their own namespace, through an IAM role and an EKS
+// Pod Identity association. The cluster needs the Pod Identity agent, and only pods that start afterwards get
+// the role. IAM takes 10,240 characters of policy for a role, enough for about 40 grants.
 type PodIdentity struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`
@@ -45,6 +46,17 @@ type PodIdentitySpec struct {
 	Topics []PodIdentityTopicsItem `json:"topics,omitzero"`
 	// The tables to grant.
 	Tables []PodIdentityTablesItem `json:"tables,omitzero"`
+	// The queues whose dead-letter queues to grant.
+	DeadLetterQueues []PodIdentityDeadLetterQueuesItem `json:"deadLetterQueues,omitzero"`
+	// The RDS instances to grant.
+	Databases []PodIdentityDatabasesItem `json:"databases,omitzero"`
+	// The Aurora clusters to grant.
+	AuroraClusters []PodIdentityAuroraClustersItem `json:"auroraClusters,omitzero"`
+	// The keys that pods call KMS with themselves. The key of a granted bucket, queue, topic or table needs no
+	// entry.
+	Keys []PodIdentityKeysItem `json:"keys,omitzero"`
+	// Resources that no object of this namespace stands for. If one has a key of its own, list that too.
+	ARNs []PodIdentityARNsItem `json:"arns,omitzero"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`
 	// A CloudFormationTemplate to run instead of the kind's own template.
@@ -85,6 +97,54 @@ type PodIdentityTablesItem struct {
 	// The name of a DynamoDB in this namespace. Required.
 	Name string `json:"name,omitempty"`
 	// Read gets, queries and scans the table, its indexes and its stream. ReadWrite also changes items.
+	Access string `json:"access,omitempty"`
+}
+
+// PodIdentityDeadLetterQueuesItem is spec.deadLetterQueues[] of a PodIdentity.
+type PodIdentityDeadLetterQueuesItem struct {
+	// The name of an SQSQueue in this namespace that has usedeadletterQueue. Required.
+	Name string `json:"name,omitempty"`
+	// Read consumes messages, which includes deleting them. Write sends them.
+	Access string `json:"access,omitempty"`
+}
+
+// PodIdentityDatabasesItem is spec.databases[] of a PodIdentity.
+type PodIdentityDatabasesItem struct {
+	// The name of an RDSInstance in this namespace. Required.
+	Name string `json:"name,omitempty"`
+	// The database users as whom pods may sign in with an IAM token. The database needs iamAuthentication.
+	Users []string `json:"users,omitzero"`
+	// Let pods read the administrator's password from Secrets Manager, where RDS keeps it if there is no
+	// masterPassword.
+	MasterSecret *bool `json:"masterSecret,omitempty"`
+}
+
+// PodIdentityAuroraClustersItem is spec.auroraClusters[] of a PodIdentity.
+type PodIdentityAuroraClustersItem struct {
+	// The name of an AuroraCluster in this namespace. Required.
+	Name string `json:"name,omitempty"`
+	// The database users as whom pods may sign in with an IAM token. The database needs iamAuthentication.
+	Users []string `json:"users,omitzero"`
+	// Let pods read the administrator's password from Secrets Manager, where RDS keeps it if there is no
+	// masterPassword.
+	MasterSecret *bool `json:"masterSecret,omitempty"`
+}
+
+// PodIdentityKeysItem is spec.keys[] of a PodIdentity.
+type PodIdentityKeysItem struct {
+	// The name of a KMSKey in this namespace. Required.
+	Name string `json:"name,omitempty"`
+	// Read decrypts. Write encrypts, and makes data keys.
+	Access string `json:"access,omitempty"`
+}
+
+// PodIdentityARNsItem is spec.arns[] of a PodIdentity.
+type PodIdentityARNsItem struct {
+	// A bucket or its objects, a table, event bus, stream, key, function, topic, queue, secret or SSM parameter. The
+	// ARN of objects, secrets and parameters may end in *. Required.
+	ARN string `json:"arn,omitempty"`
+	// Read gets or consumes data. Write puts, sends or deletes data, or invokes a function. Neither changes
+	// settings.
 	Access string `json:"access,omitempty"`
 }
 
@@ -180,6 +240,26 @@ func (in *PodIdentitySpec) DeepCopyInto(out *PodIdentitySpec) {
 	for i0 := range in.Tables {
 		in.Tables[i0].DeepCopyInto(&out.Tables[i0])
 	}
+	out.DeadLetterQueues = slices.Clone(in.DeadLetterQueues)
+	for i0 := range in.DeadLetterQueues {
+		in.DeadLetterQueues[i0].DeepCopyInto(&out.DeadLetterQueues[i0])
+	}
+	out.Databases = slices.Clone(in.Databases)
+	for i0 := range in.Databases {
+		in.Databases[i0].DeepCopyInto(&out.Databases[i0])
+	}
+	out.AuroraClusters = slices.Clone(in.AuroraClusters)
+	for i0 := range in.AuroraClusters {
+		in.AuroraClusters[i0].DeepCopyInto(&out.AuroraClusters[i0])
+	}
+	out.Keys = slices.Clone(in.Keys)
+	for i0 := range in.Keys {
+		in.Keys[i0].DeepCopyInto(&out.Keys[i0])
+	}
+	out.ARNs = slices.Clone(in.ARNs)
+	for i0 := range in.ARNs {
+		in.ARNs[i0].DeepCopyInto(&out.ARNs[i0])
+	}
 	out.Stack = in.Stack.DeepCopy()
 	if in.RollbackCount != nil {
 		value := *in.RollbackCount
@@ -253,6 +333,91 @@ func (in *PodIdentityTablesItem) DeepCopy() *PodIdentityTablesItem {
 		return nil
 	}
 	out := new(PodIdentityTablesItem)
+	in.DeepCopyInto(out)
+	return out
+}
+
+// DeepCopyInto copies the receiver into out.
+func (in *PodIdentityDeadLetterQueuesItem) DeepCopyInto(out *PodIdentityDeadLetterQueuesItem) {
+	*out = *in
+}
+
+// DeepCopy returns a copy that shares no memory with the receiver.
+func (in *PodIdentityDeadLetterQueuesItem) DeepCopy() *PodIdentityDeadLetterQueuesItem {
+	if in == nil {
+		return nil
+	}
+	out := new(PodIdentityDeadLetterQueuesItem)
+	in.DeepCopyInto(out)
+	return out
+}
+
+// DeepCopyInto copies the receiver into out.
+func (in *PodIdentityDatabasesItem) DeepCopyInto(out *PodIdentityDatabasesItem) {
+	*out = *in
+	out.Users = slices.Clone(in.Users)
+	if in.MasterSecret != nil {
+		value := *in.MasterSecret
+		out.MasterSecret = &value
+	}
+}
+
+// DeepCopy returns a copy that shares no memory with the receiver.
+func (in *PodIdentityDatabasesItem) DeepCopy() *PodIdentityDatabasesItem {
+	if in == nil {
+		return nil
+	}
+	out := new(PodIdentityDatabasesItem)
+	in.DeepCopyInto(out)
+	return out
+}
+
+// DeepCopyInto copies the receiver into out.
+func (in *PodIdentityAuroraClustersItem) DeepCopyInto(out *PodIdentityAuroraClustersItem) {
+	*out = *in
+	out.Users = slices.Clone(in.Users)
+	if in.MasterSecret != nil {
+		value := *in.MasterSecret
+		out.MasterSecret = &value
+	}
+}
+
+// DeepCopy returns a copy that shares no memory with the receiver.
+func (in *PodIdentityAuroraClustersItem) DeepCopy() *PodIdentityAuroraClustersItem {
+	if in == nil {
+		return nil
+	}
+	out := new(PodIdentityAuroraClustersItem)
+	in.DeepCopyInto(out)
+	return out
+}
+
+// DeepCopyInto copies the receiver into out.
+func (in *PodIdentityKeysItem) DeepCopyInto(out *PodIdentityKeysItem) {
+	*out = *in
+}
+
+// DeepCopy returns a copy that shares no memory with the receiver.
+func (in *PodIdentityKeysItem) DeepCopy() *PodIdentityKeysItem {
+	if in == nil {
+		return nil
+	}
+	out := new(PodIdentityKeysItem)
+	in.DeepCopyInto(out)
+	return out
+}
+
+// DeepCopyInto copies the receiver into out.
+func (in *PodIdentityARNsItem) DeepCopyInto(out *PodIdentityARNsItem) {
+	*out = *in
+}
+
+// DeepCopy returns a copy that shares no memory with the receiver.
+func (in *PodIdentityARNsItem) DeepCopy() *PodIdentityARNsItem {
+	if in == nil {
+		return nil
+	}
+	out := new(PodIdentityARNsItem)
 	in.DeepCopyInto(out)
 	return out
 }

@@ -60,8 +60,8 @@ type RDSInstanceSpec struct {
 	Port *int64 `json:"port,omitempty"`
 	// Subnets in two or more zones. Required.
 	Subnets StringList `json:"subnets,omitzero"`
-	// The database's security groups. The cluster security group admits the cluster's pods. The default is the VPC's
-	// default group.
+	// The database's security groups, as IDs or names of SecurityGroups. The cluster security group admits the
+	// cluster's pods. The default is the VPC's default group.
 	SecurityGroups StringList `json:"securityGroups,omitzero"`
 	// An existing parameter group. The default is the engine's.
 	ParameterGroupName string `json:"parameterGroupName,omitempty"`
@@ -74,8 +74,12 @@ type RDSInstanceSpec struct {
 	// Have RDS refuse to delete the instance. A deleted object waits, with its stack whole, until you set this to
 	// false.
 	DeletionProtection *bool `json:"deletionProtection,omitempty"`
-	// The KMS key of the storage, in place of alias/aws/rds. Changing it replaces the instance.
+	// The key of the storage, or the name of a KMSKey, in place of alias/aws/rds. Changing it replaces the instance.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
+	// The name or ARN of a snapshot to start from. The database takes its encryption, administrator and databases,
+	// and gets a new password. Set engine, masterUsername and databaseName to what it has, and allocatedStorage to
+	// its size or more. Immutable.
+	Snapshot string `json:"snapshot,omitempty"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`
 	// A CloudFormationTemplate to run instead of the kind's own template.
@@ -89,6 +93,8 @@ type RDSInstanceSpec struct {
 
 // The keys of Status.Outputs of a RDSInstance.
 const (
+	// With iamAuthentication, the resource of rds-db:connect, short of a slash and the user's name.
+	RDSInstanceOutputConnectARN = "connectARN"
 	// The first database, if one was named.
 	RDSInstanceOutputDatabaseName = "databaseName"
 	// The database's host.

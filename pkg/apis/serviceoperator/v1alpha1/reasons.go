@@ -108,8 +108,9 @@ const (
 
 // Reasons of Events about what no condition can tell.
 const (
-	ReasonStatusRefused = "StatusRefused"
-	ReasonUnreadable    = "Unreadable"
-	ReasonApproved      = "Approved"
-	ReasonStillInUse    = "StillInUse"
+	ReasonStatusRefused   = "StatusRefused"
+	ReasonUnreadable      = "Unreadable"
+	ReasonApproved        = "Approved"
+	ReasonStillInUse      = "StillInUse"
+	ReasonSecretGenerated = "SecretGenerated"
 )

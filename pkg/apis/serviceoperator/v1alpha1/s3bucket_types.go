@@ -43,7 +43,7 @@ type S3BucketSpec struct {
 	// Refuse requests over plain HTTP, by bucket policy. When the object is deleted this stays with the bucket, and
 	// what accessControl granted does not.
 	RequireTLS *bool `json:"requireTLS,omitempty"`
-	// The ID, ARN or alias of a KMS key for new objects, in place of S3's own encryption.
+	// The name of a KMSKey, or the ID, ARN or alias of a key, for new objects, in place of S3's own encryption.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// Access logs.
 	Logging *S3BucketLogging `json:"logging,omitempty"`
@@ -53,6 +53,10 @@ type S3BucketSpec struct {
 	LifecycleRules []S3BucketLifecycleRulesItem `json:"lifecycleRules,omitzero"`
 	// Which other sites' pages may call the bucket.
 	CORSRules []S3BucketCORSRulesItem `json:"corsRules,omitzero"`
+	// Where S3 reports changes to objects. A queue or topic that is named gets a policy that admits the bucket,
+	// beside the namespace's other buckets and subscriptions that name it; this replaces a policy made by hand. One
+	// given by ARN must admit the bucket already. Its KMSKey, if it has one, needs s3 in allowedServices.
+	Notifications []S3BucketNotificationsItem `json:"notifications,omitzero"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`
 	// A CloudFormationTemplate to run instead of the kind's own template.
@@ -119,6 +123,20 @@ type S3BucketCORSRulesItem struct {
 	ExposedHeaders []string `json:"exposedHeaders,omitzero"`
 	// How many seconds a browser may cache the answer.
 	MaxAge *int64 `json:"maxAge,omitempty"`
+}
+
+// S3BucketNotificationsItem is spec.notifications[] of a S3Bucket.
+type S3BucketNotificationsItem struct {
+	// The name of an SQSQueue in this namespace, or the ARN of a queue. Not a FIFO one.
+	Queue string `json:"queue,omitempty"`
+	// The name of an SNSTopic in this namespace, or the ARN of a topic. Not a FIFO one, and not under AWS's own key.
+	Topic string `json:"topic,omitempty"`
+	// What to report.
+	Events []string `json:"events,omitzero"`
+	// The start of the keys to report.
+	Prefix *string `json:"prefix,omitempty"`
+	// The end of the keys to report.
+	Suffix *string `json:"suffix,omitempty"`
 }
 
 // The keys of Status.Outputs of a S3Bucket.
@@ -218,6 +236,10 @@ func (in *S3BucketSpec) DeepCopyInto(out *S3BucketSpec) {
 	out.CORSRules = slices.Clone(in.CORSRules)
 	for i0 := range in.CORSRules {
 		in.CORSRules[i0].DeepCopyInto(&out.CORSRules[i0])
+	}
+	out.Notifications = slices.Clone(in.Notifications)
+	for i0 := range in.Notifications {
+		in.Notifications[i0].DeepCopyInto(&out.Notifications[i0])
 	}
 	out.Stack = in.Stack.DeepCopy()
 	if in.RollbackCount != nil {
@@ -343,6 +365,30 @@ func (in *S3BucketCORSRulesItem) DeepCopy() *S3BucketCORSRulesItem {
 		return nil
 	}
 	out := new(S3BucketCORSRulesItem)
+	in.DeepCopyInto(out)
+	return out
+}
+
+// DeepCopyInto copies the receiver into out.
+func (in *S3BucketNotificationsItem) DeepCopyInto(out *S3BucketNotificationsItem) {
+	*out = *in
+	out.Events = slices.Clone(in.Events)
+	if in.Prefix != nil {
+		value := *in.Prefix
+		out.Prefix = &value
+	}
+	if in.Suffix != nil {
+		value := *in.Suffix
+		out.Suffix = &value
+	}
+}
+
+// DeepCopy returns a copy that shares no memory with the receiver.
+func (in *S3BucketNotificationsItem) DeepCopy() *S3BucketNotificationsItem {
+	if in == nil {
+		return nil
+	}
+	out := new(S3BucketNotificationsItem)
 	in.DeepCopyInto(out)
 	return out
 }

@@ -41,7 +41,7 @@ type SNSTopicSpec struct {
 	// Encrypt messages at rest, by default with alias/aws/sns. AWS services such as CloudWatch alarms and S3 cannot
 	// publish under that key: for them, set kmsKeyID to a key that admits them, or set this to false.
 	Encrypted *bool `json:"encrypted,omitempty"`
-	// The ID, ARN or alias of a KMS key, in place of alias/aws/sns.
+	// The name of a KMSKey, or the ID, ARN or alias of a key, in place of alias/aws/sns.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`

@@ -55,8 +55,8 @@ type SQSQueueSpec struct {
 	MaxReceiveCount *int64 `json:"maxReceiveCount,omitempty"`
 	// How many seconds the dead-letter queue keeps a message.
 	DeadLetterRetentionPeriod *int64 `json:"deadLetterRetentionPeriod,omitempty"`
-	// The ID, ARN or alias of a KMS key, in place of SQS's own encryption. To receive from SNS, the key's policy
-	// must admit sns.amazonaws.com, which alias/aws/sqs does not.
+	// The name of a KMSKey, or the ID, ARN or alias of a key, in place of SQS's own encryption. To receive from SNS,
+	// the key's policy must admit sns.amazonaws.com, which alias/aws/sqs does not.
 	KMSKeyID string `json:"kmsKeyID,omitempty"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`

@@ -37,8 +37,14 @@ func (f *genericInformer) Lister() cache.GenericLister {
 func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource) (GenericInformer, error) {
 	switch resource {
 	// Group=service-operator.aws, Version=v1alpha1
+	case v1alpha1.SchemeGroupVersion.WithResource("auroraclusters"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().AuroraClusters().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("certificates"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().Certificates().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("cloudformationtemplates"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().CloudFormationTemplates().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("dnsrecords"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().DNSRecords().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("dynamodbs"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().DynamoDBs().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("ecrrepositories"):
@@ -51,6 +57,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().ElastiCaches().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("guardrails"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().Guardrails().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("kmskeys"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().KMSKeys().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("loadbalancers"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().LoadBalancers().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("modeldefinitions"):
@@ -67,6 +75,8 @@ func (f *sharedInformerFactory) ForResource(resource schema.GroupVersionResource
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().SNSTopics().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("sqsqueues"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().SQSQueues().Informer()}, nil
+	case v1alpha1.SchemeGroupVersion.WithResource("securitygroups"):
+		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().SecurityGroups().Informer()}, nil
 	case v1alpha1.SchemeGroupVersion.WithResource("stacks"):
 		return &genericInformer{resource: resource.GroupResource(), informer: f.ServiceOperator().V1alpha1().Stacks().Informer()}, nil
 

@@ -2,6 +2,22 @@
 
 package v1alpha1
 
+// AuroraClusterListerExpansion allows custom methods to be added to
+// AuroraClusterLister.
+type AuroraClusterListerExpansion interface{}
+
+// AuroraClusterNamespaceListerExpansion allows custom methods to be added to
+// AuroraClusterNamespaceLister.
+type AuroraClusterNamespaceListerExpansion interface{}
+
+// CertificateListerExpansion allows custom methods to be added to
+// CertificateLister.
+type CertificateListerExpansion interface{}
+
+// CertificateNamespaceListerExpansion allows custom methods to be added to
+// CertificateNamespaceLister.
+type CertificateNamespaceListerExpansion interface{}
+
 // CloudFormationTemplateListerExpansion allows custom methods to be added to
 // CloudFormationTemplateLister.
 type CloudFormationTemplateListerExpansion interface{}
@@ -9,6 +25,14 @@ type CloudFormationTemplateListerExpansion interface{}
 // CloudFormationTemplateNamespaceListerExpansion allows custom methods to be added to
 // CloudFormationTemplateNamespaceLister.
 type CloudFormationTemplateNamespaceListerExpansion interface{}
+
+// DNSRecordListerExpansion allows custom methods to be added to
+// DNSRecordLister.
+type DNSRecordListerExpansion interface{}
+
+// DNSRecordNamespaceListerExpansion allows custom methods to be added to
+// DNSRecordNamespaceLister.
+type DNSRecordNamespaceListerExpansion interface{}
 
 // DynamoDBListerExpansion allows custom methods to be added to
 // DynamoDBLister.
@@ -53,6 +77,14 @@ type ElastiCacheNamespaceListerExpansion interface{}
 // GuardrailListerExpansion allows custom methods to be added to
 // GuardrailLister.
 type GuardrailListerExpansion interface{}
+
+// KMSKeyListerExpansion allows custom methods to be added to
+// KMSKeyLister.
+type KMSKeyListerExpansion interface{}
+
+// KMSKeyNamespaceListerExpansion allows custom methods to be added to
+// KMSKeyNamespaceLister.
+type KMSKeyNamespaceListerExpansion interface{}
 
 // LoadBalancerListerExpansion allows custom methods to be added to
 // LoadBalancerLister.
@@ -113,6 +145,14 @@ type SQSQueueListerExpansion interface{}
 // SQSQueueNamespaceListerExpansion allows custom methods to be added to
 // SQSQueueNamespaceLister.
 type SQSQueueNamespaceListerExpansion interface{}
+
+// SecurityGroupListerExpansion allows custom methods to be added to
+// SecurityGroupLister.
+type SecurityGroupListerExpansion interface{}
+
+// SecurityGroupNamespaceListerExpansion allows custom methods to be added to
+// SecurityGroupNamespaceLister.
+type SecurityGroupNamespaceListerExpansion interface{}
 
 // StackListerExpansion allows custom methods to be added to
 // StackLister.

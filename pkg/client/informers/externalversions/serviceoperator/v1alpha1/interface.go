@@ -8,8 +8,14 @@ import (
 
 // Interface provides access to all the informers in this group version.
 type Interface interface {
+	// AuroraClusters returns a AuroraClusterInformer.
+	AuroraClusters() TypedAuroraClusterInformer
+	// Certificates returns a CertificateInformer.
+	Certificates() TypedCertificateInformer
 	// CloudFormationTemplates returns a CloudFormationTemplateInformer.
 	CloudFormationTemplates() TypedCloudFormationTemplateInformer
+	// DNSRecords returns a DNSRecordInformer.
+	DNSRecords() TypedDNSRecordInformer
 	// DynamoDBs returns a DynamoDBInformer.
 	DynamoDBs() TypedDynamoDBInformer
 	// ECRRepositories returns a ECRRepositoryInformer.
@@ -22,6 +28,8 @@ type Interface interface {
 	ElastiCaches() TypedElastiCacheInformer
 	// Guardrails returns a GuardrailInformer.
 	Guardrails() TypedGuardrailInformer
+	// KMSKeys returns a KMSKeyInformer.
+	KMSKeys() TypedKMSKeyInformer
 	// LoadBalancers returns a LoadBalancerInformer.
 	LoadBalancers() TypedLoadBalancerInformer
 	// ModelDefinitions returns a ModelDefinitionInformer.
@@ -38,6 +46,8 @@ type Interface interface {
 	SNSTopics() TypedSNSTopicInformer
 	// SQSQueues returns a SQSQueueInformer.
 	SQSQueues() TypedSQSQueueInformer
+	// SecurityGroups returns a SecurityGroupInformer.
+	SecurityGroups() TypedSecurityGroupInformer
 	// Stacks returns a StackInformer.
 	Stacks() TypedStackInformer
 }
@@ -53,9 +63,24 @@ func New(f internalinterfaces.SharedInformerFactory, namespace string, tweakList
 	return &version{factory: f, namespace: namespace, tweakListOptions: tweakListOptions}
 }
 
+// AuroraClusters returns a TypedAuroraClusterInformer.
+func (v *version) AuroraClusters() TypedAuroraClusterInformer {
+	return &auroraClusterInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// Certificates returns a TypedCertificateInformer.
+func (v *version) Certificates() TypedCertificateInformer {
+	return &certificateInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
 // CloudFormationTemplates returns a TypedCloudFormationTemplateInformer.
 func (v *version) CloudFormationTemplates() TypedCloudFormationTemplateInformer {
 	return &cloudFormationTemplateInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// DNSRecords returns a TypedDNSRecordInformer.
+func (v *version) DNSRecords() TypedDNSRecordInformer {
+	return &dNSRecordInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // DynamoDBs returns a TypedDynamoDBInformer.
@@ -86,6 +111,11 @@ func (v *version) ElastiCaches() TypedElastiCacheInformer {
 // Guardrails returns a TypedGuardrailInformer.
 func (v *version) Guardrails() TypedGuardrailInformer {
 	return &guardrailInformer{factory: v.factory, tweakListOptions: v.tweakListOptions}
+}
+
+// KMSKeys returns a TypedKMSKeyInformer.
+func (v *version) KMSKeys() TypedKMSKeyInformer {
+	return &kMSKeyInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // LoadBalancers returns a TypedLoadBalancerInformer.
@@ -126,6 +156,11 @@ func (v *version) SNSTopics() TypedSNSTopicInformer {
 // SQSQueues returns a TypedSQSQueueInformer.
 func (v *version) SQSQueues() TypedSQSQueueInformer {
 	return &sQSQueueInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
+}
+
+// SecurityGroups returns a TypedSecurityGroupInformer.
+func (v *version) SecurityGroups() TypedSecurityGroupInformer {
+	return &securityGroupInformer{factory: v.factory, namespace: v.namespace, tweakListOptions: v.tweakListOptions}
 }
 
 // Stacks returns a TypedStackInformer.

@@ -2,7 +2,13 @@
 
 package v1alpha1
 
+type AuroraClusterExpansion interface{}
+
+type CertificateExpansion interface{}
+
 type CloudFormationTemplateExpansion interface{}
+
+type DNSRecordExpansion interface{}
 
 type DynamoDBExpansion interface{}
 
@@ -15,6 +21,8 @@ type EKSNodeGroupExpansion interface{}
 type ElastiCacheExpansion interface{}
 
 type GuardrailExpansion interface{}
+
+type KMSKeyExpansion interface{}
 
 type LoadBalancerExpansion interface{}
 
@@ -31,5 +39,7 @@ type SNSSubscriptionExpansion interface{}
 type SNSTopicExpansion interface{}
 
 type SQSQueueExpansion interface{}
+
+type SecurityGroupExpansion interface{}
 
 type StackExpansion interface{}

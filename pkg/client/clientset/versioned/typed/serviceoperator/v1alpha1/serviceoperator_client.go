@@ -12,13 +12,17 @@ import (
 
 type ServiceOperatorV1alpha1Interface interface {
 	RESTClient() rest.Interface
+	AuroraClustersGetter
+	CertificatesGetter
 	CloudFormationTemplatesGetter
+	DNSRecordsGetter
 	DynamoDBsGetter
 	ECRRepositoriesGetter
 	EKSManagedNodeGroupsGetter
 	EKSNodeGroupsGetter
 	ElastiCachesGetter
 	GuardrailsGetter
+	KMSKeysGetter
 	LoadBalancersGetter
 	ModelDefinitionsGetter
 	PodIdentitiesGetter
@@ -27,6 +31,7 @@ type ServiceOperatorV1alpha1Interface interface {
 	SNSSubscriptionsGetter
 	SNSTopicsGetter
 	SQSQueuesGetter
+	SecurityGroupsGetter
 	StacksGetter
 }
 
@@ -35,8 +40,20 @@ type ServiceOperatorV1alpha1Client struct {
 	restClient rest.Interface
 }
 
+func (c *ServiceOperatorV1alpha1Client) AuroraClusters(namespace string) AuroraClusterInterface {
+	return newAuroraClusters(c, namespace)
+}
+
+func (c *ServiceOperatorV1alpha1Client) Certificates(namespace string) CertificateInterface {
+	return newCertificates(c, namespace)
+}
+
 func (c *ServiceOperatorV1alpha1Client) CloudFormationTemplates(namespace string) CloudFormationTemplateInterface {
 	return newCloudFormationTemplates(c, namespace)
+}
+
+func (c *ServiceOperatorV1alpha1Client) DNSRecords(namespace string) DNSRecordInterface {
+	return newDNSRecords(c, namespace)
 }
 
 func (c *ServiceOperatorV1alpha1Client) DynamoDBs(namespace string) DynamoDBInterface {
@@ -61,6 +78,10 @@ func (c *ServiceOperatorV1alpha1Client) ElastiCaches(namespace string) ElastiCac
 
 func (c *ServiceOperatorV1alpha1Client) Guardrails() GuardrailInterface {
 	return newGuardrails(c)
+}
+
+func (c *ServiceOperatorV1alpha1Client) KMSKeys(namespace string) KMSKeyInterface {
+	return newKMSKeys(c, namespace)
 }
 
 func (c *ServiceOperatorV1alpha1Client) LoadBalancers(namespace string) LoadBalancerInterface {
@@ -93,6 +114,10 @@ func (c *ServiceOperatorV1alpha1Client) SNSTopics(namespace string) SNSTopicInte
 
 func (c *ServiceOperatorV1alpha1Client) SQSQueues(namespace string) SQSQueueInterface {
 	return newSQSQueues(c, namespace)
+}
+
+func (c *ServiceOperatorV1alpha1Client) SecurityGroups(namespace string) SecurityGroupInterface {
+	return newSecurityGroups(c, namespace)
 }
 
 func (c *ServiceOperatorV1alpha1Client) Stacks(namespace string) StackInterface {

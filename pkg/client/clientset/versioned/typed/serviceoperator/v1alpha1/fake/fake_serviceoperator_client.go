@@ -12,8 +12,20 @@ type FakeServiceOperatorV1alpha1 struct {
 	*testing.Fake
 }
 
+func (c *FakeServiceOperatorV1alpha1) AuroraClusters(namespace string) v1alpha1.AuroraClusterInterface {
+	return newFakeAuroraClusters(c, namespace)
+}
+
+func (c *FakeServiceOperatorV1alpha1) Certificates(namespace string) v1alpha1.CertificateInterface {
+	return newFakeCertificates(c, namespace)
+}
+
 func (c *FakeServiceOperatorV1alpha1) CloudFormationTemplates(namespace string) v1alpha1.CloudFormationTemplateInterface {
 	return newFakeCloudFormationTemplates(c, namespace)
+}
+
+func (c *FakeServiceOperatorV1alpha1) DNSRecords(namespace string) v1alpha1.DNSRecordInterface {
+	return newFakeDNSRecords(c, namespace)
 }
 
 func (c *FakeServiceOperatorV1alpha1) DynamoDBs(namespace string) v1alpha1.DynamoDBInterface {
@@ -38,6 +50,10 @@ func (c *FakeServiceOperatorV1alpha1) ElastiCaches(namespace string) v1alpha1.El
 
 func (c *FakeServiceOperatorV1alpha1) Guardrails() v1alpha1.GuardrailInterface {
 	return newFakeGuardrails(c)
+}
+
+func (c *FakeServiceOperatorV1alpha1) KMSKeys(namespace string) v1alpha1.KMSKeyInterface {
+	return newFakeKMSKeys(c, namespace)
 }
 
 func (c *FakeServiceOperatorV1alpha1) LoadBalancers(namespace string) v1alpha1.LoadBalancerInterface {
@@ -70,6 +86,10 @@ func (c *FakeServiceOperatorV1alpha1) SNSTopics(namespace string) v1alpha1.SNSTo
 
 func (c *FakeServiceOperatorV1alpha1) SQSQueues(namespace string) v1alpha1.SQSQueueInterface {
 	return newFakeSQSQueues(c, namespace)
+}
+
+func (c *FakeServiceOperatorV1alpha1) SecurityGroups(namespace string) v1alpha1.SecurityGroupInterface {
+	return newFakeSecurityGroups(c, namespace)
 }
 
 func (c *FakeServiceOperatorV1alpha1) Stacks(namespace string) v1alpha1.StackInterface {

@@ -1,0 +1,1 @@
+../../charts/aws-operator/crds/certificate.yaml
