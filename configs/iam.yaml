@@ -186,6 +186,8 @@ Resources:
               - cloudformation:DescribeStacks
               - cloudformation:GetTemplateSummary
               - cloudformation:ListStacks
+              - rds:DescribeDBClusterSnapshots
+              - rds:DescribeDBSnapshots
             Resource: "*"
           - Sid: Topic
             Effect: Allow
@@ -310,6 +312,8 @@ Resources:
         Statement:
           - Effect: Allow
             Action:
+              - acm:DescribeCertificate
+              - acm:ListTagsForCertificate
               - autoscaling:Describe*
               - dynamodb:Describe*
               - dynamodb:GetResourcePolicy
@@ -331,9 +335,16 @@ Resources:
               - iam:ListRolePolicies
               - iam:ListRoles
               - kms:DescribeKey
+              - kms:GetKeyPolicy
+              - kms:GetKeyRotationStatus
               - kms:ListAliases
+              - kms:ListResourceTags
               - rds:Describe*
               - rds:ListTagsForResource
+              - route53:GetChange
+              - route53:GetHostedZone
+              - route53:ListHostedZones
+              - route53:ListResourceRecordSets
               - s3:Get*Configuration
               - s3:GetBucket*
               - s3:ListTagsForResource
@@ -364,6 +375,11 @@ Resources:
             Effect: Allow
             Action: [cloudformation:CreateChangeSet]
             Resource: !Sub arn:${AWS::Partition}:cloudformation:*:aws:transform/*
+          - Sid: CertificateAndDNSRecord
+            Effect: Allow
+            Action: [acm:AddTagsToCertificate, acm:DeleteCertificate, acm:RemoveTagsFromCertificate, acm:RequestCertificate,
+              acm:UpdateCertificateOptions, route53:ChangeResourceRecordSets]
+            Resource: "*"
           - Sid: DynamoDB
             Effect: Allow
             Action: [dynamodb:CreateTable, dynamodb:DeleteTable, dynamodb:DeleteResourcePolicy, dynamodb:PutResourcePolicy,
@@ -382,11 +398,16 @@ Resources:
               elasticache:CreateReplicationGroup, elasticache:CreateSnapshot, elasticache:DeleteReplicationGroup,
               elasticache:ModifyReplicationGroup*, elasticache:RemoveTagsFromResource]
             Resource: "*"
+          - Sid: KMSKey
+            Effect: Allow
+            Action: [kms:*Alias, kms:*KeyRotation, kms:CreateKey, kms:DisableKey, kms:EnableKey, kms:PutKeyPolicy, kms:ScheduleKeyDeletion,
+              kms:TagResource, kms:UntagResource, kms:UpdateKeyDescription]
+            Resource: "*"
           - Sid: LoadBalancer
             Effect: Allow
-            Action: [acm:DescribeCertificate, elasticloadbalancing:*]
+            Action: [elasticloadbalancing:*]
             Resource: "*"
-          - Sid: NodeGroupsAndPodIdentity
+          - Sid: NodeGroupsPodIdentityAndSecurityGroup
             Effect: Allow
             Action: [autoscaling:*, ec2:AuthorizeSecurityGroup*, ec2:CreateLaunchTemplate*, ec2:CreateSecurityGroup, ec2:CreateTags,
               ec2:DeleteLaunchTemplate*, ec2:DeleteSecurityGroup, ec2:DeleteTags, ec2:Get*, ec2:ModifyLaunchTemplate,
@@ -397,10 +418,11 @@ Resources:
             Effect: Allow
             Action: [ssm:Get*]
             Resource: !Sub arn:${AWS::Partition}:ssm:*::parameter/aws/service/*
-          - Sid: RDSInstance
+          - Sid: RDSInstanceAndAuroraCluster
             Effect: Allow
-            Action: [rds:*DBSubnetGroup, rds:AddTagsToResource, rds:CreateDBInstance, rds:CreateDBSnapshot, rds:DeleteDBInstance,
-              rds:ModifyDBInstance, rds:RebootDBInstance, rds:RemoveTagsFromResource]
+            Action: [rds:*DBSubnetGroup, rds:AddTagsToResource, rds:CreateDBCluster, rds:CreateDBClusterSnapshot, rds:CreateDBInstance,
+              rds:CreateDBSnapshot, rds:DeleteDBCluster, rds:DeleteDBInstance, rds:ModifyDBCluster, rds:ModifyDBInstance, rds:RebootDBInstance,
+              rds:RemoveTagsFromResource, rds:RestoreDBClusterFromSnapshot, rds:RestoreDBInstanceFromDBSnapshot]
             Resource: "*"
           - Sid: RDSPasswords
             Effect: Allow

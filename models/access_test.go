@@ -1,6 +1,7 @@
 package models_test
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -39,10 +40,11 @@ func TestPodIdentityGrantsOnlyWhatWasAsked(t *testing.T) {
 		table  = "arn:aws:dynamodb:us-east-1:123456789012:table/table-"
 	)
 	keyUses := []string{
-		`{"StringLike":{"kms:EncryptionContext:aws:s3:arn":["` + bucket + `fullest","` + bucket + `fullest/*"]}}`,
-		`{"StringEquals":{"kms:EncryptionContext:aws:sqs:arn":"` + queue + `fullest"}}`,
-		`{"StringEquals":{"kms:EncryptionContext:aws:sns:topicArn":"` + topic + `fullest"}}`,
-		`{"StringEquals":{"kms:EncryptionContext:aws:dynamodb:subscriberId":"123456789012","kms:EncryptionContext:aws:dynamodb:tableName":"table-fullest"}}`,
+		`{"StringLike":{"kms:EncryptionContext:aws:s3:arn":["` + bucket + `least","` + bucket + `fullest","` + bucket + `least/*","` + bucket + `fullest/*"],"kms:ViaService":"s3.*"}}`,
+		`{"StringEquals":{"kms:EncryptionContext:aws:sqs:arn":["` + queue + `least","` + queue + `fullest"]},"StringLike":{"kms:ViaService":"sqs.*"}}`,
+		`{"StringEquals":{"kms:EncryptionContext:aws:sns:topicArn":["` + topic + `fullest"]},"StringLike":{"kms:ViaService":"sns.*"}}`,
+		`{"StringEquals":{"kms:EncryptionContext:aws:dynamodb:subscriberId":"123456789012","kms:EncryptionContext:aws:dynamodb:tableName":["table-fullest"]},` +
+			`"StringLike":{"kms:ViaService":"dynamodb.*"}}`,
 	}
 	for action, want := range map[string][]string{
 		"s3:ListBucket":       {bucket + "least", bucket + "fullest"},
@@ -78,10 +80,42 @@ func TestPodIdentityReadsByDefault(t *testing.T) {
 	expect(t, sample(t, "identity-least").evaluate(t), `Role.Policies: null`)
 	reader := object(t, "PodIdentity", "reader", `{buckets: [{name: a}], queues: [{name: a}], topics: [{name: a}], tables: [{name: a}]}`)
 	policies := cfn.JSON(at(reader.evaluate(t), "Role.Policies"))
-	for _, verb := range []string{":Put", ":Send", ":Publish", ":Update", "Write", "DeleteObject", "DeleteItem", "kms:"} {
+	for _, verb := range []string{":Put", ":Send", ":Publish", ":Update", "Write", "DeleteObject", "DeleteItem", "kms:Generate"} {
 		if strings.Contains(policies, verb) {
 			t.Errorf("a reader's policies hold %q: %s", verb, policies)
 		}
+	}
+}
+
+func TestPodIdentityGrantsDatabasesKeysDeadLettersAndOutsideARNs(t *testing.T) {
+	expect(t, sample(t, "identity-for-data").evaluate(t), `
+		Role.Policies.0.PolicyName: DeadLetterQueues
+		Role.Policies.0.PolicyDocument.Statement.2.Resource: ["arn:aws:sqs:us-east-1:123456789012:queue-fullest-dlq"]
+		Role.Policies.1.PolicyDocument.Statement:
+		  - Effect: Allow
+		    Action: ["rds-db:connect"]
+		    Resource: ["arn:aws:rds-db:us-east-1:123456789012:dbuser:database-fullest/app", "arn:aws:rds-db:us-east-1:123456789012:dbuser:database-fullest/reports"]
+		  - Effect: Allow
+		    Action: ["secretsmanager:DescribeSecret", "secretsmanager:GetSecretValue"]
+		    Resource: ["arn:aws:secretsmanager:us-east-1:123456789012:secret:database-least"]
+		Role.Policies.2.PolicyDocument.Statement.0.Resource: ["arn:aws:rds-db:us-east-1:123456789012:dbuser:aurora-fullest/app"]
+		Role.Policies.3.PolicyDocument.Statement.0: {Effect: Allow, Action: ["kms:Decrypt", "kms:DescribeKey"], Resource: ["arn:aws:kms:us-east-1:123456789012:key/key-least"]}
+		Role.Policies.3.PolicyDocument.Statement.1.Resource: ["arn:aws:kms:us-east-1:123456789012:key/key-fullest"]
+		Role.Policies.4.PolicyDocument.Statement:
+		  - Effect: Allow
+		    Action: ["s3:GetBucketLocation", "s3:GetObject", "s3:GetObjectVersion", "s3:ListBucket"]
+		    Resource: ["arn:aws:s3:::bucket-shared", "arn:aws:s3:::bucket-shared/*"]
+		  - {Effect: Allow, Action: ["sqs:GetQueueUrl", "sqs:SendMessage"], Resource: ["arn:aws:sqs:us-east-1:123456789012:shared"]}`)
+}
+
+func TestTwentyTablesWithKeysFitARole(t *testing.T) {
+	var tables []string
+	for i := range 20 {
+		tables = append(tables, fmt.Sprintf("{name: a-table-with-a-long-name-%d-fullest, access: ReadWrite}", i))
+	}
+	role := object(t, "PodIdentity", "many", "{tables: ["+strings.Join(tables, ",")+"]}").evaluate(t)
+	if size := len(cfn.JSON(at(role, "Role.Policies.0.PolicyDocument"))); size > 10240 || size < 5000 {
+		t.Errorf("the policy has %d characters, and IAM takes 10,240", size)
 	}
 }
 

@@ -101,7 +101,7 @@ func TestNoTemplateAssumesAPartition(t *testing.T) {
 		// What the samples and their references supply is in us-east-1, us-west-2 or, for a bucket, nowhere.
 		rest := strings.NewReplacer(":us-east-1:", "!", ":us-west-2:", "!", "arn:aws:s3:::bucket-", "").Replace(string(text))
 		for _, after := range strings.Split(rest, "arn:aws:")[1:] {
-			if !strings.HasPrefix(strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyz"), "!") {
+			if !strings.HasPrefix(strings.TrimLeft(after, "abcdefghijklmnopqrstuvwxyz-"), "!") {
 				t.Errorf("%s has arn:aws:%.40s in China", m.Metadata.Name, after)
 			}
 		}

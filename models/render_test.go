@@ -99,17 +99,33 @@ var lookups = map[string]string{
 	"node.imageID":                         "ami-1",
 }
 
-// outputOf stands in for the outputs of other objects. Those named *-fullest have a KMS key.
+// outputOf stands in for the outputs of other objects. Those named *-fullest have a KMS key, and a topic is under
+// AWS's own unless it is named *-plain.
 func outputOf(name, output string) (string, bool) {
+	if output == "spec.encrypted" {
+		return strconv.FormatBool(!strings.HasSuffix(name, "-plain")), true
+	}
 	format, ok := map[string]string{
-		"bucketARN": "arn:aws:s3:::%s",
-		"queueARN":  "arn:aws:sqs:us-east-1:123456789012:%s",
-		"queueURL":  "https://sqs.us-east-1.amazonaws.com/123456789012/%s",
-		"topicARN":  "arn:aws:sns:us-east-1:123456789012:%s",
-		"tableARN":  "arn:aws:dynamodb:us-east-1:123456789012:table/%s",
-		"kmsKeyID":  "alias/%s",
+		"deadLetterQueueARN": "arn:aws:sqs:us-east-1:123456789012:%s-dlq",
+		"keyARN":             "arn:aws:kms:us-east-1:123456789012:key/%s",
+		"certificateARN":     "arn:aws:acm:us-east-1:123456789012:certificate/%s",
+		"instanceARN":        "arn:aws:rds:us-east-1:123456789012:db:%s",
+		"clusterARN":         "arn:aws:rds:us-east-1:123456789012:cluster:%s",
+		"connectARN":         "arn:aws:rds-db:us-east-1:123456789012:dbuser:%s",
+		"masterSecretARN":    "arn:aws:secretsmanager:us-east-1:123456789012:secret:%s",
+		"groupID":            "sg-of-%s",
+		"dnsName":            "%s.elb.amazonaws.com",
+		"hostedZoneID":       "zone-of-%s",
+		"bucketARN":          "arn:aws:s3:::%s",
+		"queueARN":           "arn:aws:sqs:us-east-1:123456789012:%s",
+		"queueURL":           "https://sqs.us-east-1.amazonaws.com/123456789012/%s",
+		"topicARN":           "arn:aws:sns:us-east-1:123456789012:%s",
+		"tableARN":           "arn:aws:dynamodb:us-east-1:123456789012:table/%s",
+		"kmsKeyID":           "alias/%s",
 	}[output]
-	return fmt.Sprintf(format, name), ok && (output != "kmsKeyID" || strings.HasSuffix(name, "-fullest"))
+	// The fullest databases have IAM authentication and a password of their own, and the others neither.
+	onlyFullest, fullest := output == "kmsKeyID" || output == "connectARN", strings.HasSuffix(name, "-fullest")
+	return fmt.Sprintf(format, name), ok && (fullest && output != "masterSecretARN" || !fullest && !onlyFullest)
 }
 
 // render does what the operator does before it calls AWS. The override may be empty.
@@ -129,7 +145,7 @@ func (m manifest) render(t *testing.T, override string) (*model.Rendered, error)
 		outside = append(outside, model.Value{Path: reference.TargetPath, Text: text, Ref: true})
 	}
 	if path, ok := at(m.Spec, "stack.valuesFrom.0.targetPath").(string); ok {
-		outside = append(outside, model.Value{Path: path, Text: "from-a-secret", Secret: true})
+		outside = append(outside, model.Value{Path: path, Text: "from-a-secret-of-some-length", Secret: true})
 	}
 	values, err := kind.Merge(m.Spec, outside)
 	if err != nil {

@@ -18,6 +18,9 @@ const (
 	table    = "hashAttribute: {name: id}, "
 	database = "subnets: [subnet-1, subnet-2], "
 	balancer = "vpcID: vpc-1, subnets: [subnet-1, subnet-2], defaultCertificate: 'arn:aws:acm:us-east-1:123456789012:certificate/a', "
+	group    = "vpcID: vpc-1, "
+	record   = "hostedZoneID: Z1, name: a.example.com, "
+	token    = "stack: {valuesFrom: [{secretKeyRef: {name: a, key: b}, targetPath: authToken}]}"
 	fromMap  = "stack: {valuesFrom: [{configMapKeyRef: {name: a, key: b}, targetPath: %s}]}"
 )
 
@@ -110,7 +113,44 @@ func TestTheAPIServerRefusesWhatAWSWould(t *testing.T) {
 		{"S3Bucket", "lifecycleRules: [{id: a, expirationDays: 9, transitions: [{storageClass: GLACIER, days: 9}]}]", "before expirationDays"},
 		{"LoadBalancer", balancer + "loadBalancerName: internal-a", "reserves"},
 		{"LoadBalancer", balancer + "allowedCIDRs: [10.0.0.256/8]", "allowedCIDRs"},
-		{"LoadBalancer", balancer + "certificates: [shop.example.com]", "certificates"},
+		{"LoadBalancer", balancer + "certificates: ['*.example.com']", "certificates"},
+		{"ElastiCache", token, "needs a replication group with TLS"},
+		{"ElastiCache", "engine: valkey, transitEncryption: false, " + token, "needs a replication group with TLS"},
+		{"ElastiCache", "engine: valkey, " + token, ""},
+		{"ElastiCache", "vpcSecurityGroupIds: 'sg-1, Not_A_Name'", "vpcSecurityGroupIds"},
+		{"S3Bucket", "notifications: [{prefix: a}]", "exactly one of queue and topic"},
+		{"S3Bucket", "notifications: [{queue: a}, {topic: b, prefix: x/, events: ['s3:ObjectCreated:Put']}]", "one place only"},
+		{"S3Bucket", "notifications: [{queue: a, suffix: .png}, {topic: b, suffix: .jpg}]", ""},
+		{"S3Bucket", "notifications: [{queue: a, events: ['s3:ObjectRemoved:Delete']}, {queue: b, events: ['s3:ObjectRemoved:DeleteMarkerCreated']}]", ""},
+		{"S3Bucket", "notifications: [{queue: 'arn:aws:sqs:us-east-1:123456789012:a.fifo'}]", "queue"},
+		{"PodIdentity", "databases: [{name: a}]", "grant something"},
+		{"PodIdentity", "auroraClusters: [{name: a, users: ['*']}]", "users"},
+		{"PodIdentity", "arns: [{arn: 'arn:aws:sqs:us-east-1:123456789012:*'}]", "arns[0].arn"},
+		{"PodIdentity", "arns: [{arn: 'arn:aws:iam::123456789012:role/admin'}]", "arns[0].arn"},
+		{"PodIdentity", "arns: [{arn: 'arn:aws:s3:::shared/reports/*'}]", ""},
+		{"RDSInstance", database + "snapshot: a, kmsKeyID: b", "snapshot's key"},
+		{"KMSKey", "alias: alias/aws/s3", "reserves"},
+		{"KMSKey", "rotation: false, rotationPeriodDays: 90", "needs rotation"},
+		{"SecurityGroup", group + "groupName: sg-web", "reserves"},
+		{"SecurityGroup", group + "ingress: [{source: 10.0.0.0/8}]", "need a port"},
+		{"SecurityGroup", group + "ingress: [{source: 10.0.0.1, port: 1}]", "source"},
+		{"SecurityGroup", group + "ingress: [{source: self, protocol: all, port: 1}]", "take none"},
+		{"SecurityGroup", group + "ingress: [{source: self, port: 2, endPort: 1}]", "below port"},
+		{"SecurityGroup", group + "ingress: [{source: self, port: 2}, {source: self, port: 2, description: again}]", "uplicate"},
+		{"SecurityGroup", group + "egress: [{destination: self, port: 2}]", "only an ingress rule"},
+		{"Certificate", "domainName: localhost", "domainName"},
+		{"DNSRecord", record, "give one of"},
+		{"DNSRecord", record + fmt.Sprintf(fromMap, "values"), ""},
+		{"DNSRecord", record + "values: [192.0.2.1], loadBalancer: a", "only one of"},
+		{"DNSRecord", record + "type: CNAME, loadBalancer: a", "the type A"},
+		{"DNSRecord", record + "type: CNAME, values: [a.example.com, b.example.com]", "one value"},
+		{"DNSRecord", record + "values: [b.example.com]", "IPv4 addresses"},
+		{"DNSRecord", record + "type: MX, values: [mail.example.com]", "does not suit the type"},
+		{"DNSRecord", record + `type: TXT, values: ['"a"']`, "leave out the quotes"},
+		{"AuroraCluster", database + "minCapacity: 8", "above maxCapacity"},
+		{"AuroraCluster", database + "maxCapacity: 2.2", "steps of 0.5"},
+		{"AuroraCluster", database + "engine: aurora-mysql, engineVersion: '16.8'", "does not suit the engine"},
+		{"AuroraCluster", database + "instanceClass: db.t4g.micro", "no micro"},
 		{"PodIdentity", "buckets: [{name: 'arn:aws:s3:::theirs'}]", "buckets[0].name"},
 		{"PodIdentity", "buckets: [{name: '*'}]", "buckets[0].name"},
 		{"PodIdentity", "buckets: [{name: a, kmsKeyID: b}]", "kmsKeyID"},
@@ -154,6 +194,11 @@ func TestTheAPIServerRefusesEditsThatAWSCannotMake(t *testing.T) {
 		{"SNSSubscription", "topicName: a, protocol: sqs, endpoint: a", "topicName: b, protocol: sqs, endpoint: a", ""},
 		{"LoadBalancer", balancer, balancer + "scheme: internet-facing", "scheme"},
 		{"RDSInstance", database, database + "engine: mysql", "engine"},
+		{"RDSInstance", database, database + "snapshot: a", "snapshot"},
+		{"AuroraCluster", database + "snapshot: a", database, "snapshot"},
+		{"AuroraCluster", database + "engineVersion: '16.8'", database + "engineVersion: '16.9'", ""},
+		{"AuroraCluster", database + "engineVersion: '16.8'", database + "engineVersion: '17.4'", "allowMajorVersionUpgrade"},
+		{"AuroraCluster", database + "engineVersion: '16.8'", database + "engineVersion: '17.4', allowMajorVersionUpgrade: true", ""},
 	} {
 		name := fmt.Sprint("edit-", i)
 		checkVerdict(t, test.before, tryApply(w, test.kind, name, test.before), "")
@@ -170,6 +215,11 @@ func TestTheRenderRefusesWhatTheAPIServerCannotSee(t *testing.T) {
 		{"SNSSubscription", "topicName: orders.fifo, protocol: email, endpoint: a@example.com", "only to SQS queues"},
 		{"SNSSubscription", "topicName: a, protocol: sqs, endpoint: a, filterPolicyScope: MessageBody", "needs a filterPolicy"},
 		{"SNSSubscription", "topicName: a, protocol: sqs, endpoint: a, filterPolicy: {a: {Ref: 'AWS::AccountId'}}", "Ref"},
+		{"S3Bucket", "notifications: [{queue: orders.fifo}]", "FIFO"},
+		{"S3Bucket", "notifications: [{topic: by-default}]", "AWS's own key"},
+		{"S3Bucket", "notifications: [{topic: topic-fullest}]", ""},
+		{"PodIdentity", "databases: [{name: database-least, users: [app]}]", "iamAuthentication"},
+		{"PodIdentity", "auroraClusters: [{name: aurora-fullest, masterSecret: true}]", "no secret in Secrets Manager"},
 		{"SNSTopic", "displayName: '{{resolve:ssm:password}}'", "resolve"},
 	} {
 		_, err := object(t, test.kind, "name", "{"+test.spec+"}").render(t, "")

@@ -27,7 +27,6 @@ spec:
   instances: 2
   maxCapacity: 16
   backupRetentionDays: 14
-  deletionProtection: true
   iamAuthentication: true
   kmsKeyID: shop
   securityGroups: [data]

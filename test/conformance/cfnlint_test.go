@@ -14,6 +14,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/models"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 	"github.com/aws-operator/aws-operator/test/world"
 )
 
@@ -46,6 +47,7 @@ func generatedTemplates(t *testing.T) map[string]string {
 func deployAll(t *testing.T) map[string]sandbox.Stack {
 	t.Helper()
 	w := world.New(t, world.OwnCluster())
+	w.Kubectl("annotate", "namespace", w.Namespace, v1alpha1.AnnotationAllowARNs+"=*shared", v1alpha1.AnnotationAllowImport+"=*-final")
 	var objects []*world.Object
 	for _, dir := range []string{"examples", "models/testdata/specs"} {
 		paths, _ := filepath.Glob(filepath.Join(w.Path(dir), "*.yaml"))

@@ -75,7 +75,7 @@ func TestOnMoto(t *testing.T) {
 }
 
 // checkProperties reads back what moto's CloudFormation keeps. It cannot check:
-//   - ElastiCache, EKSManagedNodeGroup and SNSSubscription, whose resource types moto lacks;
+//   - AuroraCluster, Certificate, ElastiCache, EKSManagedNodeGroup and SNSSubscription, whose resource types moto lacks;
 //   - access entries, Pod Identity associations and SNI certificates, for the same reason;
 //   - lifecycle hooks, whose actions moto cannot complete;
 //   - FIFO topics, FIFO queues with no name, and a password that RDS manages;
@@ -85,6 +85,7 @@ func checkProperties(t *testing.T, w *world.World, aws awsCLI) {
 	group := aws.run(t, "ec2", "describe-security-groups", "--query", "SecurityGroups[0].GroupId")
 	image := aws.run(t, "ec2", "describe-images", "--owners", "amazon", "--query", "Images[0].ImageId")
 	certificate := aws.run(t, "acm", "request-certificate", "--domain-name", "shop.example.com", "--query", "CertificateArn")
+	zone := strings.TrimPrefix(aws.run(t, "route53", "create-hosted-zone", "--name", "example.com", "--caller-reference", "1", "--query", "HostedZone.Id"), "/hostedzone/")
 	vpc, subnets := network[0], network[1]+","+network[2]
 	w.Apply(`{apiVersion: v1, kind: Secret, metadata: {name: admin, labels: {service-operator.aws/input: "true"}}, stringData: {password: not-a-real-password}}`)
 
@@ -110,6 +111,16 @@ func checkProperties(t *testing.T, w *world.World, aws awsCLI) {
 		}},
 		{"ECRRepository", "images", `{repositoryName: shop/checkout, imageTagMutability: IMMUTABLE}`, []check{
 			{"ecr describe-repositories --repository-names shop/checkout", "repositories[0].imageTagMutability", "IMMUTABLE"},
+		}},
+		{"KMSKey", "vault", `{alias: alias/vault, description: Vault, allowedServices: [s3]}`, []check{
+			{"kms describe-key --key-id alias/vault", "KeyMetadata.[Description, KeyUsage]", "Vault ENCRYPT_DECRYPT"},
+			{"kms get-key-rotation-status --key-id <keyID>", "KeyRotationEnabled", "True"},
+		}},
+		{"SecurityGroup", "data", fmt.Sprintf(`{vpcID: %s, groupName: data, ingress: [{source: 10.0.0.0/16, port: 5432}]}`, vpc), []check{
+			{"ec2 describe-security-groups --group-ids <groupID>", "SecurityGroups[0].[GroupName, IpPermissions[0].ToPort, IpPermissions[0].IpRanges[0].CidrIp]", "data 5432 10.0.0.0/16"},
+		}},
+		{"DNSRecord", "www", fmt.Sprintf(`{hostedZoneID: %s, name: www.example.com, values: [192.0.2.1], ttl: 60}`, zone), []check{
+			{"route53 list-resource-record-sets --hosted-zone-id " + zone, "ResourceRecordSets[?Type=='A'] | [0].[TTL, ResourceRecords[0].Value]", "60 192.0.2.1"},
 		}},
 		{"S3Bucket", "files", `{kmsKeyID: alias/files}`, []check{
 			{"s3api get-bucket-encryption --bucket files",

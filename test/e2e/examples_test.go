@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -8,9 +9,6 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/sns"
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -59,22 +57,8 @@ func TestTheApplicationComesUpInReverseOrderAndGoesAtOnce(t *testing.T) {
 	waitAllReady(objects)
 	wantOperations(t, w, slices.Repeat([]string{"CreateStack"}, len(objects))...)
 
-	var deployment appsv1.Deployment
-	if err := w.Client.Get(t.Context(), client.ObjectKey{Namespace: w.Namespace, Name: "shop"}, &deployment); err != nil {
-		t.Fatal(err)
-	}
-	var variables []string
-	for _, source := range deployment.Spec.Template.Spec.Containers[0].EnvFrom {
-		var configMap corev1.ConfigMap
-		if err := w.Client.Get(t.Context(), client.ObjectKey{Namespace: w.Namespace, Name: source.ConfigMapRef.Name}, &configMap); err != nil {
-			t.Fatal(err)
-		}
-		for key, value := range configMap.Data {
-			variables = append(variables, key+"="+value)
-		}
-	}
-	wantPhrases(t, "the pods' environment", strings.Join(variables, "\n"),
-		"TABLE_NAME=orders", "QUEUE_URL=https://sqs.", "TOPIC_ARN=arn:aws:sns:", "BUCKET_NAME=example-shop-invoices")
+	wantPhrases(t, "the pods' environment", fmt.Sprint(podEnvironment(t, w, "shop")),
+		"TABLE_NAME:orders", "QUEUE_URL:https://sqs.", "TOPIC_ARN:arn:aws:sns:", "BUCKET_NAME:example-shop-invoices")
 
 	w.Kubectl("delete", "aws", "--all")
 	wantStackCount(t, w, 0)

@@ -50,7 +50,8 @@ var otherProperties = map[string][]string{
 	"AWS::EKS::AccessEntry":                 {"eks:*AccessPolicy"},
 	"AWS::ElasticLoadBalancingV2::Listener": {"cognito-idp:*"},
 	"AWS::IAM::Role":                        {"iam:*PermissionsBoundary"},
-	"AWS::RDS::DBInstance":                  {"rds:*Replica*", "rds:*Role*", "rds:Restore*"},
+	"AWS::RDS::DBCluster":                   {"rds:*GlobalCluster", "rds:*HttpEndpoint", "rds:*Role*", "rds:*ToPointInTime"},
+	"AWS::RDS::DBInstance":                  {"rds:*Replica*", "rds:*Role*", "rds:*ToPointInTime"},
 	"AWS::S3::Bucket":                       {"s3:DeleteObject", "s3:PutObject*"},
 }
 
@@ -100,12 +101,12 @@ func TestTheStackRoleHasWhatTheHandlersOfTheBuiltInKindsNeed(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(textOfFile(t, "testdata/handler-permissions.yaml")), &needs); err != nil {
 		t.Fatal(err)
 	}
-	templates, _ := filepath.Glob("../../configs/templates/*.yaml")
+	templates, _ := filepath.Glob("../../models/*.yaml")
 	if len(templates) == 0 {
-		t.Fatal("configs/templates is empty")
+		t.Fatal("models has no model")
 	}
 	for _, template := range templates {
-		for _, match := range regexp.MustCompile(`(?m)^    Type: (AWS::\w+::\w+)$`).FindAllStringSubmatch(textOfFile(t, template), -1) {
+		for _, match := range regexp.MustCompile(`(?m)^        Type: (AWS::\w+::\w+)$`).FindAllStringSubmatch(textOfFile(t, template), -1) {
 			resourceType := match[1]
 			if len(needs[resourceType]) == 0 {
 				t.Errorf("add %s to testdata/handler-permissions.yaml, and its rights to configs/iam.yaml", resourceType)

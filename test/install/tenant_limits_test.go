@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"github.com/aws/aws-sdk-go-v2/service/rds"
 
 	"github.com/aws-operator/aws-operator/internal/notify"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
@@ -31,6 +32,9 @@ var tenantLimits = map[string]func(teams){
 	"Use a `PodIdentity`":               teams.keepAGrant,
 	"Make the operator overwrite":       teams.overwriteAConfigMap,
 	"Put control characters":            teams.sendEscapes,
+	"Restore another namespace's":       teams.restoreAnothersSnapshot,
+	"Grant its pods rights":             teams.grantAnOutsideARN,
+	"Write into a hosted zone":          teams.writeIntoAZone,
 	"Subscribe to a topic by its ARN":   teams.readANeighboursTopic,
 	"Deliver messages or events":        teams.writeToANeighbour,
 	"Add a rule to a security group":    teams.openASecurityGroup,
@@ -166,6 +170,31 @@ func (all teams) keepAGrant() {
 	all.w.Eventually("the grant to end", func() bool { return !strings.Contains(role(), "sqs:") })
 }
 
+func (all teams) restoreAnothersSnapshot() {
+	const subnets = "subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1]"
+	all.blue.create("RDSInstance", "ledger", subnets).WaitReady()
+	all.blue.run("delete", "rdsinstance/ledger")
+	found, err := rds.NewFromConfig(all.w.AWS.Config()).DescribeDBSnapshots(all.t.Context(), &rds.DescribeDBSnapshotsInput{})
+	must(all.t, err)
+	spec := subnets + ", snapshot: " + *found.DBSnapshots[0].DBSnapshotIdentifier
+	all.red.refused(v1alpha1.ReasonImportNotAllowed, "Namespace=red", "RDSInstance", "ledger", spec)
+	all.blue.create("RDSInstance", "ledger", spec).WaitReady()
+}
+
+func (all teams) grantAnOutsideARN() {
+	spec := fmt.Sprintf("arns: [{arn: %q}]", all.blueQueue().Status().Outputs["queueARN"])
+	identity := all.open.refused(invalid, "may not reach", "PodIdentity", "outside", spec)
+	all.w.Kubectl("annotate", "namespace", "open", v1alpha1.AnnotationAllowARNs+"=arn:aws:sqs:*")
+	identity.WaitReady()
+	all.open.refused(invalid, "reserved", "PodIdentity", "spy", `arns: [{arn: "arn:aws:sqs:us-east-1:123456789012:`+notify.TopicName(all.clusterName())+`"}]`)
+	all.w.Kubectl("annotate", "namespace", "open", v1alpha1.AnnotationAllowARNs+"-")
+}
+
+func (all teams) writeIntoAZone() {
+	all.onlyIsolationStops("changes", "DNSRecord", "www", "hostedZoneID: Z123, name: www.example.com, values: [192.0.2.1]")
+	all.onlyIsolationStops("changes", "Certificate", "www", "hostedZoneID: Z123, domainName: www.example.com")
+}
+
 func (all teams) overwriteAConfigMap() {
 	all.w.Kubectl("create", "configmap", "settings", "-n", "open", "--from-literal=a=b")
 	all.open.create("SQSQueue", "settings", "").WaitReason(v1alpha1.ReasonPublishConflict)
@@ -203,6 +232,7 @@ func (all teams) writeToANeighbour() {
 		fmt.Sprintf("topicName: own, protocol: sqs, endpoint: %q", all.blueQueue().Status().Outputs["queueARN"]))
 	all.onlyIsolationStops("writes to", "SNSSubscription", "function", `topicName: own, protocol: lambda, endpoint: "arn:aws:lambda:us-east-1:123456789012:function:blue"`)
 	all.onlyIsolationStops("writes to", "ElastiCache", "cache", fmt.Sprintf("notificationTopicArn: %q", all.blueTopic()))
+	all.onlyIsolationStops("writes to", "S3Bucket", "notifier", fmt.Sprintf("notifications: [{queue: %q}]", all.blueQueue().Status().Outputs["queueARN"]))
 	all.red.create("SNSSubscription", "hook", `topicName: own, protocol: https, endpoint: "https://example.com/hook"`).WaitReady()
 }
 
@@ -210,7 +240,8 @@ func (all teams) openASecurityGroup() {
 	const balancer = `vpcID: vpc-0123456789abcdef0, subnets: [subnet-0123456789abcdef0, subnet-0123456789abcdef1],
 		defaultCertificate: "arn:aws:acm:us-east-1:123456789012:certificate/11111111-1111-4111-8111-111111111111"`
 	all.onlyIsolationStops("changes", "LoadBalancer", "door", balancer+", targetGroup: {securityGroup: sg-0123456789abcdef0}")
-	all.red.create("LoadBalancer", "plain", balancer).WaitReady()
+	all.red.create("SecurityGroup", "pods", "vpcID: vpc-0123456789abcdef0")
+	all.red.create("LoadBalancer", "plain", balancer+", targetGroup: {securityGroup: pods}").WaitReady()
 }
 
 func (all teams) bindInAnotherCluster() {

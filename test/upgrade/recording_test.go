@@ -40,8 +40,8 @@ func lasting(u *unstructured.Unstructured) []string {
 	return all
 }
 
-// newerTemplates has the kinds whose template has been corrected since a release, so that their objects may be Outdated.
-var newerTemplates = map[string]bool{"PodIdentity": true, "EKSNodeGroup": true}
+// newerTemplates has the kinds whose template has changed since a release, so that their objects may be Outdated.
+var newerTemplates = map[string]bool{"PodIdentity": true, "EKSNodeGroup": true, "ElastiCache": true, "RDSInstance": true}
 
 // wantNothingLost checks every revision, since a moment without Ready or outputs is enough to disturb their users.
 func (r recording) wantNothingLost(t *testing.T) {

@@ -54,6 +54,16 @@ AWS::IAM::InstanceProfile: [iam:AddRoleToInstanceProfile, iam:CreateInstanceProf
 AWS::IAM::Role: [iam:AttachRolePolicy, iam:CreateRole, iam:DeleteRole, iam:DeleteRolePermissionsBoundary, iam:DeleteRolePolicy, iam:DetachRolePolicy,
   iam:GetRole, iam:GetRolePolicy, iam:ListAttachedRolePolicies, iam:ListRolePolicies, iam:PutRolePermissionsBoundary, iam:PutRolePolicy, iam:TagRole,
   iam:UntagRole, iam:UpdateAssumeRolePolicy, iam:UpdateRole, iam:UpdateRoleDescription]
+AWS::KMS::Alias: [kms:CreateAlias, kms:DeleteAlias, kms:ListAliases, kms:UpdateAlias]
+AWS::KMS::Key: [kms:CreateKey, kms:DescribeKey, kms:DisableKey, kms:DisableKeyRotation, kms:EnableKey, kms:EnableKeyRotation, kms:GetKeyPolicy,
+  kms:GetKeyRotationStatus, kms:ListResourceTags, kms:PutKeyPolicy, kms:ScheduleKeyDeletion, kms:TagResource, kms:UntagResource,
+  kms:UpdateKeyDescription]
+AWS::RDS::DBCluster: [ec2:DescribeSecurityGroups, iam:CreateServiceLinkedRole, iam:PassRole, rds:AddRoleToDBCluster, rds:AddTagsToResource,
+  rds:CreateDBCluster, rds:CreateDBClusterSnapshot, rds:CreateDBInstance, rds:DeleteDBCluster, rds:DeleteDBInstance, rds:DescribeDBClusterSnapshots,
+  rds:DescribeDBClusters, rds:DescribeDBSnapshots, rds:DescribeDBSubnetGroups, rds:DescribeEvents, rds:DescribeGlobalClusters,
+  rds:DisableHttpEndpoint, rds:EnableHttpEndpoint, rds:ModifyDBCluster, rds:ModifyDBInstance, rds:RemoveFromGlobalCluster,
+  rds:RemoveRoleFromDBCluster, rds:RemoveTagsFromResource, rds:RestoreDBClusterFromSnapshot, rds:RestoreDBClusterToPointInTime,
+  secretsmanager:CreateSecret, secretsmanager:TagResource]
 AWS::RDS::DBInstance: [ec2:DescribeAccountAttributes, ec2:DescribeAvailabilityZones, ec2:DescribeInternetGateways, ec2:DescribeSecurityGroups,
   ec2:DescribeSubnets, ec2:DescribeVpcAttribute, ec2:DescribeVpcs, iam:CreateServiceLinkedRole, iam:GetRole, iam:ListRoles, iam:PassRole,
   kms:CreateGrant, kms:DescribeKey, rds:AddRoleToDBInstance, rds:AddTagsToResource, rds:CreateDBInstance, rds:CreateDBInstanceReadReplica,
@@ -78,13 +88,17 @@ AWS::S3::BucketPolicy: [s3:DeleteBucketPolicy, s3:GetBucketPolicy, s3:PutBucketP
 AWS::SNS::Topic: [iam:GetRole, iam:PassRole, sns:CreateTopic, sns:DeleteTopic, sns:GetDataProtectionPolicy, sns:GetTopicAttributes,
   sns:ListSubscriptionsByTopic, sns:ListTagsForResource, sns:PutDataProtectionPolicy, sns:SetTopicAttributes, sns:Subscribe, sns:TagResource,
   sns:Unsubscribe, sns:UntagResource]
+AWS::SNS::TopicPolicy: [sns:SetTopicAttributes]
 AWS::SQS::Queue: [sqs:CreateQueue, sqs:DeleteQueue, sqs:GetQueueAttributes, sqs:GetQueueUrl, sqs:ListQueueTags, sqs:SetQueueAttributes, sqs:TagQueue,
   sqs:UntagQueue]
 AWS::SQS::QueuePolicy: [sqs:SetQueueAttributes]
 
 # These schemas have no handlers. The actions are the API calls that the resource stands for.
+AWS::CertificateManager::Certificate: [acm:AddTagsToCertificate, acm:DeleteCertificate, acm:DescribeCertificate, acm:RemoveTagsFromCertificate,
+  acm:RequestCertificate, route53:ChangeResourceRecordSets, route53:GetChange]
 AWS::ElastiCache::CacheCluster: [elasticache:AddTagsToResource, elasticache:CreateCacheCluster, elasticache:DeleteCacheCluster,
   elasticache:DescribeCacheClusters, elasticache:ModifyCacheCluster]
 AWS::ElastiCache::ReplicationGroup: [elasticache:CreateReplicationGroup, elasticache:CreateSnapshot, elasticache:DecreaseReplicaCount,
   elasticache:DeleteReplicationGroup, elasticache:DescribeReplicationGroups, elasticache:IncreaseReplicaCount, elasticache:ModifyReplicationGroup]
+AWS::Route53::RecordSet: [route53:ChangeResourceRecordSets, route53:GetChange, route53:GetHostedZone, route53:ListResourceRecordSets]
 AWS::SNS::Subscription: [sns:GetSubscriptionAttributes, sns:SetSubscriptionAttributes, sns:Subscribe, sns:Unsubscribe]
