@@ -146,13 +146,13 @@ func (r Request) fromType(ctx context.Context) (*derive.Draft, error) {
 		if err != nil {
 			return nil, err
 		}
-		return derive.FromType(r.TypeName, offline.DisplayName(r.Schema), data, names)
+		return derive.FromType(r.TypeName, offline.DisplayName(r.Schema), data, derive.TypeOptions{Names: names})
 	}
 	data, err := r.DescribeType(ctx, r.TypeName)
 	if err != nil {
 		return nil, fmt.Errorf("%w; without AWS, give the schema of %s with --schema FILE", err, r.TypeName)
 	}
-	return derive.FromType(r.TypeName, "the schema of "+r.TypeName, data, names)
+	return derive.FromType(r.TypeName, "the schema of "+r.TypeName, data, derive.TypeOptions{Names: names})
 }
 
 // addKind adds a model's files, each in the folder given for it. Without a folder there is no example.

@@ -16,6 +16,8 @@ type Draft struct {
 	// Source is the model's file.
 	Source []byte
 	Model  *model.Model
+	// Policy is the IAM policy that the stack role needs, if that is known.
+	Policy []byte
 	// Warnings say what could not be carried over, and what may fail in AWS.
 	Warnings []*template.Error
 }
@@ -36,8 +38,8 @@ func withHeader(body []byte) []byte {
 	return append(fmt.Appendf(nil, "# Drafted by aws-operator generate (%x), and yours to edit.\n", sum[:6]), body...)
 }
 
-// Unedited reports whether a file is a Draft's Source, just as it was written.
+// Unedited reports whether a file is a Draft's Source or Policy, just as it was written.
 func Unedited(source []byte) bool {
 	_, body, _ := bytes.Cut(source, []byte("\n"))
-	return bytes.Equal(source, withHeader(body))
+	return bytes.Equal(source, withHeader(body)) || uneditedPolicy(source)
 }

@@ -12,7 +12,7 @@ type schema struct {
 	root     *template.Node
 	typeName string
 	// These hold paths such as Endpoint/Address, with * for the items of a list.
-	readOnly, createOnly, writeOnly, deprecated map[string]bool
+	readOnly, createOnly, writeOnly, deprecated, identifiers map[string]bool
 	// definitions saves a search for each reference.
 	definitions map[string]*template.Node
 }
@@ -46,6 +46,7 @@ func readSchema(filename string, data []byte) (*schema, error) {
 		root: root, typeName: root.Get("typeName").Text, definitions: map[string]*template.Node{},
 		readOnly: paths(root.Get("readOnlyProperties")), createOnly: paths(root.Get("createOnlyProperties")),
 		writeOnly: paths(root.Get("writeOnlyProperties")), deprecated: paths(root.Get("deprecatedProperties")),
+		identifiers: paths(root.Get("primaryIdentifier")),
 	}
 	for _, definition := range root.Get("definitions").Entries() {
 		s.definitions["#/definitions/"+definition.Key] = definition.Value

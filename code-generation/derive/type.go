@@ -25,10 +25,19 @@ func CheckTypeName(typeName string) error {
 	return nil
 }
 
+// TypeOptions shape the model of a resource type.
+type TypeOptions struct {
+	Names
+	// AllOutputs makes an output of every attribute, not only of identifiers, ARNs and endpoints.
+	AllOutputs bool
+	// Keep has the logical IDs of outputs that stay in any case.
+	Keep []string
+}
+
 // FromType drafts the model of one resource from its type's schema. Writable properties become fields, create-only
 // ones are immutable, and read-only ones become outputs. What is recursive, or does not fit, becomes free-form.
-func FromType(typeName, filename string, data []byte, names Names) (*Draft, error) {
-	names, err := names.complete()
+func FromType(typeName, filename string, data []byte, options TypeOptions) (*Draft, error) {
+	names, err := options.complete()
 	if err != nil {
 		return nil, err
 	}
@@ -46,12 +55,13 @@ func FromType(typeName, filename string, data []byte, names Names) (*Draft, erro
 	if b.budget < 0 {
 		return nil, &template.Error{File: filename, Message: "the type has too many properties for one kind", Hint: "use the kind Stack"}
 	}
-	writer := resourceWriter{schema: s}
+	addExamples(typeName, fields)
+	writer := resourceWriter{outputWriter: outputWriter{schema: s, fields: fields, options: options}}
 	o := outline{
 		Names: names, fields: fields, stateful: isStateful(typeName),
 		description: cmp.Or(firstSentence(s.root.Get("description").Scalar()), "One "+typeName+"."),
 	}
-	if o.template, err = writer.write(fields); err != nil {
+	if o.template, err = writer.write(); err != nil {
 		return nil, err
 	}
 	source, err := o.print()
@@ -62,7 +72,12 @@ func FromType(typeName, filename string, data []byte, names Names) (*Draft, erro
 	if err != nil {
 		return nil, err
 	}
-	return &Draft{Source: source, Model: m, Warnings: typeWarnings(b, &writer)}, nil
+	w := typeWarnings(b, &writer)
+	policy, err := stackRolePolicy(s, w)
+	if err != nil {
+		return nil, err
+	}
+	return &Draft{Source: source, Model: m, Policy: policy, Warnings: w.list}, nil
 }
 
 // typedFields returns the fields to the greatest depth that fits the budget.
@@ -76,8 +91,16 @@ func typedFields(s *schema) (b *fieldBuilder, fields []*model.Field) {
 	return b, fields
 }
 
-func typeWarnings(b *fieldBuilder, writer *resourceWriter) []*template.Error {
-	w := warnings{file: b.typeName}
+func typeWarnings(b *fieldBuilder, writer *resourceWriter) *warnings {
+	w := &warnings{file: b.typeName}
+	if grantingType.MatchString(b.typeName) {
+		w.add(0, "give the kind to administrators only, or edit the model to fix what it grants",
+			"whoever may write objects of this kind can become an administrator of the AWS account")
+	}
+	if writer.retention != "" {
+		w.add(0, "to change that, edit DeletionPolicy and UpdateReplacePolicy in the model",
+			"deleting or replacing the resource %s, which may go on costing money", writer.retention)
+	}
 	for _, remark := range []struct {
 		paths         []string
 		message, hint string
@@ -88,13 +111,15 @@ func typeWarnings(b *fieldBuilder, writer *resourceWriter) []*template.Error {
 		{b.mutable, "create-only, but in a list, map or secret and so not immutable", "a change to these replaces the resource"},
 		{b.plainSecrets, "in a list or map, and so stored as plain text", "to use a Secret, give each a field of its own with secret: true"},
 		{writer.hidden, "secret, and so not among the outputs", ""},
-		{writer.nested, "attributes that some configurations may lack", "if AWS fails the stack over one, give its output a Condition"},
+		{writer.omitted, "left out of the outputs", "--all-outputs adds them, and a cluster that serves a model with them needs that"},
+		{writer.kept, "outputs only because the earlier model has them", "if no cluster serves that model, delete it and generate again"},
+		{writer.uncertain, "attributes that some configurations may lack", "if AWS fails the stack over one, give its output a Condition"},
 	} {
 		if len(remark.paths) > 0 {
 			w.add(0, remark.hint, "%s: %s", remark.message, abridge(remark.paths))
 		}
 	}
-	return w.list
+	return w
 }
 
 func abridge(paths []string) string {

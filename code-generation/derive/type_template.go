@@ -2,7 +2,6 @@ package derive
 
 import (
 	"cmp"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,11 +10,8 @@ import (
 	"github.com/aws-operator/aws-operator/internal/template"
 )
 
-// Limits of CloudFormation's.
-const (
-	maxParameterBytes = 4096
-	maxOutputs        = 200
-)
+// maxParameterBytes is CloudFormation's limit.
+const maxParameterBytes = 4096
 
 // maxOptionalParameters bounds the conditions that optional parameters bring. cfn-lint tries their combinations.
 const maxOptionalParameters = 20
@@ -25,12 +21,11 @@ var shortText = regexp.MustCompile(`(?i)(Name|Id|Identifier|Arn|Type|Class|Mode|
 
 // resourceWriter writes the template of a model with one resource.
 type resourceWriter struct {
-	*schema
-	logicalID string
+	outputWriter
 	// manyOptional says that optional fields are too many to be parameters.
 	manyOptional bool
-	// hidden and nested are the attributes that were left out as secrets, and those that lie inside another.
-	hidden, nested []string
+	// retention says what becomes of the resource when it is deleted, if it is not simply gone.
+	retention string
 }
 
 func mapping(pairs ...template.Pair) *template.Node {
@@ -47,8 +42,17 @@ func call(function, argument string) *template.Node {
 
 func spelling(f *model.Field) string { return cmp.Or(f.As, model.Capitalize(f.Name)) }
 
+// spelt returns the field of a property, or nil.
+func spelt(fields []*model.Field, property string) *model.Field {
+	if i := slices.IndexFunc(fields, func(f *model.Field) bool { return spelling(f) == property }); i >= 0 {
+		return fields[i]
+	}
+	return nil
+}
+
 // write returns the template. It names the parameters of the fields that cannot have the usual name.
-func (w *resourceWriter) write(fields []*model.Field) (string, error) {
+func (w *resourceWriter) write() (string, error) {
+	fields := w.fields
 	taken, optional := map[string]bool{}, 0
 	for _, f := range fields {
 		taken[spelling(f)] = true
@@ -71,10 +75,17 @@ func (w *resourceWriter) write(fields []*model.Field) (string, error) {
 		w.logicalID = unique(w.logicalID+"Resource", taken)
 	}
 	resource := mapping(pair("Type", template.NewString(w.typeName)))
+	w.retention = protectData(resource, w.typeName, fields)
 	if len(fields) > 0 {
 		resource.Add("Properties", w.properties(fields, "properties", ""))
 	}
-	text, err := mapping(pair("Resources", mapping(pair(w.logicalID, resource))), pair("Outputs", w.outputs(fields))).YAML()
+	outputs, root := w.outputs(), mapping()
+	if len(w.conditions) > 0 {
+		root.Add("Conditions", mapping(w.conditions...))
+	}
+	root.Add("Resources", mapping(pair(w.logicalID, resource)))
+	root.Add("Outputs", outputs)
+	text, err := root.YAML()
 	return string(text), err
 }
 
@@ -131,45 +142,6 @@ func fitsParameter(f *model.Field) bool {
 		return *f.MaxLength <= maxParameterBytes
 	}
 	return shortText.MatchString(f.Name)
-}
-
-// outputs has one output for each read-only property that can be written as text, and one for Ref.
-func (w *resourceWriter) outputs(fields []*model.Field) *template.Node {
-	outputs, taken := mapping(), map[string]bool{}
-	for _, path := range slices.Sorted(maps.Keys(w.readOnly)) {
-		if output := w.output(path, fields); output != nil && len(outputs.Pairs) < maxOutputs-1 {
-			outputs.Add(unique(model.Capitalize(notAlphanumeric.ReplaceAllString(path, "")), taken), output)
-		}
-	}
-	outputs.Add(unique("PhysicalID", taken), mapping(
-		pair("Description", template.NewString("What Ref returns for the resource.")), pair("Value", call("Ref", w.logicalID))))
-	return outputs
-}
-
-// output returns the output of a read-only property, or nil if it can have none.
-func (w *resourceWriter) output(path string, fields []*model.Field) *template.Node {
-	v, attribute := w.at(path), strings.ReplaceAll(path, "/", ".")
-	value := template.NewCall("Fn::GetAtt", template.NewList(template.NewString(w.logicalID), template.NewString(attribute)))
-	switch kind := v.jsonType(); {
-	case kind == "array" && w.view(v.items()).jsonType() == "string":
-		value = template.NewCall("Fn::Join", template.NewList(template.NewString(","), value))
-	case !model.Type(kind).IsScalar():
-		return nil
-	case kind == "string" && (secretName.MatchString(path) || strings.HasSuffix(path, "Secret")):
-		w.hidden = append(w.hidden, path)
-		return nil
-	}
-	description := cmp.Or(firstSentence(v.get("description").Scalar()), "CloudFormation's attribute "+attribute+".")
-	output := mapping(pair("Description", template.NewString(description)), pair("Value", value))
-	if parent, _, nested := strings.Cut(path, "/"); nested {
-		// Asking for a part of something that was not set up fails the stack.
-		if slices.ContainsFunc(fields, func(f *model.Field) bool { return spelling(f) == parent && !f.Required }) {
-			output.Add("Condition", template.NewString("Has"+parent))
-		} else {
-			w.nested = append(w.nested, path)
-		}
-	}
-	return output
 }
 
 // at returns the schema of a property, which is empty if there is none.

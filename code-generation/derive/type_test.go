@@ -16,9 +16,11 @@ import (
 
 const gadget = "Example::Shop::Gadget"
 
+var gadgetOptions = TypeOptions{Names: Names{Kind: "Gadget"}}
+
 func fromSchema(t *testing.T, text string) *Draft {
 	t.Helper()
-	draft, err := FromType(gadget, "s.json", []byte(text), Names{Kind: "Gadget"})
+	draft, err := FromType(gadget, "s.json", []byte(text), gadgetOptions)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,10 +44,10 @@ source: {as: source, fields: {bucket: {type: string}, inline: {type: boolean}}}
 	for _, output := range draft.Model.DeclaredOutputs {
 		outputs = append(outputs, output.Name)
 	}
-	if want := []string{"arn", "loginSerial", "nameServers", "physicalID"}; !slices.Equal(outputs, want) {
+	if want := []string{"arn", "nameServers", "physicalID"}; !slices.Equal(outputs, want) {
 		t.Errorf("got the outputs %v, want %v", outputs, want)
 	}
-	for _, want := range []string{"free-form: Rules[].Not", "pattern of: KMSKeyId", "not immutable: Rules[].Id", "outputs: ClientSecret"} {
+	for _, want := range []string{"free-form: Rules[].Not", "pattern of: KMSKeyId", "not immutable: Rules[].Id", "outputs: ClientSecret", "outputs: Login.Serial; --all-outputs"} {
 		if !strings.Contains(draft.warnings(), want) {
 			t.Errorf("no warning %q in %s", want, draft.warnings())
 		}
@@ -132,7 +134,7 @@ func TestAWrongSchemaIsRefused(t *testing.T) {
 		`{"Resources": {}}`:               "not a CloudFormation resource schema",
 		``:                                "not a CloudFormation resource schema",
 	} {
-		if _, err := FromType(gadget, "s.json", []byte(text), Names{Kind: "Gadget"}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := FromType(gadget, "s.json", []byte(text), gadgetOptions); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", text, err, want)
 		}
 	}
@@ -142,7 +144,7 @@ func FuzzFromType(f *testing.F) {
 	f.Add(testdata(f, "gadget.json"))
 	f.Add(`{"typeName": "` + gadget + `", "properties": {"": {}, "a-b": {"items": {"$ref": "#/properties/a-b"}}, "9": 1}, "readOnlyProperties": [""]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		if draft, err := FromType(gadget, "s.json", []byte(text), Names{Kind: "Gadget"}); err == nil && !Unedited(draft.Source) {
+		if draft, err := FromType(gadget, "s.json", []byte(text), gadgetOptions); err == nil && !Unedited(draft.Source) {
 			t.Errorf("a fresh draft counts as edited:\n%s", draft.Source)
 		}
 	})
