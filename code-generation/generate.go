@@ -1,5 +1,6 @@
 // Package codegen is the generate command: it turns models into files, drafting the model first when it is given
-// a CloudFormation template or resource type. Its output depends on nothing but its input.
+// a CloudFormation template or resource type. Its output depends on nothing but its input and the models
+// that it replaces.
 package codegen
 
 import (
@@ -26,10 +27,16 @@ type Request struct {
 	Models             []string
 	Template, TypeName string
 
-	// Schema is the file with TypeName's schema. Without one, DescribeType is asked.
-	Schema       string
-	DescribeType func(ctx context.Context, typeName string) ([]byte, error)
-	Names        derive.Names
+	// Schema is a file, zip or folder with TypeName's schema. Without one, DescribeType is asked, and then the bundle
+	// at SchemaURL or else AWS's for Region.
+	Schema, SchemaURL string
+	RefreshSchemas    bool
+	DescribeType      func(ctx context.Context, typeName string) ([]byte, error)
+	Region            func(ctx context.Context) (string, error)
+	// Exclude has the types, or patterns, to leave out where TypeName is a pattern.
+	Exclude    []string
+	AllOutputs bool
+	Names      derive.Names
 
 	Out       string
 	Go, Force bool
@@ -43,9 +50,20 @@ func (r Request) Run(ctx context.Context) error {
 	if err := r.check(); err != nil {
 		return err
 	}
-	models, files, warnings, err := r.load(ctx)
+	models, drafts, err := r.load(ctx)
 	if err != nil {
 		return err
+	}
+	files := Files{}
+	var warnings []error
+	for _, draft := range drafts {
+		models, files[modelFile(draft.Model.Kind)] = append(models, draft.Model), draft.Source
+		if draft.Policy != nil {
+			files["iam/"+strings.ToLower(draft.Model.Kind)+".json"] = draft.Policy
+		}
+		for _, warning := range draft.Warnings {
+			warnings = append(warnings, warning)
+		}
 	}
 	for _, m := range models {
 		if err := addKind(files, m, "crds", "templates", "docs", "examples", ""); err != nil {
@@ -73,11 +91,15 @@ func (r Request) Run(ctx context.Context) error {
 	if err := files.Write(r.Out, r.Force); err != nil {
 		return err
 	}
-	for _, warning := range warnings {
+	apply, tooLarge := nextStep(r.Out, drafts)
+	for _, warning := range append(warnings, tooLarge...) {
 		fmt.Fprintln(r.Stderr, "Warning:", warning)
 	}
 	for _, name := range files.Paths() {
 		fmt.Fprintln(r.Stdout, filepath.Join(r.Out, name))
+	}
+	if len(drafts) > 0 {
+		fmt.Fprintln(r.Stderr, "Next:", apply)
 	}
 	return nil
 }
@@ -101,28 +123,21 @@ func (r Request) check() error {
 	case len(r.Models) > 0 && r.Names != derive.Names{}:
 		return errors.New("--kind and --plural go with --from-template and --from-type; a model has its own names")
 	}
-	return nil
+	return r.checkTypeFlags()
 }
 
-// load returns the models, and the file of one that it had to draft.
-func (r Request) load(ctx context.Context) (models []*model.Model, files Files, warnings []error, err error) {
-	var draft *derive.Draft
+// load returns the models that it was given, or those that it had to draft.
+func (r Request) load(ctx context.Context) (models []*model.Model, drafts []*derive.Draft, err error) {
 	switch {
 	case r.Template != "":
-		draft, err = r.fromTemplate()
+		drafts = make([]*derive.Draft, 1)
+		drafts[0], err = r.fromTemplate()
 	case r.TypeName != "":
-		draft, err = r.fromType(ctx)
+		drafts, err = r.fromTypes(ctx)
 	default:
 		models, err = offline.ReadModels(r.Models, r.Stdin)
-		return models, Files{}, nil, err
 	}
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	for _, warning := range draft.Warnings {
-		warnings = append(warnings, warning)
-	}
-	return []*model.Model{draft.Model}, Files{"models/" + strings.ToLower(draft.Model.Kind) + ".yaml": draft.Source}, warnings, nil
+	return models, drafts, err
 }
 
 func (r Request) fromTemplate() (*derive.Draft, error) {
@@ -131,28 +146,6 @@ func (r Request) fromTemplate() (*derive.Draft, error) {
 		return nil, err
 	}
 	return derive.FromTemplate(offline.DisplayName(r.Template), data, r.Names)
-}
-
-func (r Request) fromType(ctx context.Context) (*derive.Draft, error) {
-	if err := derive.CheckTypeName(r.TypeName); err != nil {
-		return nil, err
-	}
-	names := r.Names
-	if names.Kind == "" {
-		names.Kind = DefaultKind(r.TypeName)
-	}
-	if r.Schema != "" {
-		data, err := offline.ReadFile(r.Schema, r.Stdin)
-		if err != nil {
-			return nil, err
-		}
-		return derive.FromType(r.TypeName, offline.DisplayName(r.Schema), data, derive.TypeOptions{Names: names})
-	}
-	data, err := r.DescribeType(ctx, r.TypeName)
-	if err != nil {
-		return nil, fmt.Errorf("%w; without AWS, give the schema of %s with --schema FILE", err, r.TypeName)
-	}
-	return derive.FromType(r.TypeName, "the schema of "+r.TypeName, data, derive.TypeOptions{Names: names})
 }
 
 // addKind adds a model's files, each in the folder given for it. Without a folder there is no example.

@@ -94,7 +94,15 @@ func TestAFailureWritesNothing(t *testing.T) {
 		"cannot be a plural":          {Template: awkward, Names: derive.Names{Kind: "Thing", Plural: "Things"}},
 		"has its own names":           {Models: []string{good}, Names: thing},
 		"not the name of a resource":  {TypeName: "LogGroup"},
-		"denied; without AWS":         {TypeName: "AWS::Logs::LogGroup", DescribeType: denied},
+		"denied; without AWS":         {TypeName: "Example::Shop::Gadget", DescribeType: denied},
+		"not a pattern":               {TypeName: "AWS::[L]ogs::*"},
+		"name one kind":               {TypeName: "AWS::Logs::*", Names: thing},
+		"goes with a pattern":         {TypeName: "AWS::Logs::LogGroup", Exclude: []string{"AWS::*"}},
+		"nothing is downloaded":       {TypeName: "AWS::Logs::LogGroup", Schema: good, RefreshSchemas: true},
+		"with --from-type only":       {Models: []string{good}, AllOutputs: true},
+		"is not a zip or a folder":    {TypeName: "AWS::Logs::*", Schema: good},
+		"missing.zip cannot be read":  {TypeName: "AWS::Logs::*", Schema: "missing.zip"},
+		"must be a URL":               {TypeName: "AWS::Logs::*", SchemaURL: "schemas.zip"},
 	} {
 		r.Out = filepath.Join(t.TempDir(), "out")
 		if _, err := generate(t, r); err == nil || !strings.Contains(err.Error(), want) {

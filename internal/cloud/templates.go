@@ -9,7 +9,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -75,21 +74,4 @@ func (c *Client) TemplateParameters(ctx context.Context, url string) (map[string
 		noEcho[aws.ToString(p.ParameterKey)] = aws.ToBool(p.NoEcho)
 	}
 	return noEcho, nil
-}
-
-// DescribeType fetches the schema of a resource type. An empty region means the SDK's.
-func DescribeType(ctx context.Context, region, typeName string) ([]byte, error) {
-	p, err := NewProvider(ctx, Options{Region: region})
-	if err != nil {
-		return nil, err
-	}
-	if err := p.CheckConfigured(ctx); err != nil {
-		return nil, err
-	}
-	out, err := cloudformation.NewFromConfig(p.guarded(p.Region(), p.own, nil)).DescribeType(ctx,
-		&cloudformation.DescribeTypeInput{Type: types.RegistryTypeResource, TypeName: &typeName})
-	if err != nil {
-		return nil, classify("DescribeType", err)
-	}
-	return []byte(aws.ToString(out.Schema)), nil
 }

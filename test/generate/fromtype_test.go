@@ -1,7 +1,11 @@
 package generate
 
 import (
+	"archive/zip"
 	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -39,5 +43,28 @@ stack: {valuesFrom: [{targetPath: login.password, secretKeyRef: {name: login, ke
 	}
 	if err := gadget.TryPatch("spec: {login: {user: root}}"); err == nil || !strings.Contains(err.Error(), "immutable") {
 		t.Errorf("changing a create-only property: got %v", err)
+	}
+	t.Run("the public schemas", func(t *testing.T) { checkThePublicSchemas(t, w) })
+}
+
+// checkThePublicSchemas generates a type that the sandbox cannot describe, as in the playground and with no account.
+func checkThePublicSchemas(t *testing.T, w *world.World) {
+	mirror := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) {
+		archive := zip.NewWriter(response)
+		defer archive.Close()
+		if file, err := archive.Create("aws-shop-till.json"); err == nil {
+			_, _ = io.WriteString(file, `{"typeName": "AWS::Shop::Till"}`)
+		}
+	}))
+	defer mirror.Close()
+	for cause, env := range map[string][]string{
+		"TypeNotFoundException": nil,
+		"no AWS credentials":    {"AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY="},
+	} {
+		result := w.CLIWith("", world.Env(append(env, "HOME="+t.TempDir(), "XDG_CACHE_HOME="+t.TempDir())...),
+			world.Args("generate", "--from-type", "AWS::Shop::Till", "--schema-url", mirror.URL, "--out", t.TempDir()))
+		if result.ExitCode != 0 || !strings.Contains(result.Stderr, cause) || !strings.Contains(result.Stdout, "models/till.yaml") {
+			t.Errorf("%s: got %+v", cause, result)
+		}
 	}
 }

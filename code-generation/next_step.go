@@ -1,0 +1,47 @@
+package codegen
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	"sigs.k8s.io/yaml"
+
+	"github.com/aws-operator/aws-operator/code-generation/derive"
+)
+
+// nextStep returns the command that applies the drafts, and a warning for each that needs --server-side.
+func nextStep(out string, drafts []*derive.Draft) (command string, warnings []error) {
+	flags, path := "", ""
+	for _, draft := range drafts {
+		path = filepath.Join(out, modelFile(draft.Model.Kind))
+		if !fitsClientSideApply(draft.Source) {
+			flags = "--server-side "
+			warnings = append(warnings, fmt.Errorf(
+				"%s is too large for the %d KiB annotation that kubectl apply records; apply it with --server-side", path, validation.TotalAnnotationSizeLimitB>>10))
+		}
+	}
+	if len(drafts) > 1 {
+		path = filepath.Dir(path)
+	}
+	return "kubectl apply " + flags + "-f " + shellWord(path), warnings
+}
+
+func fitsClientSideApply(manifest []byte) bool {
+	// kubectl's copy also has empty annotations and a line end.
+	const added = len(corev1.LastAppliedConfigAnnotation) + len(`"annotations":{},`+"\n")
+	recorded, err := yaml.YAMLToJSON(manifest)
+	return err == nil && len(recorded)+added <= validation.TotalAnnotationSizeLimitB
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:=@+-]+$`)
+
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
