@@ -55,7 +55,7 @@ func TestTemplatesAreReadFromS3(t *testing.T) {
 		equal(t, *must(client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: new("templates"), Key: new("a b/shop.yaml")})).ContentLength, int64(len(shop)))
 		refused(t, errOf(client.HeadBucket(ctx, &s3.HeadBucketInput{Bucket: new("none")})), "NotFound", "")
 		refused(t, errOf(client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: new("templates")})), "BucketAlreadyOwnedByYou", "")
-		refused(t, errOf(client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: new("templates")})), "NotImplemented", "")
+		refused(t, errOf(client.ListObjectVersions(ctx, &s3.ListObjectVersionsInput{Bucket: new("templates")})), "NotImplemented", "")
 	}
 	for _, prefix := range []string{w.url + "/templates", "https://s3.us-east-1.amazonaws.com/templates", "https://templates.s3.amazonaws.com", "https://templates.s3.us-gov-west-1.amazonaws.com"} {
 		equal(t, len(must(w.cfn.ValidateTemplate(ctx, &cloudformation.ValidateTemplateInput{TemplateURL: new(prefix + "/a%20b/shop.yaml")})).Parameters), 3)

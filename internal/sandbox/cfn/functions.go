@@ -73,7 +73,7 @@ var arity = map[string]int{"Fn::If": 3, "Fn::Join": 2, "Fn::Split": 2, "Fn::Sele
 
 func (e *evaluator) call(fn string, arg any) any {
 	args, _ := arg.([]any)
-	hasDefault := fn == "Fn::FindInMap" && len(args) == 4 && len(e.Transforms) > 0
+	hasDefault := fn == "Fn::FindInMap" && len(args) == 4 && e.extended
 	if n, fixed := arity[fn]; fixed && len(args) != n && !hasDefault {
 		return e.fail("%s requires a list argument with %d elements", fn, n)
 	}
@@ -137,11 +137,16 @@ func (e *evaluator) call(fn string, arg any) any {
 
 func (e *evaluator) extension(fn string, arg any) any {
 	switch {
-	case fn == "Fn::Length" && len(e.Transforms) > 0:
+	case fn == "Fn::Length" && e.extended:
 		items, _ := e.list(fn, arg)
 		return strconv.Itoa(len(items))
-	case fn == "Fn::ToJsonString" && len(e.Transforms) > 0:
+	case fn == "Fn::ToJsonString" && e.extended:
 		return JSON(e.eval(arg))
+	case fn == "Fn::GetStackOutput" && e.world != nil:
+		given := object(e.eval(arg))
+		value, err := e.world.StackOutput(StackOutput{Text(given["StackName"]), Text(given["OutputName"]), Text(given["Region"]), Text(given["RoleArn"])})
+		e.keep(err)
+		return value
 	case fn == "Fn::Transform":
 		return e.fail("the sandbox does not implement Fn::Transform")
 	}

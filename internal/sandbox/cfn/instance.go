@@ -19,7 +19,11 @@ type World interface {
 	// Attribute is Fn::GetAtt, or Ref when name is empty.
 	Attribute(logicalID, name string) (any, error)
 	Import(name string) (string, error)
+	StackOutput(StackOutput) (string, error)
 }
+
+// StackOutput is the argument of Fn::GetStackOutput. Region and RoleARN may be empty.
+type StackOutput struct{ Stack, Output, Region, RoleARN string }
 
 // Instance is a template with values for its parameters.
 type Instance struct {
@@ -137,7 +141,7 @@ func (in *Instance) Resource(id string, world World) (Definition, error) {
 			continue
 		}
 		if key == "DeletionPolicy" || key == "UpdateReplacePolicy" {
-			if _, literal := body[key].(string); !literal && len(in.Transforms) == 0 {
+			if _, literal := body[key].(string); !literal && !in.extended {
 				return d, formatError("Every %s member must be a string.", key)
 			}
 			known := text == "Delete" || text == "Retain" || text == "Snapshot" ||

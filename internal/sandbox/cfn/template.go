@@ -18,16 +18,17 @@ const languageExtensions = "AWS::LanguageExtensions"
 type Template struct {
 	Body        string
 	Description string
-	// Transforms is empty or names AWS::LanguageExtensions, the only transform implemented.
+	// Transforms may name AWS::LanguageExtensions and SAM, the only transforms implemented.
 	Transforms []string
 	// Parameters is sorted by name.
 	Parameters []Parameter
-	// Resources leaves out those that Fn::ForEach makes; an Instance has them.
+	// Resources leaves out those that Fn::ForEach makes; an Instance has them. Without loops, SAM's are written out.
 	Resources map[string]*Resource
 
 	doc                           map[string]any
 	conditions, mappings, outputs map[string]any
-	loops                         bool
+	// extended is true under AWS::LanguageExtensions, and expanded once SAM has rewritten doc.
+	extended, expanded, loops bool
 }
 
 // Resource is a resource as the template declares it.
@@ -90,18 +91,22 @@ func build(body string, doc map[string]any) (*Template, error) {
 	if err := checkSections(doc); err != nil {
 		return nil, err
 	}
-	t := &Template{
-		Body: body, Description: Text(doc["Description"]), Transforms: Strings(doc["Transform"]), doc: doc,
-		conditions: object(doc["Conditions"]), mappings: object(doc["Mappings"]), outputs: object(doc["Outputs"]),
-		Resources: map[string]*Resource{},
-	}
+	t := &Template{Body: body, Description: Text(doc["Description"]), Transforms: Strings(doc["Transform"]), Resources: map[string]*Resource{}}
 	for _, name := range t.Transforms {
-		if name != languageExtensions {
+		if name != languageExtensions && name != samTransform {
 			return nil, errorf("The sandbox does not implement the transform %s", name)
 		}
 	}
-	t.loops = len(t.Transforms) > 0 && hasLoop(doc)
+	t.extended = slices.Contains(t.Transforms, languageExtensions)
+	t.loops = t.extended && hasLoop(doc)
 	var err error
+	// SAM runs on what the loops give.
+	if t.expanded = slices.Contains(t.Transforms, samTransform) && !t.loops; t.expanded {
+		if doc, err = expandSAM(doc); err != nil {
+			return nil, err
+		}
+	}
+	t.doc, t.conditions, t.mappings, t.outputs = doc, object(doc["Conditions"]), object(doc["Mappings"]), object(doc["Outputs"])
 	if t.Parameters, err = readParameters(object(doc["Parameters"])); err != nil {
 		return nil, err
 	}
@@ -113,6 +118,9 @@ func build(body string, doc map[string]any) (*Template, error) {
 		if t.Resources[id], err = readResource(id, object(resources[id])); err != nil {
 			return nil, err
 		}
+		if typ := t.Resources[id].Type; strings.HasPrefix(typ, samPrefix) && !slices.Contains(t.Transforms, samTransform) {
+			return nil, formatError("Unrecognized resource types: [%s]", typ)
+		}
 	}
 	if t.loops {
 		return t, nil // references are checked once the loops are unrolled
@@ -120,9 +128,18 @@ func build(body string, doc map[string]any) (*Template, error) {
 	return t, t.checkReferences()
 }
 
+// Processed is the template as SAM has left it, or the body of one that SAM has not touched.
+func (t *Template) Processed() string {
+	if t.expanded {
+		return JSON(t.doc)
+	}
+	return t.Body
+}
+
 func checkSections(doc map[string]any) error {
+	hasSAM := slices.Contains(Strings(doc["Transform"]), samTransform)
 	for _, key := range sortedKeys(doc) {
-		if !slices.Contains(sections, key) {
+		if !slices.Contains(sections, key) && (key != "Globals" || !hasSAM) {
 			return errorf("Invalid template property or properties [%s]", key)
 		}
 		if path, found := findNull(doc[key]); found && key != "Metadata" {

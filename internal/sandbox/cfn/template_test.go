@@ -9,6 +9,8 @@ import (
 
 type world struct{}
 
+func (world) StackOutput(o cfn.StackOutput) (string, error) { return o.Stack + "." + o.Output, nil }
+
 func (world) Import(name string) (string, error) { return "imported-" + name, nil }
 
 func (world) Attribute(id, name string) (any, error) {

@@ -123,6 +123,13 @@ func (s *CloudFormation) stackForChangeSet(r *core.Request) (*stack, error) {
 }
 
 func (s *CloudFormation) createChangeSet(r *core.Request) error {
+	// CDK always sends these two, also with their defaults.
+	if r.Form.Get("DeploymentConfig.Mode") == "EXPRESS" || r.Flag("DeploymentConfig.DisableRollback") {
+		return core.NotImplemented("a DeploymentConfig other than the default")
+	}
+	if r.Flag("ImportExistingResources") {
+		return core.NotImplemented("the parameter ImportExistingResources of CreateChangeSet")
+	}
 	name := r.Param("ChangeSetName")
 	if err := checkName(name, "changeSetName"); err != nil {
 		return err

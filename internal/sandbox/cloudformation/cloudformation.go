@@ -57,7 +57,7 @@ func New(w *core.World, topics *sns.SNS, buckets *s3.S3, parameters *ssm.SSM) *C
 		"DescribeType":           core.Query("Type TypeName", s.describeType),
 
 		"CreateChangeSet": core.Query(deploymentParameters+"ChangeSetName ChangeSetType ClientToken Description UsePreviousTemplate "+
-			"DeploymentMode OnStackFailure IncludeNestedStacks ResourcesToImport", s.createChangeSet),
+			"DeploymentMode OnStackFailure IncludeNestedStacks ResourcesToImport ImportExistingResources DeploymentConfig", s.createChangeSet),
 		"DescribeChangeSet": core.Query("StackName ChangeSetName IncludePropertyValues NextToken", core.On(s.requestedChangeSet, s.describeChangeSet)),
 		"ExecuteChangeSet": core.Query("StackName ChangeSetName ClientRequestToken DisableRollback RetainExceptOnCreate",
 			s.once(core.On(s.requestedChangeSet, s.executeChangeSet))),

@@ -185,16 +185,34 @@ func (s *CloudFormation) describeStackResources(r *core.Request, st *stack) erro
 func (s *CloudFormation) getTemplate(r *core.Request) error {
 	if r.Form.Has("ChangeSetName") {
 		cs, err := s.requestedChangeSet(r)
-		if err == nil {
-			r.Out.Text("TemplateBody", cs.body)
+		if err != nil {
+			return err
 		}
-		return err
+		return cs.writeTemplate(r, cs.stack)
 	}
 	st, err := s.requestedStack(r)
-	if err == nil {
-		r.Out.Text("TemplateBody", st.body)
+	if err != nil {
+		return err
 	}
-	return err
+	return st.writeTemplate(r, st)
+}
+
+// writeTemplate gives the processed template unless the call asks for the original, as users report of AWS.
+func (d *deployment) writeTemplate(r *core.Request, st *stack) error {
+	body := d.body
+	switch stage := r.Form.Get("TemplateStage"); {
+	case stage != "" && stage != "Original" && stage != "Processed":
+		return core.ConstraintError(stage, "templateStage", "satisfy enum value set: [Processed, Original]")
+	case stage != "Original" && body != "":
+		in, err := d.bind(st)
+		if err != nil {
+			return err
+		}
+		body = in.Processed()
+	}
+	r.Out.Text("TemplateBody", body)
+	r.Out.Strings("StagesAvailable", []string{"Original", "Processed"})
+	return nil
 }
 
 func (s *CloudFormation) summarizedTemplate(r *core.Request) (*cfn.Template, error) {

@@ -198,6 +198,20 @@ var kinds = map[string]kind{
 	"AWS::Lambda::Function":       {name: "FunctionName", createOnly: "PackageType", attributes: patterns{"Arn": "{arn}:lambda:{scope}:function:{name}"}},
 
 	"AWS::CloudFormation::WaitConditionHandle": {untagged: true},
+
+	// What SAM makes of functions, their events and their APIs.
+	"AWS::Lambda::Version": {
+		id: "{arn}:lambda:{scope}:function:{FunctionName}:1", createOnly: "FunctionName", untagged: true, attributes: patterns{"Version": "1"},
+	},
+	"AWS::Lambda::Alias":              {id: "{arn}:lambda:{scope}:function:{FunctionName}:{Name}", createOnly: "FunctionName Name", untagged: true},
+	"AWS::Lambda::LayerVersion":       {id: "{arn}:lambda:{scope}:layer:{LayerName|layer}:1", createOnly: "Content LayerName", untagged: true},
+	"AWS::Lambda::Permission":         {createOnly: "Action FunctionName Principal SourceAccount SourceArn", untagged: true},
+	"AWS::Lambda::EventSourceMapping": {id: "{uuid}", createOnly: "EventSourceArn StartingPosition"},
+	"AWS::ApiGateway::RestApi":        {id: "{hex}"},
+	"AWS::ApiGateway::Deployment":     {id: "{hex}", createOnly: "RestApiId", untagged: true},
+	"AWS::ApiGateway::Stage":          {id: "{StageName}", createOnly: "RestApiId StageName"},
+	"AWS::ApiGatewayV2::Api":          {id: "{hex}", createOnly: "ProtocolType"},
+	"AWS::ApiGatewayV2::Stage":        {id: "{StageName}", createOnly: "ApiId StageName"},
 }
 
 // schema is a resource provider schema from RegisterType.

@@ -261,6 +261,9 @@ func (s *CloudFormation) provision(st *stack, res, old *resource, undoing bool) 
 	if err == nil && old != nil && res.typ == tableType {
 		err = checkIndexUpdate(wanted.Previous, wanted.Properties)
 	}
+	if p := wanted.Properties; err == nil && res.typ == "AWS::Lambda::Function" && s.buckets.Lacks(p.Text("Code.S3Bucket"), p.Text("Code.S3Key")) {
+		err = invalidRequest("Error occurred while GetObject. S3 Error Code: NoSuchKey. S3 Error Message: The specified key does not exist.")
+	}
 	if err == nil && provider.Apply != nil {
 		err = provider.Apply(wanted)
 	}

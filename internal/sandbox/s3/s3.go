@@ -34,11 +34,14 @@ func New(w *core.World) *S3 {
 			r.Out.Element("Error", func() { r.Out.Fields("Code", e.Code, "Message", e.Message, "RequestId", r.ID) })
 		},
 		Actions: map[string]core.Handler{
-			"CreateBucket": s.createBucket,
-			"HeadBucket":   core.On(s.requestedBucket, func(*core.Request, *bucket) error { return nil }),
-			"PutObject":    core.On(s.requestedBucket, s.putObject),
-			"GetObject":    core.On(s.requestedBucket, s.getObject),
-			"HeadObject":   core.On(s.requestedBucket, s.getObject),
+			"CreateBucket":        s.createBucket,
+			"HeadBucket":          core.On(s.requestedBucket, func(*core.Request, *bucket) error { return nil }),
+			"GetBucketLocation":   core.On(s.requestedBucket, getBucketLocation),
+			"GetBucketEncryption": core.On(s.requestedBucket, getBucketEncryption),
+			"ListObjectsV2":       core.On(s.requestedBucket, listObjects),
+			"PutObject":           core.On(s.requestedBucket, s.putObject),
+			"GetObject":           core.On(s.requestedBucket, s.getObject),
+			"HeadObject":          core.On(s.requestedBucket, s.getObject),
 		},
 	}
 	w.Providers["AWS::S3::Bucket"] = core.Provider{
@@ -91,7 +94,9 @@ func identify(r *core.Request) (action, target string, err error) {
 	method := r.HTTP.Method
 	subresources := r.HTTP.URL.Query()
 	subresources.Del("x-id")
-	switch {
+	switch query := bucketQuery(subresources); {
+	case query != "" && key == "" && method == http.MethodGet:
+		return query, name, nil
 	case len(subresources) > 0 || r.HTTP.Header.Get("X-Amz-Copy-Source") != "" || r.HTTP.Header.Get("Range") != "":
 		return method + " " + r.HTTP.URL.RequestURI(), target, nil
 	case key == "" && method == http.MethodPut:
@@ -197,6 +202,12 @@ func (s *S3) TemplateAt(r *core.Request, address string) (string, error) {
 	default:
 		return b.objects[key].Body, nil
 	}
+}
+
+// Lacks reports whether the sandbox has the bucket, and no object of that key in it.
+func (s *S3) Lacks(bucket, key string) bool {
+	b := s.buckets[bucket]
+	return b != nil && b.objects[key] == nil
 }
 
 // Objects lists a bucket's objects, by key.

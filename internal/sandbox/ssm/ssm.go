@@ -12,16 +12,30 @@ import (
 type SSM struct {
 	*core.World
 	parameters map[string]string // empty for a removed one
+	// inStacks has those that stacks have made, as cdk bootstrap does.
+	inStacks map[scopedName]string
+}
+
+type scopedName struct {
+	core.Scope
+	name string
 }
 
 // New adds the service to a world.
 func New(w *core.World) *SSM {
-	s := &SSM{w, map[string]string{}}
+	s := &SSM{w, map[string]string{}, map[scopedName]string{}}
 	w.APIs["ssm"] = &core.API{
 		Identify: core.IdentifyJSON, ErrorBody: core.JSONErrorBody,
 		Throttled: core.BadRequest("ThrottlingException", "Rate exceeded"),
 		Denied:    "AccessDeniedException", Expired: "ExpiredTokenException", DeniedStatus: http.StatusBadRequest,
 		Actions: map[string]core.Handler{"GetParameter": core.JSONAction(s.getParameter)},
+	}
+	w.Providers["AWS::SSM::Parameter"] = core.Provider{
+		Apply: func(res core.Resource) error {
+			s.inStacks[scopedName{res.Scope, res.Name}] = res.Properties.Text("Value")
+			return nil
+		},
+		Delete: func(res core.Resource) { delete(s.inStacks, scopedName{res.Scope, res.Name}) },
 	}
 	return s
 }
@@ -42,10 +56,13 @@ func (s *SSM) SetParameter(name, value string) {
 // Parameter is empty if there is none of that name.
 func (s *SSM) Parameter(scope core.Scope, name string) string {
 	value, set := s.parameters[name]
-	if !set && publicImage.MatchString(name) {
+	switch {
+	case set:
+		return value
+	case publicImage.MatchString(name):
 		return "ami-0" + core.MD5(scope.Region + name)[:16]
 	}
-	return value
+	return s.inStacks[scopedName{scope, name}]
 }
 
 func (s *SSM) getParameter(r *core.Request, in struct {
