@@ -99,6 +99,16 @@ linters:
             - github.com/aws-operator/aws-operator/internal/template
           deny:
             - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
+        awsname:
+          list-mode: lax
+          files: ["**/internal/awsname/**", "!$test"]
+          allow:
+            - github.com/aws-operator/aws-operator/internal/render
+            - github.com/aws-operator/aws-operator/internal/object
+            - github.com/aws-operator/aws-operator/internal/model$
+            - github.com/aws-operator/aws-operator/internal/template
+          deny:
+            - {pkg: github.com/aws-operator/aws-operator/internal/, desc: "imports run one way"}
         base:
           list-mode: lax
           files: ["**/internal/cloud/**", "**/internal/schedule/**", "**/internal/object/**", "!$test"]

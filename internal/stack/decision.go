@@ -47,6 +47,8 @@ type Desired struct {
 	FirstCreateWaits *Problem
 	// Imports is true if the spec names resources to import.
 	Imports bool
+	// NameHolderAdvice is set when the last try found a name taken that another object has, so that no import would help.
+	NameHolderAdvice string
 
 	Deleting        bool
 	Deletion        Deletion

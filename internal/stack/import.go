@@ -93,6 +93,9 @@ func (s situation) importAdvice() string {
 	if s.attempt.Reason == v1alpha1.ReasonImportFailed {
 		return " Each entry of spec.stack.import must name a resource of this account and region that no stack has; a stack lets go of one by DeletionPolicy Retain."
 	}
+	if s.want.NameHolderAdvice != "" {
+		return s.want.NameHolderAdvice
+	}
 	var entries []string
 	for _, m := range nameTaken.FindAllStringSubmatch(s.attempt.Cause, -1) {
 		if m[5] == "" && s.status.Target != nil {

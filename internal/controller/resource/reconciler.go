@@ -121,6 +121,7 @@ func (r *Reconciler) reconcile(ctx context.Context, in request) result {
 
 // decide completes what is desired with what status says is still to be done, and asks stack.Decide.
 func (r *Reconciler) decide(in request, want desired, live *stack.Stack, status *v1alpha1.ObjectStatus) stack.Decision {
+	want.NameHolderAdvice = r.nameHolderAdvice(in, want, status)
 	return stack.Decide(want.withRequests(in, status), live, status, r.Clock.Now())
 }
 
