@@ -60,6 +60,7 @@ type run struct {
 
 	models, objects, others int
 	rendered                []*rendering
+	names                   []nameClaim
 	errs, warnings          []error
 	// unrendered says which valid objects need more than the inputs to be rendered.
 	unrendered []error
@@ -81,6 +82,7 @@ func check(o Options) (*run, error) {
 	r.errs = errs
 	var definitions, templates, objects []Document
 	for _, doc := range docs {
+		r.checkApplySize(doc)
 		switch ours, err := kinds.claims(doc); {
 		case err != nil:
 			r.errs = append(r.errs, err)
@@ -113,6 +115,7 @@ func check(o Options) (*run, error) {
 	for _, doc := range slices.DeleteFunc(objects, r.isGuardrail) {
 		r.errs = append(r.errs, r.checkObject(doc)...)
 	}
+	r.warnings = append(r.warnings, r.sharedNames()...)
 	return r, nil
 }
 

@@ -83,6 +83,10 @@ func (r *run) render(doc Document, m *model.Model, u *unstructured.Unstructured)
 	if violations := r.judge(doc, obj, applies, resolved, output); len(violations) > 0 {
 		return errors.Join(violations...)
 	}
+	if err := r.checkStackTemplate(doc, obj, resolved, output); err != nil {
+		return err
+	}
+	r.noteNames(doc, obj, applies, resolved, output)
 	for path, label := range source.Labels {
 		if name := m.Parameter(path); output.Parameters[name] != "" {
 			output.Parameters[name] = label
