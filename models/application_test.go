@@ -100,8 +100,8 @@ func TestASecurityGroupHasJustItsRules(t *testing.T) {
 func TestANameAndItsWildcardShareOneValidationRecord(t *testing.T) {
 	expect(t, sample(t, "certificate-fullest").evaluate(t), `
 		Certificate.DomainValidationOptions:
-		  - {DomainName: "*.eu.example.com", HostedZoneId: Z0123456789ABCDEFGHIJ}
-		  - {DomainName: example.com, HostedZoneId: Z0123456789ABCDEFGHIJ}`)
+		  - {DomainName: "*.example.com", HostedZoneId: Z0123456789ABCDEFGHIJ}
+		  - {DomainName: "*.eu.example.com", HostedZoneId: Z0123456789ABCDEFGHIJ}`)
 	expect(t, sample(t, "certificate-least").evaluate(t), `{Certificate.ValidationMethod: DNS, Certificate.DomainValidationOptions: null}`)
 }
 

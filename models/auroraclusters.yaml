@@ -33,7 +33,7 @@ spec:
       type: boolean
       default: false
       unused: true
-      description: Let a change of engineVersion cross a major version. That cannot be undone.
+      description: Let an edit change engineVersion to another major version, or set it for the first time. An upgrade cannot be undone.
     autoMinorVersionUpgrade:
       type: boolean
       default: true
@@ -187,9 +187,10 @@ spec:
     - scope: step
       strict: true
       rule: >-
-        self.allowMajorVersionUpgrade || !has(self.engineVersion) || !has(oldSelf.engineVersion) || self.engineVersion == '' ||
-        oldSelf.engineVersion == '' || self.engineVersion.split('.')[0] == oldSelf.engineVersion.split('.')[0]
-      message: a new major version cannot be undone; set allowMajorVersionUpgrade to true with it
+        self.allowMajorVersionUpgrade || !has(self.engineVersion) || self.engineVersion == '' || has(oldSelf.engineVersion) &&
+        (self.engine == 'aurora-mysql' ? self.engineVersion.split('.mysql')[0] == oldSelf.engineVersion.split('.mysql')[0] :
+        self.engineVersion.split('.')[0] == oldSelf.engineVersion.split('.')[0])
+      message: this may be a new major version, which cannot be undone; set allowMajorVersionUpgrade to true with it
       fieldPath: .engineVersion
   template: |
     AWSTemplateFormatVersion: "2010-09-09"

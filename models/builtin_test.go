@@ -111,3 +111,22 @@ func TestNoTemplateAssumesAPartition(t *testing.T) {
 			NodeInstanceRole.AssumeRolePolicyDocument.Statement.0.Principal: {Service: ec2.amazonaws.com.cn}`)
 	}
 }
+
+// After a restore, a secret that is not shown to be empty counts as kept, and AWS's reasons are withheld for its sake.
+func TestAnOutputShowsEachSecretThatIsUnset(t *testing.T) {
+	for kind, m := range builtin(t) {
+		template, err := m.Template()
+		if err != nil {
+			t.Fatal(err)
+		}
+		all := map[string]string{}
+		for _, output := range m.DeclaredOutputs {
+			all[output.LogicalID] = ""
+		}
+		for _, f := range m.Spec.Find(func(f *model.Field) bool { return f.Secret && !f.Required }) {
+			if !slices.Contains(model.EmptyParameters(template.Root, all), f.Parameter) {
+				t.Errorf("%s: no output exists only while %s is empty", kind, f.Path)
+			}
+		}
+	}
+}

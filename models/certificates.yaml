@@ -54,8 +54,8 @@ spec:
           DomainValidationOptions:
             # A name and its wildcard have one record, which Route 53 does not take twice.
             - Fn::Each: >-
-                name in cel.bind(all, ([spec.domainName] + spec.alternativeNames.sort()).distinct(),
-                all.filter(name, has(spec.hostedZoneID) && !(name.startsWith('*.') && name.substring(2) in all)))
+                name in cel.bind(all, [spec.domainName] + spec.alternativeNames.sort(), all.transformList(i, name,
+                has(spec.hostedZoneID) && !all.slice(0, i).exists(earlier, earlier.replace('*.', '') == name.replace('*.', '')), name))
               DomainName: !CEL name
               HostedZoneId: !CEL spec.hostedZoneID
     Outputs:

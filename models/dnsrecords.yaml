@@ -4,7 +4,9 @@ metadata:
   name: dnsrecords
 spec:
   kind: DNSRecord
-  description: A Route 53 record, or an alias to a LoadBalancer. It never takes over a record that exists.
+  description: >-
+    A Route 53 record, or an alias to a LoadBalancer. Give each name and type to one object only: CloudFormation may take over a
+    record that exists, and then deletes it with the stack.
   fields:
     hostedZoneID:
       type: string

@@ -82,7 +82,8 @@ spec:
       maxLength: 128
       description: >-
         The password of a replication group with TLS, from a Secret through stack.valuesFrom: letters, digits and !&#$^<>-.
-        By default whoever reaches the cache may use it.
+        By default whoever reaches the cache may use it. Set it at the start: a later change may wait for approval as a replacement,
+        and AWS may go on accepting what worked before.
     kmsKeyID:
       type: string
       reach: uses
@@ -232,6 +233,7 @@ spec:
       NotMemcached: !Not [!Condition Memcached]
       MemcachedCluster: !And [!Condition Memcached, !Condition Unreplicated]
       FailsOver: !And [!Condition IsAutomaticFailover, !Condition HasReplicas, !Not [!Equals [!Ref Replicas, "0"]]]
+      WithoutAuthToken: !Not [!Condition HasAuthToken]
       WithoutTLS: !Equals [!Ref TransitEncryption, "false"]
     Resources:
       SubnetGroup:
@@ -313,6 +315,8 @@ spec:
         Condition: MemcachedCluster
         Value: !GetAtt ElastiCacheCluster.ConfigurationEndpoint.Port
         Description: The port of Memcached.
+      # AWS masks an empty NoEcho parameter too. After a restore, this shows that there is no password to keep.
+      Passwordless: {Condition: WithoutAuthToken, Value: "true", Description: Present if there is no authToken.}
   outputAliases:
     configurationEndpoint: [ConfigurationEndpointAddress]
   publish:

@@ -94,6 +94,11 @@ spec:
       description: >-
         Where requests go. Changing port, protocol or targetType makes a new group, with a new ARN and no targets, so
         requests fail until you register them again. Set stack.approval to Destructive, and such an edit waits for approval.
+      rules:
+        - rule: >-
+            self.?name.orValue('') == '' || self.name != oldSelf.?name.orValue('') ||
+            self.port == oldSelf.port && self.protocol == oldSelf.protocol && self.targetType == oldSelf.targetType
+          message: this makes a new target group, which needs a new name too
       fields:
         name:
           type: string

@@ -215,7 +215,7 @@ spec:
             default: Read
             description: Read decrypts. Write encrypts, and makes data keys.
     arns:
-      description: Resources that no object of this namespace stands for. If one has a key of its own, list that too.
+      description: Resources that no object of this namespace stands for. If one has a key of its own, list that too, with ReadWrite if pods write.
       maxItems: 20
       key: arn
       example: [{arn: "arn:aws:s3:::example-shared-catalog"}]
@@ -225,12 +225,12 @@ spec:
             type: string
             required: true
             reach: grants
-            pattern: '^arn:[a-z-]+:(s3:::[a-z0-9.-]+(/[A-Za-z0-9/_.=-]*\*?)?|(dynamodb|events|kinesis|kms|lambda|sns|sqs):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.-]+|(secretsmanager|ssm):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.+=@!-]+\*?)$'
+            pattern: '^arn:[a-z-]+:(s3:::[a-z0-9.-]+(/[A-Za-z0-9/_.=-]*\*?)?|kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+|(dynamodb|events|kinesis|lambda|sns|sqs):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.-]+|(secretsmanager|ssm):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.+=@!-]+\*?)$'
             maxLength: 512
             example: arn:aws:s3:::example-shared-catalog
             description: >-
               A bucket or its objects, a table, event bus, stream, key, function, topic, queue, secret or SSM parameter. The ARN of
-              objects, secrets and parameters may end in *.
+              objects, secrets and parameters may end in *. Listing objects takes the whole bucket.
           access:
             type: string
             enum: [Read, Write, ReadWrite]

@@ -175,6 +175,8 @@ spec:
         rules:
           - rule: (self.?queue.orValue('') == '') != (self.?topic.orValue('') == '')
             message: give exactly one of queue and topic
+          - rule: "!self.events.exists(e, e.endsWith('*') && self.events.exists(f, f != e && f.startsWith(e.replace('*', ''))))"
+            message: one of the events already covers another; remove one
         fields:
           queue:
             type: string
@@ -205,8 +207,13 @@ spec:
                 "s3:ObjectRemoved:DeleteMarkerCreated", "s3:ObjectRestore:*", "s3:ObjectTagging:*", "s3:LifecycleExpiration:*",
                 "s3:LifecycleTransition", "s3:IntelligentTiering", "s3:Replication:*"]
             description: What to report.
-          prefix: {type: string, default: "", maxLength: 1024, description: The start of the keys to report.}
-          suffix: {type: string, default: "", maxLength: 1024, description: The end of the keys to report.}
+          prefix:
+            type: string
+            default: ""
+            pattern: &keyPart '^[^ *]*$'
+            maxLength: 1024
+            description: The start of the keys to report. S3 has no wildcard here, and wants a space as + and other special characters URL-encoded.
+          suffix: {type: string, default: "", pattern: *keyPart, maxLength: 1024, description: "The end of the keys to report, written like prefix."}
           queueURL: {type: string, from: {field: queue, output: queueURL}, description: The URL of the SQSQueue.}
           queueKey: {type: string, unused: true, from: {field: queue, output: kmsKeyID}, description: "The SQSQueue's key, if it has one."}
           namedTopic: {type: string, from: {field: topic, output: topicARN}, description: The ARN of the SNSTopic.}

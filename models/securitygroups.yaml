@@ -97,7 +97,7 @@ spec:
           VpcId: !Ref VpcID
           SecurityGroupEgress:
             - Fn::Each: r in spec.egress
-              IpProtocol: &ipProtocol !CEL "r.protocol == 'all' ? '-1' : r.protocol"
+              IpProtocol: !CEL "r.protocol == 'all' ? '-1' : r.protocol == 'icmp' && r.destination.contains(':') ? 'icmpv6' : r.protocol"
               FromPort: &fromPort !CEL "r.protocol == 'all' ? optional.none() : optional.of(r.protocol == 'icmp' ? -1 : r.port)"
               ToPort: &toPort !CEL "r.protocol == 'all' ? optional.none() : optional.of(r.protocol == 'icmp' ? -1 : r.?endPort.orValue(r.port))"
               Description: !CEL r.?description
@@ -116,7 +116,7 @@ spec:
         Type: AWS::EC2::SecurityGroupIngress
         Properties:
           GroupId: !GetAtt Group.GroupId
-          IpProtocol: *ipProtocol
+          IpProtocol: &ipProtocol !CEL "r.protocol == 'all' ? '-1' : r.protocol == 'icmp' && r.source.contains(':') ? 'icmpv6' : r.protocol"
           FromPort: *fromPort
           ToPort: *toPort
           Description: !CEL r.?description

@@ -175,7 +175,7 @@ func TestRDSInstance(t *testing.T) {
 		database := sample(t, "database-fullest")
 		expect(t, database.evaluate(t), `
 			DBInstance.ManageMasterUserPassword: false
-			DBInstance.MasterUserPassword: from-a-secret
+			DBInstance.MasterUserPassword: from-a-secret-of-some-length
 			Outputs.MasterSecretARN: null`)
 		rendered, err := database.render(t, "")
 		if err != nil {

@@ -58,7 +58,7 @@ Parameters:
     Type: String
     Default: ""
     NoEcho: true
-    Description: 'The password of a replication group with TLS, from a Secret through stack.valuesFrom: letters, digits and !&#$^<>-. By default whoever reaches the cache may use it.'
+    Description: 'The password of a replication group with TLS, from a Secret through stack.valuesFrom: letters, digits and !&#$^<>-. By default whoever reaches the cache may use it. Set it at the start: a later change may wait for approval as a replacement, and AWS may go on accepting what worked before.'
   KmsKeyID:
     Type: String
     Default: ""
@@ -149,6 +149,7 @@ Conditions:
     - Condition: IsAutomaticFailover
     - Condition: HasReplicas
     - !Not [!Equals [!Ref Replicas, "0"]]
+  WithoutAuthToken: !Not [{Condition: HasAuthToken}]
   WithoutTLS: !Equals [!Ref TransitEncryption, "false"]
 Resources:
   SubnetGroup:
@@ -271,3 +272,7 @@ Outputs:
     Condition: MemcachedCluster
     Value: !GetAtt ElastiCacheCluster.ConfigurationEndpoint.Port
     Description: The port of Memcached.
+  Passwordless:
+    Condition: WithoutAuthToken
+    Value: "true"
+    Description: Present if there is no authToken.

@@ -137,4 +137,3 @@ spec:
   queues: [{name: new-images}]
   deadLetterQueues: [{name: new-images}]
   auroraClusters: [{name: database, users: [shop]}]
-  keys: [{name: shop, access: ReadWrite}]

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/template"
@@ -37,8 +38,9 @@ type secretRules struct {
 	oneOfAList bool
 }
 
-// RandomSecret makes a value for the secret at path. templateText is that of a Stack or an override, if it is known.
-func (m *Model) RandomSecret(path, templateText string) (string, error) {
+// RandomSecret makes a value for the secret at path. templateText is that of a Stack or an override, if it is known,
+// and format returns what the field gets for a value.
+func (m *Model) RandomSecret(path, templateText string, format func(string) string) (string, error) {
 	defer limit.TakeTurn()()
 	f, parameter := m.Field(path), strings.TrimPrefix(path, passthroughParameters+".")
 	switch {
@@ -49,7 +51,7 @@ func (m *Model) RandomSecret(path, templateText string) (string, error) {
 	case f.Secret:
 		parameter = f.Parameter
 	}
-	rules := secretRules{shortest: 1, longest: longestSecret, oneOfAList: len(f.Enum) > 0}
+	rules := secretRules{shortest: 1, longest: maxParameterBytes, oneOfAList: len(f.Enum) > 0}
 	budget := &limit.Budget{}
 	rules.add(f.MinLength, f.MaxLength, budget, f.Pattern, wholeValue(f.ParameterPattern))
 	// A template that does not parse is reported once the value is there.
@@ -58,7 +60,7 @@ func (m *Model) RandomSecret(path, templateText string) (string, error) {
 		rules.add(lengthIn(declared, "MinLength"), lengthIn(declared, "MaxLength"), budget, wholeValue(declared.Get("AllowedPattern").Scalar()))
 		rules.oneOfAList = rules.oneOfAList || declared.Get("AllowedValues") != nil
 	}
-	if value := rules.draw(budget); value != "" {
+	if value := rules.draw(format, budget); value != "" {
 		return value, nil
 	}
 	return "", invalid(path, "takes no random letters or digits that would be hard to guess; create the Secret yourself")
@@ -95,12 +97,12 @@ func (r *secretRules) add(shortest, longest *int64, budget *limit.Budget, patter
 }
 
 // draw tries the usual length first, and then the others from the longest down. It returns "" if nothing fits.
-func (r *secretRules) draw(budget *limit.Budget) string {
-	if r.oneOfAList || r.shortest > r.longest {
+func (r *secretRules) draw(format func(string) string, budget *limit.Budget) string {
+	if r.oneOfAList {
 		return ""
 	}
-	lengths := []int{min(max(secretLength, r.shortest), r.longest)}
-	for n := r.longest; n >= r.shortest; n-- {
+	lengths := []int{max(secretLength, min(r.shortest, longestSecret))}
+	for n := min(r.longest, longestSecret); n > 0; n-- {
 		lengths = append(lengths, n)
 	}
 	for _, n := range lengths {
@@ -108,13 +110,17 @@ func (r *secretRules) draw(budget *limit.Budget) string {
 			if float64(n)*math.Log2(float64(len(strings.Join(parts, "")))) < leastSecretBits {
 				continue
 			}
-			value := randomText(parts, n)
-			if !slices.ContainsFunc(r.patterns, func(p *limit.Regexp) bool { return !p.Matches(value, budget) }) {
+			if value := randomText(parts, n); r.admit(format(value), budget) {
 				return value
 			}
 		}
 	}
 	return ""
+}
+
+func (r *secretRules) admit(text string, budget *limit.Budget) bool {
+	length := utf8.RuneCountInString(text)
+	return length >= r.shortest && length <= r.longest && !slices.ContainsFunc(r.patterns, func(p *limit.Regexp) bool { return !p.Matches(text, budget) })
 }
 
 // randomText starts with one character of each part, in order, and so with a letter if there are any.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -58,14 +57,14 @@ func (e Effective) MayImport(id string) bool { return object.Matches(e.namespace
 
 // CheckSnapshot refuses a snapshot that is not the namespace's. One that does not exist has no tags and reads the
 // same, so that nobody learns what other teams have.
-func (e Effective) CheckSnapshot(snapshot model.Target, tags map[string]string) error {
+func (e Effective) CheckSnapshot(path, id string, tags map[string]string) error {
 	if owner := stack.OwnerOf(tags); owner.Cluster == e.Identity.Cluster && owner.Namespace == e.Identity.Namespace {
 		return nil
 	}
 	return &stack.Problem{Reason: v1alpha1.ReasonImportNotAllowed, Stalled: true, Message: fmt.Sprintf(
 		"spec.%s is %q, which does not exist or lacks the tags %s=%s and %s=%s. If it has just been made, run: %s. An administrator can allow another's with: %s",
-		snapshot.Path, snapshot.Value, stack.TagCluster, e.Identity.Cluster, stack.TagNamespace, e.Identity.Namespace, stack.RetryCommand(e.Identity),
-		e.addToAnnotation(v1alpha1.AnnotationAllowImport, e.namespace.AllowImport, snapshot.Value))}
+		path, id, stack.TagCluster, e.Identity.Cluster, stack.TagNamespace, e.Identity.Namespace, stack.RetryCommand(e.Identity),
+		e.addToAnnotation(v1alpha1.AnnotationAllowImport, e.namespace.AllowImport, id))}
 }
 
 // addToAnnotation returns the command that adds one value to a list on the namespace. The value is a tenant's, so it

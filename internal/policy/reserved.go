@@ -7,15 +7,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/model/limit"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // CheckReserved refuses what no object may ask for, with or without a Guardrail: another's owner tags or stack name,
-// and the topics and queues that carry every stack's events.
-func (e Effective) CheckReserved(obj *object.Object, values *model.Values) error {
+// the topics and queues that carry every stack's events, and rights on what the namespace's allow-arns does not list.
+// Those are not judged where a command that has no cluster lacks the value or the namespace.
+func (e Effective) CheckReserved(obj *object.Object, values *model.Values, unknown guardrail.Unknown) error {
 	for _, key := range slices.Sorted(maps.Keys(obj.Options.Tags)) {
 		if stack.IsOwnerTag(key) {
 			return stack.Invalid(fmt.Errorf("the tag %q is reserved, since IAM takes it for an owner tag in any letter case. Rename it in spec.stack.tags", key))
@@ -33,6 +36,11 @@ func (e Effective) CheckReserved(obj *object.Object, values *model.Values) error
 	for _, target := range targets {
 		if e.isEventChannel(obj.Kind, target) {
 			return stack.Invalid(fmt.Errorf("spec.%s is %q, which is reserved for the stack events of the operator. Name another, or delete this object", target.Path, target.Value))
+		}
+		known := !unknown.Namespace && !slices.ContainsFunc(unknown.Fields, func(path string) bool { return guardrail.PathsOverlap(path, target.Path) })
+		if target.Field.Reach == model.ReachGrants && !target.Referenced && known && !e.Tenant().Allows(target.Value) {
+			return stack.Invalid(fmt.Errorf("spec.%s grants rights on %q, which this namespace may not reach. Remove it, or ask an administrator to run: %s",
+				target.Path, target.Value, e.addToAnnotation(v1alpha1.AnnotationAllowARNs, e.namespace.AllowARNs, target.Value)))
 		}
 	}
 	return nil

@@ -8,4 +8,6 @@ type Attachment struct {
 	Source      object.Key
 	// StackID is the source's.
 	StackID string
+	// InList is true if the reference is one of several, so that it can be removed alone.
+	InList bool
 }

@@ -25,7 +25,7 @@ func (e *MissingSecretsError) Generate() (map[string]map[string]string, error) {
 	}
 	secrets := map[string]map[string]string{}
 	for _, in := range e.inputs {
-		value, err := e.spec.model.RandomSecret(in.Path, cmp.Or(e.override, inline))
+		value, err := e.spec.model.RandomSecret(in.Path, cmp.Or(e.override, inline), in.format)
 		if err != nil {
 			return nil, stack.Invalid(err)
 		}

@@ -98,8 +98,8 @@ func (l Live) addedBy(peer *object.Object, source object.Key, shared string) (ad
 	}
 	referenced, isReference := l.referenced(theirs, gives.Field)
 	added = slices.DeleteFunc([]string{peer.Status.Outputs[gives.Output], referenced}, func(value string) bool { return value == "" })
-	// Two that give ARNs would wait for each other's outputs for ever.
-	return added, len(added) == 0 && isReference
+	// Two that give ARNs would wait for each other's outputs for ever, and so would two that adopt their stacks.
+	return added, len(added) == 0 && (isReference || gives.Field == "" && !peer.Options.Adopt)
 }
 
 // peersOf returns ref.peers of the field that takes its value from the source, if only by way of valuesFrom or of

@@ -132,9 +132,9 @@ func wantProductionDeletion(t *testing.T, w *world.World) {
 			t.Errorf("the %s began to go before the %s was gone", order[1], order[0])
 		}
 	}
-	for _, r := range removals {
-		if holdsData := r.LogicalID == "Key" || r.LogicalID == "S3bucket" || r.LogicalID == "DBCluster"; holdsData && !r.Retained && !r.Snapshot {
-			t.Errorf("%s was destroyed", r.Type)
+	for _, id := range []string{"Key", "S3bucket", "DBCluster"} {
+		if !slices.ContainsFunc(removals, func(r sandbox.Removal) bool { return r.LogicalID == id && (r.Retained || r.Snapshot) }) {
+			t.Errorf("nothing was kept of %s", id)
 		}
 	}
 	w.Kubectl("get", "secret/database-password", "secret/cache-password")

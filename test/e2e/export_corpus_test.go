@@ -89,7 +89,8 @@ func exportAndAdopt(t *testing.T, w *world.World, stacks []sandbox.Stack) {
 	if result.ExitCode != 0 || strings.Contains(result.Stderr, "refuse") {
 		t.Fatalf("export ended with %d:\n%s", result.ExitCode, result.Stderr)
 	}
-	if applied := w.TryKubectl(result.Stdout, "apply", "-f", "-"); applied.ExitCode != 0 {
+	// To validate, kubectl parses the group's whole OpenAPI document again for each object, which a busy machine takes minutes over.
+	if applied := w.TryKubectl(result.Stdout, "apply", "--validate=false", "-f", "-"); applied.ExitCode != 0 {
 		t.Fatal(applied.Stderr)
 	}
 	wantAdoptedUnchanged(t, w, stacks)

@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 	"github.com/aws-operator/aws-operator/test/world"
 )
@@ -35,13 +37,17 @@ func TestAPasswordIsGeneratedOnceAndAgainOnlyOnRetry(t *testing.T) {
 		t.Helper()
 		db.WaitMessage("Restore the Secret")
 		// A second reconcile has seen the first one's status.
-		db.Patch("spec: {backupRetentionDays: 8}")
+		db.Patch("spec: {maxAllocatedStorage: 100}")
 		db.WaitMessage("Restore the Secret")
 		if got := secretValue(w, "admin", "password"); got != "" || inAWS() != first {
 			t.Fatalf("the Secret has %q, and the database %q", got, inAWS())
 		}
 	}
 
+	// A retry during another wait is not about the Secret.
+	db.Patch("spec: {securityGroups: [missing]}")
+	db.WaitMessage("SecurityGroup/missing")
+	db.Annotate(v1alpha1.AnnotationRetry, "impatient")
 	w.Kubectl("delete", "secret/admin")
 	wantStillMissing()
 
@@ -73,6 +79,10 @@ func TestGenerateTouchesNoSecretThatExists(t *testing.T) {
 
 	plain := w.Create("SNSTopic", "plain", "stack: {valuesFrom: [{targetPath: displayName, secretKeyRef: {name: name, key: name, generate: true}}]}")
 	wantPhrases(t, "the condition", plain.WaitReason(v1alpha1.ReasonInvalidInput).Message, "not a secret field")
+
+	// A database to import has a password already.
+	w.Create("RDSInstance", "imported", "{"+twoSubnets+", stack: {import: [{resource: DBInstance, id: old}], "+
+		strings.Replace(generatedPassword, "admin", "old-admin", 1)+"}}").WaitMessage("Restore the Secret")
 	wantOperations(t, w)
 }
 
@@ -91,6 +101,10 @@ func TestAStackMayFormatAndExposeAGeneratedSecret(t *testing.T) {
 			t.Errorf("the stack has %q, want %q", got, want)
 		}
 	}
+	w.AWS.Fail(sandbox.Failure{LogicalID: "Topic", Property: "DisplayName", Contains: "c:", Reason: "no such token: " + secretValue(w, "token", "token")})
+	server.Patch("spec: {stack: {valuesFrom: [" + entry + "allowExposure: true, format: 'c:{}'}]}}")
+	server.WaitMessage("no such token: [redacted]")
+
 	if _, err := w.TryApply("{kind: RDSInstance, metadata: {name: open}, spec: {" + twoSubnets +
 		", stack: {valuesFrom: [{targetPath: masterPassword, allowExposure: true, secretKeyRef: {name: a, key: b}}]}}}"); err == nil {
 		t.Error("a kind with a model took allowExposure")

@@ -55,8 +55,11 @@ func TestADatabaseStartsFromItsNamespacesFinalSnapshot(t *testing.T) {
 	w.Kubectl("annotate", "namespace", w.Namespace, v1alpha1.AnnotationAllowImport+"=*-snapshot-*")
 	other.WaitReady()
 
-	// Only valuesFrom can change the field.
-	w.Kubectl("create", "configmap", "restore", "--from-literal=snapshot=theirs")
-	instance.Patch("spec: {stack: {valuesFrom: [{targetPath: snapshot, configMapKeyRef: {name: restore, key: snapshot}}]}}")
-	instance.WaitReason(v1alpha1.ReasonImportNotAllowed)
+	// The API server cannot see a change that comes through valuesFrom.
+	w.Kubectl("create", "configmap", "restore", "--from-literal=snapshot="+snapshots["RDSInstance"])
+	indirect := w.Create("RDSInstance", "indirect",
+		"{"+twoSubnets+", stack: {approval: Never, valuesFrom: [{targetPath: snapshot, configMapKeyRef: {name: restore, key: snapshot}}]}}")
+	indirect.WaitReady()
+	w.Kubectl("patch", "configmap/restore", "-p", `{"data": {"snapshot": ""}}`)
+	wantPhrases(t, "the condition", indirect.WaitReason(v1alpha1.ReasonInvalidInput).Message, "would replace the database")
 }

@@ -72,7 +72,7 @@ func TestTenants(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.EmptyCluster(), world.ControllerManager(), world.NoOperator())
 	_, err := helm(t, w.Kubeconfig, named+`
-rbac: {tenantKinds: [DynamoDB, ElastiCache, LoadBalancer, PodIdentity, S3Bucket, SNSSubscription, SNSTopic, SQSQueue]}
+rbac: {tenantKinds: [Certificate, DNSRecord, DynamoDB, ElastiCache, LoadBalancer, PodIdentity, RDSInstance, S3Bucket, SecurityGroup, SNSSubscription, SNSTopic, SQSQueue]}
 guardrail: {isolateNamespaces: true, namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: NotIn, values: [open]}]}}`,
 		"install", "aws-operator", chart, "--namespace="+home, "--create-namespace", "--values=-")
 	must(t, err)

@@ -68,8 +68,8 @@ spec:
             properties:
               allowMajorVersionUpgrade:
                 default: false
-                description: Let a change of engineVersion cross a major version.
-                  That cannot be undone.
+                description: Let an edit change engineVersion to another major version,
+                  or set it for the first time. An upgrade cannot be undone.
                 type: boolean
               autoMinorVersionUpgrade:
                 default: true
@@ -1116,6 +1116,12 @@ spec:
                     properties:
                       allowMajorVersionUpgrade:
                         type: boolean
+                      engine:
+                        enum:
+                        - aurora-postgresql
+                        - aurora-mysql
+                        - ""
+                        type: string
                       engineVersion:
                         maxLength: 40
                         type: string
@@ -1168,17 +1174,19 @@ spec:
         type: object
         x-kubernetes-validations:
         - fieldPath: .spec.engineVersion
-          message: a new major version cannot be undone; set allowMajorVersionUpgrade
+          message: this may be a new major version, which cannot be undone; set allowMajorVersionUpgrade
             to true with it
           rule: '!has(self.spec) || (!has(oldSelf.spec) || self.spec == oldSelf.spec
             || (self.spec.allowMajorVersionUpgrade || !has(self.spec.engineVersion)
-            || !has(oldSelf.spec.engineVersion) || self.spec.engineVersion == ''''
-            || oldSelf.spec.engineVersion == '''' || self.spec.engineVersion.split(''.'')[0]
-            == oldSelf.spec.engineVersion.split(''.'')[0]) || (has(oldSelf.status)
+            || self.spec.engineVersion == '''' || has(oldSelf.spec.engineVersion)
+            && (self.spec.engine == ''aurora-mysql'' ? self.spec.engineVersion.split(''.mysql'')[0]
+            == oldSelf.spec.engineVersion.split(''.mysql'')[0] : self.spec.engineVersion.split(''.'')[0]
+            == oldSelf.spec.engineVersion.split(''.'')[0])) || (has(oldSelf.status)
             && has(oldSelf.status.steps) && has(oldSelf.status.steps.applied) ? (self.spec.allowMajorVersionUpgrade
-            || !has(self.spec.engineVersion) || !has(oldSelf.status.steps.applied.engineVersion)
-            || self.spec.engineVersion == '''' || oldSelf.status.steps.applied.engineVersion
-            == '''' || self.spec.engineVersion.split(''.'')[0] == oldSelf.status.steps.applied.engineVersion.split(''.'')[0])
+            || !has(self.spec.engineVersion) || self.spec.engineVersion == '''' ||
+            has(oldSelf.status.steps.applied.engineVersion) && (self.spec.engine ==
+            ''aurora-mysql'' ? self.spec.engineVersion.split(''.mysql'')[0] == oldSelf.status.steps.applied.engineVersion.split(''.mysql'')[0]
+            : self.spec.engineVersion.split(''.'')[0] == oldSelf.status.steps.applied.engineVersion.split(''.'')[0]))
             : has(oldSelf.status) && has(oldSelf.status.conditions) && !has(oldSelf.status.stackID)))'
         - fieldPath: .spec.subnets
           message: spec.subnets is required; set it, or fill it with spec.stack.valuesFrom

@@ -35,8 +35,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A Route 53 record, or an alias to a LoadBalancer. It never takes
-          over a record that exists.
+        description: 'A Route 53 record, or an alias to a LoadBalancer. Give each
+          name and type to one object only: CloudFormation may take over a record
+          that exists, and then deletes it with the stack.'
         properties:
           apiVersion:
             description: The group and version of the object's schema.

@@ -944,6 +944,7 @@ spec:
                   The stack's outputs.
                   - configurationEndpoint: The host from which Memcached clients discover the nodes.
                   - configurationEndpointPort: The port of Memcached.
+                  - passwordless: Present if there is no authToken.
                   - readerEndpointAddress: The host that spreads reads over a replication group's replicas.
                   - redisEndpointAddress: The host of the Redis or Valkey primary. TLS clients must use this name, not the Service's.
                   - redisEndpointPort: The port of Redis or Valkey.

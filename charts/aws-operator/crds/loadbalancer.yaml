@@ -610,6 +610,11 @@ spec:
                     - ""
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: this makes a new target group, which needs a new name too
+                  rule: self.?name.orValue('') == '' || self.name != oldSelf.?name.orValue('')
+                    || self.port == oldSelf.port && self.protocol == oldSelf.protocol
+                    && self.targetType == oldSelf.targetType
               vpcID:
                 description: The VPC of the subnets and the targets. AWS cannot move
                   a load balancer to another. Required.

@@ -61,7 +61,8 @@ spec:
             properties:
               arns:
                 description: Resources that no object of this namespace stands for.
-                  If one has a key of its own, list that too.
+                  If one has a key of its own, list that too, with ReadWrite if pods
+                  write.
                 items:
                   properties:
                     access:
@@ -77,10 +78,11 @@ spec:
                     arn:
                       description: A bucket or its objects, a table, event bus, stream,
                         key, function, topic, queue, secret or SSM parameter. The
-                        ARN of objects, secrets and parameters may end in *.
+                        ARN of objects, secrets and parameters may end in *. Listing
+                        objects takes the whole bucket.
                       maxLength: 512
                       minLength: 1
-                      pattern: ^arn:[a-z-]+:(s3:::[a-z0-9.-]+(/[A-Za-z0-9/_.=-]*\*?)?|(dynamodb|events|kinesis|kms|lambda|sns|sqs):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.-]+|(secretsmanager|ssm):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.+=@!-]+\*?)$
+                      pattern: ^arn:[a-z-]+:(s3:::[a-z0-9.-]+(/[A-Za-z0-9/_.=-]*\*?)?|kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+|(dynamodb|events|kinesis|lambda|sns|sqs):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.-]+|(secretsmanager|ssm):[a-z0-9-]+:[0-9]{12}:[A-Za-z0-9/:_.+=@!-]+\*?)$
                       type: string
                   required:
                   - arn

@@ -331,8 +331,11 @@ spec:
                       x-kubernetes-list-type: set
                     prefix:
                       default: ""
-                      description: The start of the keys to report.
+                      description: The start of the keys to report. S3 has no wildcard
+                        here, and wants a space as + and other special characters
+                        URL-encoded.
                       maxLength: 1024
+                      pattern: ^[^ *]*$
                       type: string
                       x-kubernetes-validations:
                       - message: may not hold a CloudFormation dynamic reference ({{resolve:);
@@ -346,8 +349,9 @@ spec:
                       type: string
                     suffix:
                       default: ""
-                      description: The end of the keys to report.
+                      description: The end of the keys to report, written like prefix.
                       maxLength: 1024
+                      pattern: ^[^ *]*$
                       type: string
                       x-kubernetes-validations:
                       - message: may not hold a CloudFormation dynamic reference ({{resolve:);
@@ -364,6 +368,9 @@ spec:
                   - message: give exactly one of queue and topic
                     rule: (self.?queue.orValue('') == '') != (self.?topic.orValue('')
                       == '')
+                  - message: one of the events already covers another; remove one
+                    rule: '!self.events.exists(e, e.endsWith(''*'') && self.events.exists(f,
+                      f != e && f.startsWith(e.replace(''*'', ''''))))'
                 maxItems: 10
                 type: array
                 x-kubernetes-validations:

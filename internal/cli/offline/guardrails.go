@@ -82,8 +82,8 @@ func (r *run) policyOf(obj *object.Object) policy.Effective {
 	return policy.Resolve(policy.Flags{Cluster: r.ClusterName, Region: r.Region}, policy.ParseNamespace(&namespace), obj).WithGuardrails(decided)
 }
 
-// judge returns an object's violations, and warns of what only the real values can decide.
-func (r *run) judge(doc Document, obj *object.Object, applies policy.Effective, resolved *render.Resolved, output *render.Output) (errs []error) {
+// unknownOf returns what only a cluster could tell of an object.
+func (r *run) unknownOf(obj *object.Object, applies policy.Effective, resolved *render.Resolved) guardrail.Unknown {
 	_, hasNamespace := r.namespaces[obj.Namespace]
 	unknown := guardrail.Unknown{
 		Region: applies.Region == "", Namespace: !hasNamespace, Cluster: r.ClusterName == DefaultClusterName, OperatorRegion: r.Region == "",
@@ -94,6 +94,12 @@ func (r *run) judge(doc Document, obj *object.Object, applies policy.Effective, 
 			unknown.Fields = append(unknown.Fields, input.Path)
 		}
 	}
+	return unknown
+}
+
+// judge returns an object's violations, and warns of what only the real values can decide.
+func (r *run) judge(doc Document, obj *object.Object, applies policy.Effective, resolved *render.Resolved, output *render.Output) (errs []error) {
+	unknown := r.unknownOf(obj, applies, resolved)
 	unknown.Parameters = parametersFrom(resolved, output, unknown.Fields)
 	for _, v := range applies.Guardrails.Violations(guardrail.Subject{
 		Object: obj, Region: applies.Region, Tenant: applies.Tenant(), Values: resolved.Values, Override: resolved.Override, Content: &output.Content, Unknown: unknown,

@@ -26,6 +26,7 @@ func TestIsolationIsJudgedOffline(t *testing.T) {
 	}
 	foreign := subscription("topicName: '" + topic + "'")
 	indirect := subscription("stack: {valuesFrom: [{targetPath: topicName, configMapKeyRef: {name: settings, key: topic}}]}")
+	grant := manifest("PodIdentity", "shop", "spec: {arns: [{arn: '"+topic+"'}]}")
 	overridden := manifest("SNSTopic", "news", "spec: {cloudFormationTemplateName: plain}")
 	for name, c := range map[string]struct {
 		inputs []string
@@ -47,6 +48,9 @@ func TestIsolationIsJudgedOffline(t *testing.T) {
 		"one for another kind":     {[]string{isolate, overridden, shared("service-operator.aws/overrides: SQSQueue")}, true, "not marked for this kind"},
 		"a marked template":        {[]string{isolate, overridden, shared("service-operator.aws/overrides: SNSTopic")}, false, ""},
 		"the namespace's template": {[]string{isolate, overridden, strings.Replace(shared(""), "default", "shop", 1)}, false, ""},
+		"a grant":                  {[]string{grant, namespace("")}, true, "may not reach"},
+		"an allowed grant":         {[]string{grant, namespace(topic)}, false, ""},
+		"a grant, no Namespace":    {[]string{grant}, false, ""},
 		"a trusted tag":            {[]string{isolate, tagged("karpenter.sh/discovery")}, true, "controllers trust the tag"},
 		"an owner tag":             {[]string{tagged("namespace")}, true, `the tag "namespace" is reserved`},
 	} {

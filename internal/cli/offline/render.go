@@ -67,7 +67,7 @@ func (r *run) render(doc Document, m *model.Model, u *unstructured.Unstructured)
 		return nil
 	}
 	applies := r.policyOf(obj)
-	if err := applies.CheckReserved(obj, resolved.Values); err != nil {
+	if err := applies.CheckReserved(obj, resolved.Values, r.unknownOf(obj, applies, resolved)); err != nil {
 		return placeError(doc, valuesFrom, err)
 	}
 	resolved.Isolated = applies.Guardrails.Isolates() != ""

@@ -3,7 +3,6 @@ package resource
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/internal/render"
@@ -50,7 +49,7 @@ func (want desired) sourceReplaced(in request, status *v1alpha1.ObjectStatus) *s
 		}
 		advice := fmt.Sprintf("delete this object and apply its manifest again: kubectl delete %s/%s -n %s", in.obj.Kind, in.obj.Name, in.obj.Namespace)
 		switch {
-		case strings.Contains(a.Path, "["):
+		case a.InList:
 			advice = "remove the entries that name it from the spec, and add them again once that is applied."
 		case want.Retain:
 			advice = "set spec.stack.deletionPolicy to Delete, " + advice

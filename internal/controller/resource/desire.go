@@ -91,7 +91,7 @@ func (r *Reconciler) resolve(ctx context.Context, in request) (*render.Resolved,
 		r.states.update(in.obj.Key(), func(state *objectState) { state.gone = goneSources{} })
 		return nil, err
 	}
-	return resolved, cmp.Or(in.policy.CheckReserved(in.obj, resolved.Values), in.policy.CheckGrants(in.obj, resolved.Values, resolved.MadeUp()), r.waitForGone(in, resolved.Gone))
+	return resolved, cmp.Or(in.policy.CheckReserved(in.obj, resolved.Values, guardrail.Unknown{Fields: resolved.MadeUp()}), r.waitForGone(in, resolved.Gone))
 }
 
 func (r *Reconciler) liveSource() render.Live {

@@ -5,29 +5,34 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// generateSecrets creates the Secrets that the spec asks for. Once there is a stack, a new value would replace the
+const regenerateAdvice = " Restore the Secret. To generate a new value instead, which replaces the one in use, run: "
+
+// generateSecrets creates the Secrets that the spec asks for. Where the resource exists, a new value would replace the
 // password that its clients use, so then it takes a retry. Each new Secret brings the next reconcile.
 func (r *Reconciler) generateSecrets(ctx context.Context, in request, want desired, seen observation) (desired, observation) {
 	if want.toGenerate == nil || want.Suspend {
 		return want, seen
 	}
-	if in.obj.ReadyReason() != v1alpha1.ReasonWaitingForInput {
-		// A retry from before the wait was not about the Secret. A restored object brings its last one with it.
+	if ready := meta.FindStatusCondition(in.obj.Status.Conditions, v1alpha1.ConditionReady); ready == nil || !strings.Contains(ready.Message, regenerateAdvice) {
+		// A retry from before that advice was about something else. A restored object brings its last one with it.
 		seen.status = seen.status.DeepCopy()
 		in.markRetryHandled(seen.status)
 	}
-	neverHadStack := seen.fresh && seen.stack == nil && seen.status.Applied == nil && seen.status.Attempt == nil && want.Move == nil
-	if !neverHadStack && !in.retryPending(seen.status) {
+	neverHadStack := seen.fresh && seen.stack == nil && seen.status.Applied == nil && seen.status.Attempt == nil
+	takesOver := want.Move != nil || len(in.obj.Options.Import) > 0
+	if (!neverHadStack || takesOver) && !in.retryPending(seen.status) {
 		problem := *want.Problem
-		problem.Message += " Restore the Secret. To generate a new value instead, which replaces the one in use, run: " + stack.RetryCommand(in.policy.Identity)
+		problem.Message += regenerateAdvice + stack.RetryCommand(in.policy.Identity)
 		want.Problem = &problem
 		return want, seen
 	}

@@ -107,7 +107,7 @@ func (r *Reconciler) prepare(ctx context.Context, in request, want desired, op *
 	if req.ServiceRole, err = in.policy.ServiceRoleFor(done.status.Target, done.stack != nil, want.Deleting); err != nil || !op.SendsContent {
 		return req, err
 	}
-	if err := r.checkSnapshots(ctx, in, want, done); err != nil {
+	if err := checkSnapshots(ctx, in, want, done); err != nil {
 		return req, err
 	}
 	switch req.Content = want.output.Content; {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -89,7 +90,12 @@ func target(ref *model.Ref) (bare model.Ref) {
 
 // gainsRef reports whether a field may now name an object, and passes the ARNs or IDs that it held as they are.
 func gainsRef(old, next *model.Field) bool {
-	return old.Ref == nil && next.Ref != nil && next.Ref.AllowARN && (next.Ref.IDPattern != "" || strings.HasPrefix(old.Pattern, "^arn:"))
+	if old.Ref != nil || next.Ref == nil || !next.Ref.AllowARN || old.Pattern == "" {
+		return false
+	}
+	parsed, err := syntax.Parse(old.Pattern, syntax.Perl)
+	onlyARNs := err == nil && parsed.Op == syntax.OpConcat && strings.HasPrefix(old.Pattern, "^arn:") && !strings.Contains(old.Pattern, "|^")
+	return onlyARNs || old.Pattern == next.Ref.IDPattern
 }
 
 // sameDefault looks past the nested defaults that new fields add to an old default.

@@ -24,7 +24,11 @@ func propertyPaths(s props, prefix string) []string {
 }
 
 func TestTheStackSchemaFollowsStackOptions(t *testing.T) {
-	if diff := cmp.Diff(propertyPaths(schemaOf(reflect.TypeFor[v1alpha1.StackOptions]()), ""), propertyPaths(stackSchema(&model.Model{}), "")); diff != "" {
+	// One Go type serves both kinds of key.
+	want := slices.DeleteFunc(propertyPaths(schemaOf(reflect.TypeFor[v1alpha1.StackOptions]()), ""), func(path string) bool {
+		return path == ".valuesFrom[].configMapKeyRef.generate boolean"
+	})
+	if diff := cmp.Diff(want, propertyPaths(stackSchema(&model.Model{Passthrough: true}), "")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -100,5 +100,6 @@ AWS::ElastiCache::CacheCluster: [elasticache:AddTagsToResource, elasticache:Crea
   elasticache:DescribeCacheClusters, elasticache:ModifyCacheCluster]
 AWS::ElastiCache::ReplicationGroup: [elasticache:CreateReplicationGroup, elasticache:CreateSnapshot, elasticache:DecreaseReplicaCount,
   elasticache:DeleteReplicationGroup, elasticache:DescribeReplicationGroups, elasticache:IncreaseReplicaCount, elasticache:ModifyReplicationGroup]
+AWS::ElasticLoadBalancingV2::ListenerCertificate: [elasticloadbalancing:AddListenerCertificates, elasticloadbalancing:RemoveListenerCertificates]
 AWS::Route53::RecordSet: [route53:ChangeResourceRecordSets, route53:GetChange, route53:GetHostedZone, route53:ListResourceRecordSets]
 AWS::SNS::Subscription: [sns:GetSubscriptionAttributes, sns:SetSubscriptionAttributes, sns:Subscribe, sns:Unsubscribe]

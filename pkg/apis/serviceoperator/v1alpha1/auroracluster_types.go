@@ -39,7 +39,8 @@ type AuroraClusterSpec struct {
 	Engine string `json:"engine,omitempty"`
 	// The engine's version, in quotes. AWS picks a recent one by default.
 	EngineVersion string `json:"engineVersion,omitempty"`
-	// Let a change of engineVersion cross a major version. That cannot be undone.
+	// Let an edit change engineVersion to another major version, or set it for the first time. An upgrade cannot be
+	// undone.
 	AllowMajorVersionUpgrade *bool `json:"allowMajorVersionUpgrade,omitempty"`
 	// Let AWS apply minor versions in the maintenance window.
 	AutoMinorVersionUpgrade *bool `json:"autoMinorVersionUpgrade,omitempty"`

@@ -13,7 +13,8 @@ import (
 // +resourceName=dnsrecords
 
 // DNSRecord is an object that runs one CloudFormation stack. A Route 53 record, or an alias to a LoadBalancer.
-// It never takes over a record that exists.
+// Give each name and type to one object only: CloudFormation may take over a record that exists, and then
+// deletes it with the stack.
 type DNSRecord struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitzero"`

@@ -103,6 +103,8 @@ const (
 	ElastiCacheOutputConfigurationEndpoint = "configurationEndpoint"
 	// The port of Memcached.
 	ElastiCacheOutputConfigurationEndpointPort = "configurationEndpointPort"
+	// Present if there is no authToken.
+	ElastiCacheOutputPasswordless = "passwordless"
 	// The host that spreads reads over a replication group's replicas.
 	ElastiCacheOutputReaderEndpointAddress = "readerEndpointAddress"
 	// The host of the Redis or Valkey primary. TLS clients must use this name, not the Service's.

@@ -55,7 +55,8 @@ type PodIdentitySpec struct {
 	// The keys that pods call KMS with themselves. The key of a granted bucket, queue, topic or table needs no
 	// entry.
 	Keys []PodIdentityKeysItem `json:"keys,omitzero"`
-	// Resources that no object of this namespace stands for. If one has a key of its own, list that too.
+	// Resources that no object of this namespace stands for. If one has a key of its own, list that too, with
+	// ReadWrite if pods write.
 	ARNs []PodIdentityARNsItem `json:"arns,omitzero"`
 	// How the operator runs the object's stack.
 	Stack *StackOptions `json:"stack,omitempty"`
@@ -141,7 +142,7 @@ type PodIdentityKeysItem struct {
 // PodIdentityARNsItem is spec.arns[] of a PodIdentity.
 type PodIdentityARNsItem struct {
 	// A bucket or its objects, a table, event bus, stream, key, function, topic, queue, secret or SSM parameter. The
-	// ARN of objects, secrets and parameters may end in *. Required.
+	// ARN of objects, secrets and parameters may end in *. Listing objects takes the whole bucket. Required.
 	ARN string `json:"arn,omitempty"`
 	// Read gets or consumes data. Write puts, sends or deletes data, or invokes a function. Neither changes
 	// settings.

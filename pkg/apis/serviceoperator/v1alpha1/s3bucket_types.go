@@ -133,9 +133,10 @@ type S3BucketNotificationsItem struct {
 	Topic string `json:"topic,omitempty"`
 	// What to report.
 	Events []string `json:"events,omitzero"`
-	// The start of the keys to report.
+	// The start of the keys to report. S3 has no wildcard here, and wants a space as + and other special characters
+	// URL-encoded.
 	Prefix *string `json:"prefix,omitempty"`
-	// The end of the keys to report.
+	// The end of the keys to report, written like prefix.
 	Suffix *string `json:"suffix,omitempty"`
 }
 
