@@ -107,7 +107,7 @@ func TestANameAndItsWildcardShareOneValidationRecord(t *testing.T) {
 
 func TestARecordHasValuesOrAnAlias(t *testing.T) {
 	expect(t, sample(t, "record-fullest").evaluate(t), `
-		Record.ResourceRecords: ['"say \"hi\" \\ ${there}"']
+		Record.ResourceRecords: ['"say \042hi\042 \134 ${there}"']
 		Record.TTL: 60
 		Record.AliasTarget: null`)
 	expect(t, sample(t, "record-to-balancer").evaluate(t), `

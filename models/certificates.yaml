@@ -26,7 +26,7 @@ spec:
     hostedZoneID:
       type: string
       reach: changes
-      pattern: '^Z[A-Z0-9]+$'
+      pattern: '^[A-Z0-9]+$'
       maxLength: 32
       example: Z0123456789ABCDEFGHIJ
       description: >-

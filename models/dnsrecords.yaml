@@ -12,7 +12,7 @@ spec:
       type: string
       required: true
       reach: changes
-      pattern: &zoneID '^Z[A-Z0-9]+$'
+      pattern: &zoneID '^[A-Z0-9]+$'
       maxLength: 32
       example: Z0123456789ABCDEFGHIJ
       description: The zone that gets the record.
@@ -117,7 +117,7 @@ spec:
           TTL: !CEL spec.?values.optMap(values, string(spec.ttl))
           ResourceRecords: !CEL >-
             spec.values.map(v, spec.type != 'TXT' ? v : lists.range((size(v) + 254) / 255).map(i,
-              '"' + v.substring(i * 255, math.least(size(v), i * 255 + 255)).replace('\\', '\\\\').replace('"', '\\"') + '"').join(' '))
+              '"' + v.substring(i * 255, math.least(size(v), i * 255 + 255)).replace('\\', '\\134').replace('"', '\\042') + '"').join(' '))
           AliasTarget: !CEL >-
             spec.?loadBalancer.optMap(host, {'DNSName': host, 'HostedZoneId': spec.loadBalancerZoneID})
             .or(spec.?alias.optMap(alias, {'DNSName': alias.dnsName, 'HostedZoneId': alias.hostedZoneID}))

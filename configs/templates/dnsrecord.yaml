@@ -6,7 +6,7 @@ Parameters:
     Type: String
     Description: The zone that gets the record.
     MaxLength: 32
-    AllowedPattern: ^Z[A-Z0-9]+$
+    AllowedPattern: ^[A-Z0-9]+$
   Name:
     Type: String
     Description: The whole name, with the zone's and without a final dot.

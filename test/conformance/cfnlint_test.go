@@ -109,10 +109,11 @@ func TestCfnLintPassesEveryTemplate(t *testing.T) {
 		lint(t, written, "--regions", "us-east-1", "cn-north-1", "us-gov-west-1")
 	})
 	// Warnings are off: they are about style, such as a literal zone or password, and nobody wrote these.
-	// So are two rules that misread evaluated text: E1029 a literal ${…}, and E3502 a dead-letter queue's literal ARN.
+	// So are the rules that misread evaluated text: E1029 a literal ${…}, E3502 a dead-letter queue's literal ARN, and
+	// E3707 an instance's cluster by its literal name.
 	t.Run("as evaluated", func(t *testing.T) {
 		t.Parallel()
-		lint(t, settled, "--regions", "us-east-1", "--ignore-checks", "W", "E1029", "E3502")
+		lint(t, settled, "--regions", "us-east-1", "--ignore-checks", "W", "E1029", "E3502", "E3707")
 	})
 }
 

@@ -91,7 +91,7 @@ spec:
                   which gets the validation records. Without it the create waits up
                   to three days for you to make the records that ACM shows.
                 maxLength: 32
-                pattern: ^$|^Z[A-Z0-9]+$
+                pattern: ^$|^[A-Z0-9]+$
                 type: string
               keyAlgorithm:
                 default: RSA_2048

@@ -71,7 +71,7 @@ spec:
                     description: The zone that AWS keeps that name in. Required.
                     maxLength: 32
                     minLength: 1
-                    pattern: ^Z[A-Z0-9]+$
+                    pattern: ^[A-Z0-9]+$
                     type: string
                 type: object
               cloudFormationTemplateName:
@@ -91,7 +91,7 @@ spec:
                 description: The zone that gets the record. Required.
                 maxLength: 32
                 minLength: 1
-                pattern: ^Z[A-Z0-9]+$
+                pattern: ^[A-Z0-9]+$
                 type: string
               loadBalancer:
                 description: The name of a LoadBalancer in this namespace, to make
