@@ -31,6 +31,7 @@ func OfMap(m map[string]string) string {
 
 // The inputs string in status is TEMPLATE:VALUES, a hash of the model's template and one of what the user chose.
 // If the values hold still while the stack's digest moves, an upgrade moved it.
+// For a user's own kind it is TEMPLATE@ORIGIN:VALUES; see Realign.
 
 // secretSuffix ends the hash of values that were fed from a Secret.
 const secretSuffix = "+secret"
@@ -60,10 +61,12 @@ func WithPeers(values string, peers []string) string {
 func Template(text string) string { return Of(text)[:12] }
 
 // WithTemplate returns inputs with that template hash in place of any earlier one.
-func WithTemplate(inputs, templateHash string) string { return templateHash + ":" + ValuesOf(inputs) }
+func WithTemplate(inputs, templateHash string) string {
+	return join(templateHash, OriginOf(inputs), ValuesOf(inputs))
+}
 
 // TemplateOf returns the template hash of an inputs string.
-func TemplateOf(inputs string) string { return inputs[:max(strings.IndexByte(inputs, ':'), 0)] }
+func TemplateOf(inputs string) string { return inputs[:max(strings.IndexAny(inputs, "@:"), 0)] }
 
 // ValuesOf returns the values hash of an inputs string.
 func ValuesOf(inputs string) string { return inputs[strings.IndexByte(inputs, ':')+1:] }

@@ -61,7 +61,7 @@ func (r *Reconciler) desire(ctx context.Context, in request, at target) desired 
 	if want = r.render(ctx, in, at, want); want.Violation != nil {
 		return want
 	}
-	if d := r.decide(in, want, stack.Recorded(at.status), at.status); d.Outdated && d.Health == stack.Ready {
+	if d := r.decide(in, want, stack.Recorded(at.status), want.realigned(at.status)); d.Outdated && d.Health == stack.Ready {
 		want.RollOut = r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
 	} else if r.RolloutOutdated > 0 && !want.Suspend && needsSlotAgain(in.obj) {
 		want.LostSlot = !r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
@@ -158,7 +158,7 @@ func (r *Reconciler) build(ctx context.Context, in request, at target, want desi
 	want.Digest, want.Inputs = want.output.Digest, digest.WithTemplate(valuesHash, in.model.TemplateHash())
 	want.ContentHash = want.object.ContentHash(want.output)
 	want.Problem, want.transient, want.lacksParameters, want.Imports = nil, nil, false, len(want.output.Imports) > 0
-	return want.withFirstStep(in)
+	return r.withOrigin(in, want).withFirstStep(in)
 }
 
 // withInputError returns want with the reason why nothing can be sent.

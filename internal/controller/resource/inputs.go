@@ -7,7 +7,7 @@ import (
 
 // recordInputs returns the observation with what status remembers of the object's inputs.
 func (want desired) recordInputs(in request, seen observation) observation {
-	seen.status = seen.status.DeepCopy()
+	seen.status = want.realigned(seen.status)
 	want.updateInputRecords(in, seen.status)
 	return seen
 }

@@ -128,6 +128,7 @@ func (p *Previewer) preview(ctx context.Context, key object.Key) Preview {
 	if err = cmp.Or(err, in.policyErr); err != nil {
 		return r.previewFailed(in, preview, err)
 	}
+	in.unstored = edited
 	var stored baseline
 	if old != nil {
 		stored.r = p.reconciler(p.Before, options, func(render.Input) string { return "" })

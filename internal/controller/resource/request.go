@@ -36,6 +36,8 @@ type request struct {
 	secrets       *redact.Secrets
 	// kindTerminating is true if the object is deleted because its CRD is.
 	kindTerminating bool
+	// unstored is true in a preview of an edit, whose spec is ahead of its generation.
+	unstored bool
 }
 
 // newRequest returns a request that is fit for reporting the error, too.

@@ -1,0 +1,30 @@
+package resource
+
+import (
+	"strconv"
+
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// withOrigin adds to the inputs what tells an edit of the object from one of its model's defaults. Built-in
+// models keep their defaults.
+func (r *Reconciler) withOrigin(in request, want desired) desired {
+	if kind := r.Kinds.Get(in.obj.Kind).Kind; kind == nil || kind.Builtin || in.unstored {
+		return want
+	}
+	want.Inputs = digest.WithOrigin(want.Inputs, string(in.obj.UID), strconv.FormatInt(in.obj.Generation, 10), want.object.ReadHash(want.filled.Filled))
+	return want
+}
+
+// realigned returns a copy of status in which an edit of the model alone has changed none of the user's values.
+func (want desired) realigned(status *v1alpha1.ObjectStatus) *v1alpha1.ObjectStatus {
+	status = status.DeepCopy()
+	if status.Applied != nil {
+		status.Applied.Inputs = digest.Realign(status.Applied.Inputs, want.Inputs)
+	}
+	if status.Attempt != nil {
+		status.Attempt.Inputs = digest.Realign(status.Attempt.Inputs, want.Inputs)
+	}
+	return status
+}

@@ -1,0 +1,22 @@
+package digest
+
+import "testing"
+
+func TestRealignFollowsAModelButNoEdit(t *testing.T) {
+	for name, c := range map[string]struct{ recorded, current, want string }{
+		"a default changed":       {"t@o:a", "u@o:b", "t@o:b"},
+		"an edit of no value":     {"t@o:a", "u@p:a", "t@p:a"},
+		"a record of the release": {"t:a", "t@o:a", "t@o:a"},
+		"an edit":                 {"t@o:a", "t@p:b", "t@o:a"},
+		"an edit of the release":  {"t:a", "t@o:b", "t:a"},
+		"a built-in kind":         {"t:a", "t:b", "t:a"},
+		"no record":               {"", "t@o:a", ""},
+	} {
+		if got := Realign(c.recorded, c.current); got != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+	if !SameTemplate("t@o:a", "t:b") || !SameValues("t@o:a", "u:a") {
+		t.Error("the origin counts as a part of the template or of the values")
+	}
+}
