@@ -42,6 +42,8 @@ type Reconciler struct {
 	TimeScale stack.TimeScale
 	Warn      kube.Warn
 
+	pauses map[string]pause
+
 	loggedYielding, loggedInstallFailure bool
 }
 
@@ -96,6 +98,14 @@ func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1
 	if have := r.cachedCRD(plural); status.Served == "" || have != nil && crd.IsGuardrail(have) {
 		return stack.Decision{Action: stack.RemoveFinalizer}, nil
 	}
+	// An edit may have been under way.
+	if have := r.cachedCRD(plural); have != nil && crd.IsPaused(have) {
+		if served, _ := parse.LoadTrusted(plural, []byte(status.Served)); served != nil {
+			if _, err := r.register(ctx, served, false); err != nil {
+				return stack.Decision{}, err
+			}
+		}
+	}
 	left, err := r.Clients.AnyObject(ctx, plural)
 	if err != nil || left == "" {
 		return stack.Decision{Action: stack.RemoveFinalizer}, err
@@ -105,8 +115,8 @@ func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1
 		status.Kind, left, kube.CRDName(plural))}, nil
 }
 
-// serve puts the spec's model into service, or else keeps the last good one there. It never polls: each change
-// of the CRD or of the kind's state brings another reconcile.
+// serve puts the spec's model into service, or else keeps the last good one there. Each change of the CRD or of
+// the kind's state brings another reconcile, so it polls only while objects stand in the way.
 func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
 	plural := u.GetName()
 	source, err := yaml.Marshal(map[string]any{
@@ -119,18 +129,23 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 	served, _ := parse.LoadTrusted(plural, []byte(status.Served))
 	next, problem := served, (*stack.Problem)(nil)
 	if served == nil || string(source) != status.Served {
-		next, problem = admit(u, source, served)
+		next, problem = admit(u, source)
 	}
-	if problem == nil {
-		if problem, err = r.register(ctx, next); err != nil {
-			return stack.Decision{}, err
-		}
+	var paused bool
+	if problem == nil && served != nil && served != next {
+		paused, problem, err = r.evolve(ctx, u, compat.Version{Model: served, Source: []byte(status.Served)}, compat.Version{Model: next, Source: source})
+	}
+	if problem == nil && err == nil {
+		problem, err = r.register(ctx, next, paused)
+	}
+	if err != nil {
+		return stack.Decision{}, err
 	}
 	if problem != nil {
 		if problem.Stalled && served != nil && served != next {
-			// Its CRD may have been deleted meanwhile.
+			// Its CRD may have been deleted or paused meanwhile.
 			problem.Message += " The last good model stays in service."
-			_, err = r.register(ctx, served)
+			_, err = r.register(ctx, served, false)
 		}
 		return problem.Decision(), err
 	}
@@ -144,7 +159,7 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 	return stack.Decision{Health: stack.Ready, Reason: v1alpha1.ReasonServed, Message: "The kind " + next.Kind + " is served."}, nil
 }
 
-func admit(u *unstructured.Unstructured, source []byte, served *model.Model) (*model.Model, *stack.Problem) {
+func admit(u *unstructured.Unstructured, source []byte) (*model.Model, *stack.Problem) {
 	if stored, _ := json.Marshal([]any{u.Object["spec"], string(source)}); len(stored) > object.MaxSize {
 		return nil, stack.Refusal(v1alpha1.ReasonObjectTooLarge, fmt.Errorf(
 			"with its copy in status the model takes %d bytes, and an object may take %d. Shorten the template, or split the kind in two", len(stored), object.MaxSize))
@@ -153,27 +168,31 @@ func admit(u *unstructured.Unstructured, source []byte, served *model.Model) (*m
 	if err != nil {
 		return nil, stack.Refusal(v1alpha1.ReasonInvalidModel, byPath(source, err))
 	}
-	if served != nil {
-		if err := compat.Check(served, next); err != nil {
-			return nil, stack.Refusal(v1alpha1.ReasonIncompatibleModel, err)
-		}
-	}
 	return next, nil
 }
 
-// register applies a model's CRD. It returns a problem until the API server serves it.
-func (r *Reconciler) register(ctx context.Context, m *model.Model) (*stack.Problem, error) {
+// claimNames returns a problem unless the model may have its names.
+func (r *Reconciler) claimNames(ctx context.Context, m *model.Model) (*stack.Problem, error) {
 	if conflict := r.Registry.Conflict(registry.NamesOf(m), true); conflict != nil {
 		return stack.Refusal(v1alpha1.ReasonNameConflict, fmt.Errorf("%w. Choose another kind, plural or short name", conflict)), nil
 	}
-	if problem, err := r.guardrailConflict(ctx, registry.NamesOf(m)); problem != nil || err != nil {
+	return r.guardrailConflict(ctx, registry.NamesOf(m))
+}
+
+// register applies a model's CRD. It returns a problem until the API server serves it.
+func (r *Reconciler) register(ctx context.Context, m *model.Model, paused bool) (*stack.Problem, error) {
+	if problem, err := r.claimNames(ctx, m); problem != nil || err != nil {
 		return problem, err
 	}
 	if have := r.registryCRD(m.Plural); have != nil && have.DeletionTimestamp != nil {
 		return &stack.Problem{Reason: v1alpha1.ReasonRegistering, Message: fmt.Sprintf(
 			"The CRD %s is being deleted, and is made again once it is gone. If that lasts, look for objects with another controller's finalizer.", have.Name)}, nil
 	}
-	if err := r.Clients.ApplyCRD(ctx, crd.For(m)); apierrors.IsInvalid(err) {
+	want := crd.For(m)
+	if paused {
+		crd.Pause(want)
+	}
+	if err := r.Clients.ApplyCRD(ctx, want); apierrors.IsInvalid(err) {
 		return stack.Refusal(v1alpha1.ReasonInvalidModel, err), nil
 	} else if err != nil {
 		return nil, err

@@ -17,10 +17,18 @@ import (
 
 // Check returns an error that lists every way in which next breaks the objects, stacks or readers of old.
 func Check(old, next *model.Model) error {
-	var b breaks
-	b.check(old.Kind == next.Kind && old.Plural == next.Plural, "the kind %s (%s) became %s (%s)", old.Kind, old.Plural, next.Kind, next.Plural)
-	b.check((old.Driver == next.Driver || next.DriverSpec.Addable && old.Driver == "") && old.Passthrough == next.Passthrough, "the driver changed")
-	b.check(!old.Stateful || next.Stateful, "the kind is no longer stateful")
+	b := compare(old, next)
+	if len(b) == 0 {
+		return nil
+	}
+	return fmt.Errorf("a released model may only grow, but %s; undo that, or define a new kind", b)
+}
+
+func compare(old, next *model.Model) (b breaks) {
+	b.require(newKind, nil, old.Kind == next.Kind && old.Plural == next.Plural, "the kind %s (%s) became %s (%s)", old.Kind, old.Plural, next.Kind, next.Plural)
+	b.require(noObjects, nil, (old.Driver == next.Driver || next.DriverSpec.Addable && old.Driver == "") && old.Passthrough == next.Passthrough, "the driver changed")
+	// Guardrails protect deletions by it, and it keeps a lost stack from being made again, empty.
+	b.require(noObjects, nil, !old.Stateful || next.Stateful, "the kind is no longer stateful")
 	for _, name := range old.ShortNames {
 		b.check(slices.Contains(next.ShortNames, name), "the short name %s was removed", name)
 	}
@@ -30,48 +38,37 @@ func Check(old, next *model.Model) error {
 		b.resources(old.Compiled, next.Compiled)
 		b.parameters(old.Symbols, next.Symbols)
 	}
-	if len(b) == 0 {
-		return nil
-	}
-	return fmt.Errorf("a released model may only grow, but %s; undo that, or define a new kind", strings.Join(b, "; "))
-}
-
-// breaks lists the incompatible changes.
-type breaks []string
-
-func (b *breaks) check(holds bool, format string, args ...any) {
-	if !holds {
-		*b = append(*b, fmt.Sprintf(format, args...))
-	}
+	return b
 }
 
 func (b *breaks) field(old, next *model.Field) {
 	at := model.JoinPath("spec", old.Path)
 	if old.Type != next.Type {
-		b.check(false, "the type of %s changed from %s to %s", at, old.Type, next.Type)
+		b.require(fieldUnset, old, false, "the type of %s changed from %s to %s", at, old.Type, next.Type)
 		return
 	}
-	b.check(sameDefault(old, next), "the default of %s changed", at)
-	b.check(old.Required || !next.Required, "%s became required", at)
+	b.require(sameInputs, next, sameDefault(old, next), "the default of %s changed", at)
+	b.require(fieldSet, next, old.Required || !next.Required, "%s became required", at)
 	b.check(old.Immutable || !next.Immutable, "%s became immutable", at)
-	b.check(old.Secret == next.Secret, "whether %s is a secret changed", at)
-	b.check(old.AllowEmpty == next.AllowEmpty, "the meaning of an empty %s changed", at)
+	b.require(fieldUnset, old, old.Secret == next.Secret, "whether %s is a secret changed", at)
+	b.require(sameInputs, next, old.AllowEmpty == next.AllowEmpty, "the meaning of an empty %s changed", at)
 	b.check(slices.Equal(old.Key, next.Key), "the key of %s changed", at)
-	b.check((target(old.Ref) == target(next.Ref) || gainsRef(old, next)) && reflect.DeepEqual(old.From, next.From), "what %s refers to changed", at)
-	b.check(old.Driver == next.Driver, "the driver's use of %s changed", at)
+	b.require(fieldUnset, old, target(old.Ref) == target(next.Ref) || gainsRef(old, next), "what %s refers to changed", at)
+	b.require(noObjects, nil, reflect.DeepEqual(old.From, next.From), "the output that %s takes changed", at)
+	b.require(noObjects, nil, old.Driver == next.Driver, "the driver's use of %s changed", at)
 	b.check(old.Parameter == "" || old.Parameter == next.Parameter, "the parameter of %s is no longer %s", at, old.Parameter)
 	for _, keyword := range tightened(old, next) {
 		b.check(false, "%s of %s became stricter", keyword, at)
 	}
 	b.rules(old, next)
 	for _, child := range old.SortedFields() {
-		if b.check(next.Child(child.Name) != nil, "spec.%s was removed", child.Path); next.Child(child.Name) != nil {
+		if b.require(fieldAtDefault, child, next.Child(child.Name) != nil, "spec.%s was removed", child.Path); next.Child(child.Name) != nil {
 			b.field(child, next.Child(child.Name))
 		}
 	}
 	for _, child := range next.SortedFields() {
-		b.check(old.Child(child.Name) != nil || !child.Required, "the new field spec.%s is required", child.Path)
-		b.check(old.Child(child.Name) != nil || child.From == nil || old.Child(child.From.Field) == nil,
+		b.require(fieldSet, child, old.Child(child.Name) != nil || !child.Required, "the new field spec.%s is required", child.Path)
+		b.require(noObjects, nil, old.Child(child.Name) != nil || child.From == nil || old.Child(child.From.Field) == nil,
 			"the new field spec.%s would take a value in existing objects, and so update their stacks", child.Path)
 	}
 	if old.Element() != nil {
@@ -153,7 +150,11 @@ func (b *breaks) rules(old, next *model.Field) {
 			return before.Scope == r.Scope && (text == template.OneLine(before.Rule) || strings.HasPrefix(text, template.OneLine(before.Rule)+" ||"))
 		})
 		readsNew := slices.ContainsFunc(selectedName.FindAllStringSubmatch(text, -1), func(match []string) bool { return added[match[1]] })
-		b.check(kept || readsNew || r.Scope == model.ScopeStep, "the new rule %s could refuse existing objects", model.QuoteCEL(text))
+		need := tokenAlone
+		if r.Scope == model.ScopeObject {
+			need = rulesHold
+		}
+		b.require(need, nil, kept || readsNew || r.Scope == model.ScopeStep, "the new rule %s could refuse existing objects", model.QuoteCEL(text))
 	}
 }
 

@@ -61,6 +61,9 @@ const (
 	AnnotationTimestamp = GroupName + "/timestamp"
 )
 
+// AnnotationAllowIncompatible on a ModelDefinition holds the token of the one incompatible edit to accept.
+const AnnotationAllowIncompatible = GroupName + "/allow-incompatible"
+
 // AnnotationPublishedBy on a published ConfigMap, Secret or Service is the KIND/NAME of the object that published
 // it. It outlasts the owner reference, which backup tools drop.
 const AnnotationPublishedBy = GroupName + "/published-by"
