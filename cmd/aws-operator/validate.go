@@ -15,12 +15,21 @@ the operator would, and report every mistake with its file and line.
 
 The built-in kinds are known, and so are the models among the inputs. Guardrails
 among them apply, by the labels of the Namespaces among them. Other Kubernetes
-objects are passed over.`,
+objects are passed over.
+
+With --against, each model and object that the older manifests have too is also
+judged as an edit: for immutable fields, and for a model's compatibility.`,
 		Example: `  aws-operator validate -f kinds/models -f manifests
-  kubectl kustomize overlays/prod | aws-operator validate -f -`,
+  kubectl kustomize overlays/prod | aws-operator validate -f -
+  aws-operator validate -f manifests --against ../main/manifests`,
 	}
 	options := offlineFlags(cmd)
-	cmd.RunE = func(_ *cobra.Command, args []string) error { return offline.Validate(options(args)) }
+	against := cmd.Flags().StringArray("against", nil, "older manifests that the inputs replace, given as for -f; may be repeated")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		o := options(args)
+		o.Against = *against
+		return offline.Validate(o)
+	}
 	return cmd
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/aws-operator/aws-operator/internal/controller/resource"
 	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/model/compat"
 	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
@@ -91,6 +92,15 @@ func readKinds(ctx context.Context, clients *kube.Clients) (*registry.Registry, 
 		return nil, fmt.Errorf("list the ModelDefinitions: %w", err)
 	}
 	return kinds, nil
+}
+
+// objectsOf leaves a spec that does not decode for the object's preview to report.
+func (c *cluster) objectsOf(kind string) (objects []compat.Object) {
+	for _, obj := range c.Index.Select(func(obj *object.Object) bool { return obj.Kind == kind }) {
+		spec, _ := obj.Fields()
+		objects = append(objects, compat.Object{Namespace: obj.Namespace, Name: obj.Name, Spec: spec})
+	}
+	return objects
 }
 
 func (c *cluster) readGuardrails(ctx context.Context, clients *kube.Clients) error {

@@ -55,7 +55,7 @@ func overlay(ctx context.Context, stored *cluster, docs []offline.Document, name
 		case !ours:
 			report.addErrors(a.putSource(ctx, doc, keyOf(doc, namespace)))
 		case doc.Text("kind") == model.KindModelDefinition:
-			changed, err := a.admitter.Define(doc)
+			changed, err := a.admitter.Define(doc, stored.objectsOf)
 			a.addGiven(clusterKeyOf(doc), doc, changed, err)
 		default:
 			rest = append(rest, doc)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/model/compat"
-	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
@@ -29,13 +28,15 @@ func (a *Admitter) Claims(doc Document) (bool, error) { return a.run.kinds.claim
 func (a *Admitter) IsGuardrail(doc Document) bool { return a.run.isGuardrail(doc) }
 
 // Define puts a ModelDefinition into service, unless the operator would refuse it. It must precede Admit.
-func (a *Admitter) Define(doc Document) (changed bool, err error) {
-	m, err := parse.LoadDocument(doc.File, doc.Node)
+// objectsOf returns the stored objects of a kind.
+func (a *Admitter) Define(doc Document, objectsOf func(kind string) []compat.Object) (changed bool, err error) {
+	next, err := versionOf(doc)
 	if err != nil {
 		return false, err
 	}
-	kinds := a.run.kinds
-	served, _ := kinds.ByPlural(m.Plural).Model()
+	m, kinds := next.Model, a.run.kinds
+	entry := kinds.ByPlural(m.Plural)
+	served, _ := entry.Model()
 	if served != nil && same(served.Model, m) {
 		return false, nil
 	}
@@ -43,8 +44,9 @@ func (a *Admitter) Define(doc Document) (changed bool, err error) {
 		return false, doc.Errorf("spec.kind", "choose another name", "%v", conflict)
 	}
 	if served != nil {
-		if err := compat.Check(served.Model, m); err != nil {
-			return false, doc.Errorf("spec", "", "%v", err)
+		objects := objectsOf(served.Kind)
+		if err := refuseEdit(doc, compat.Version{Model: served.Model, Source: []byte(entry.Source)}, next, objects, len(objects) > 0); err != nil {
+			return false, err
 		}
 	}
 	kinds.Put(registry.Entry{Kind: registry.FromModel(m), State: registry.Serving})

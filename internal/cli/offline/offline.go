@@ -23,6 +23,8 @@ import (
 type Options struct {
 	// Paths are files, folders or Stdin.
 	Paths []string
+	// Against are older manifests, of which Validate takes the inputs to be edits.
+	Against []string
 	// Namespace is given to objects that name none.
 	Namespace string
 	// ClusterName, DefaultNamespace and Region are the operator's flags of those names. Region is empty if unknown.
@@ -38,6 +40,7 @@ func Validate(o Options) error {
 	if err != nil {
 		return err
 	}
+	r.errs = append(r.errs, r.checkAgainst()...)
 	r.warnings = append(r.warnings, r.unrendered...)
 	if err := r.report(); err != nil {
 		return err
@@ -50,6 +53,7 @@ func Validate(o Options) error {
 // run is what is known about one set of inputs.
 type run struct {
 	Options
+	docs  []Document
 	kinds *catalog
 	// templates holds the CloudFormationTemplates by namespace/name; one that is invalid has no body.
 	templates map[string]object.Template
@@ -79,7 +83,7 @@ func check(o Options) (*run, error) {
 	}
 	r := &run{Options: o, kinds: kinds, templates: map[string]object.Template{}, guardrailDocs: map[*guardrail.Guardrail]Document{}, namespaces: map[string]metav1.ObjectMeta{}}
 	docs, errs := Read(o.Paths, o.Stdin)
-	r.errs = errs
+	r.docs, r.errs = docs, errs
 	var definitions, templates, objects []Document
 	for _, doc := range docs {
 		r.checkApplySize(doc)
