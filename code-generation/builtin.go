@@ -22,6 +22,13 @@ func Builtin() (Files, error) {
 		if err := addKind(files, m, crds, "configs/templates", docs, "", sharedPage); err != nil {
 			return nil, err
 		}
+		if name := "/" + strings.ToLower(m.Kind) + ".yaml"; models.IsLater(m.Plural) {
+			// Helm installs what is in crds, and configs/crds is applied by force: either could hit a user's kind.
+			delete(files, crds+name)
+			if files["charts/aws-operator/later-crds"+name], err = emit.CRD(crd.ForLater(m)); err != nil {
+				return nil, err
+			}
+		}
 		if err := addSchema(files, schemas, crd.For(m)); err != nil {
 			return nil, err
 		}

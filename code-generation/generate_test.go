@@ -161,6 +161,7 @@ func TestANameOfABuiltinKindIsWarnedAbout(t *testing.T) {
 func TestDefaultKind(t *testing.T) {
 	for typeName, want := range map[string]string{
 		"AWS::Logs::LogGroup": "LogGroup", "AWS::ECS::Service": "ECSService", "AWS::DMS::Endpoint": "DMSEndpoint", "AWS::S3::Bucket": "AWSS3Bucket",
+		"AWS::EC2::SecurityGroup": "SecurityGroup", "AWS::CertificateManager::Certificate": "Certificate",
 	} {
 		if got := DefaultKind(typeName); got != want {
 			t.Errorf("%s: got %s, want %s", typeName, got, want)

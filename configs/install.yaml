@@ -48,23 +48,23 @@ metadata:
 rules:
   - apiGroups: [service-operator.aws]
     resources:
-      - auroraclusters
-      - certificates
-      - dnsrecords
       - dynamodbs
       - ecrrepositories
       - eksmanagednodegroups
       - eksnodegroups
       - elasticaches
-      - kmskeys
       - loadbalancers
       - podidentities
       - rdsinstances
       - s3buckets
-      - securitygroups
       - snssubscriptions
       - snstopics
       - sqsqueues
+      - auroraclusters
+      - certificates
+      - dnsrecords
+      - kmskeys
+      - securitygroups
       - eksnodegroups/scale
     verbs: [get, list, watch]
 ---

@@ -19,7 +19,7 @@ trap 'rm -rf "$stage"' EXIT
 # generated ROOT lists the generated files under a root: all of some folders, and the marked files of the API package.
 generated() (
 	cd "$1"
-	find charts/aws-operator/crds configs/{kustomize,schemas,templates} docs/reference pkg/client -type f 2>/dev/null || true
+	find charts/aws-operator/{crds,later-crds} configs/{kustomize,schemas,templates} docs/reference pkg/client -type f 2>/dev/null || true
 	grep -l "$marker" "$apis"/*.go || true
 )
 

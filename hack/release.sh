@@ -24,6 +24,7 @@ sed "s|^  repository: .*|  repository: $image|" charts/aws-operator/values.yaml 
 
 sed "s|image: <IMAGE>|image: $image:$version|" configs/install.yaml >"$out/install.yaml"
 awk 'FNR == 1 { print "---" } { print }' configs/crds/*.yaml >"$out/crds.yaml"
+awk 'FNR == 1 { print "---" } { print }' charts/aws-operator/later-crds/*.yaml >"$out/later-crds.yaml"
 cp charts/aws-operator/crds/guardrail.yaml "$out/guardrail-crd.yaml"
 cp configs/{iam,argocd-cm,diff-rbac,diff-workflow}.yaml "$out"
 

@@ -5,6 +5,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -48,6 +49,19 @@ func Sources() (map[string]string, error) {
 		sources[strings.TrimSuffix(entry.Name(), ".yaml")], err = string(data), errors.Join(err, readErr)
 	}
 	return sources, err
+}
+
+// firstRelease has the plurals that no user's kind can have. Never add one.
+var firstRelease = []string{
+	"dynamodbs", "ecrrepositories", "eksmanagednodegroups", "eksnodegroups", "elasticaches", "loadbalancers", "podidentities",
+	"rdsinstances", "s3buckets", "snssubscriptions", "snstopics", "sqsqueues", "stacks",
+}
+
+// IsLater reports whether a built-in kind with that plural came after the first release. A user's kind may have had
+// its names by then, so it yields them.
+func IsLater(plural string) bool {
+	_, err := fs.Stat(files, plural+".yaml")
+	return err == nil && !slices.Contains(firstRelease, plural)
 }
 
 // Source returns the file of the built-in model with that plural.

@@ -62,6 +62,7 @@ rbac:
   # Add the ordinary kinds to Kubernetes' view role, and tenantKinds to edit and admin.
   aggregate: true
   # The kinds that edit and admin may write; [] for none. Give a kind of your own as PLURAL.service-operator.aws.
+  # Kinds that came after the first release, such as KMSKey, are included only if you add them.
   # Recommended: drop the two node groups, since whoever adds nodes can become cluster-admin.
   tenantKinds:
     - DynamoDB

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/model/parse"
@@ -20,7 +21,7 @@ import (
 // derive returns the resources that the spec asks for, so that they can be shown before any Event names
 // them. It is a courtesy: whatever cannot be read or decided is left out, and appears with its first Event.
 func (s *subject) derive(ctx context.Context, obj *object.Object) []Resource {
-	m := s.model(ctx)
+	m := s.model(ctx, obj)
 	if m == nil {
 		return nil
 	}
@@ -32,16 +33,29 @@ func (s *subject) derive(ctx context.Context, obj *object.Object) []Resource {
 	return resources
 }
 
-func (s *subject) model(ctx context.Context) *model.Model {
+func (s *subject) model(ctx context.Context, obj *object.Object) *model.Model {
 	source, err := models.Source(s.kind.Name)
-	if err != nil {
-		source = []byte(s.field(ctx, kube.PluralDefinitions, "", s.kind.Name, "status", "served"))
+	later := models.IsLater(s.kind.Name)
+	if err != nil || later {
+		if served := s.field(ctx, kube.PluralDefinitions, "", s.kind.Name, "status", "served"); served != "" {
+			source, later = []byte(served), false
+		}
+	}
+	// The user may not be allowed to read the definition to which a later kind has yielded.
+	if later && ranOwnModel(obj) {
+		return nil
 	}
 	m, err := parse.LoadTrusted(s.kind.Name, source)
-	if err != nil {
+	if err != nil || m.Kind != obj.Kind {
 		return nil
 	}
 	return m
+}
+
+// ranOwnModel goes by the origin, which the operator records only for a user's kinds.
+func ranOwnModel(obj *object.Object) bool {
+	attempt, applied := obj.Status.Attempt, obj.Status.Applied
+	return attempt != nil && digest.OriginOf(attempt.Inputs) != "" || applied != nil && digest.OriginOf(applied.Inputs) != ""
 }
 
 func (s *subject) field(ctx context.Context, plural, namespace, name string, path ...string) string {

@@ -22,7 +22,6 @@ import (
 	"github.com/aws-operator/aws-operator/internal/driver"
 	"github.com/aws-operator/aws-operator/internal/driver/drivers"
 	"github.com/aws-operator/aws-operator/internal/kube"
-	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/nodes"
 	"github.com/aws-operator/aws-operator/internal/notify"
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -197,7 +196,9 @@ func (o *Operator) Lead(ctx context.Context) error {
 	o.Scheduler.Start(ctx)
 	o.resources.AddAll()
 	o.reporter.Report()
-	o.definitions.Add(crd.PluralGuardrails, schedule.Normal)
+	for _, kind := range o.Kinds.Later() {
+		o.definitions.Add(kind.Plural, schedule.Normal)
+	}
 	for _, e := range o.Kinds.All() {
 		o.definitions.Add(e.Plural, schedule.Normal)
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
+	modelcrd "github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -26,9 +27,11 @@ const (
 )
 
 const (
-	// AnnotationKind on a CRD names its kind, so that its objects can be deleted after their model is gone.
-	AnnotationKind = v1alpha1.GroupName + "/kind"
-	crdPath        = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+	// AnnotationKind is set by ApplyCRD.
+	AnnotationKind = modelcrd.AnnotationKind
+	// LaterFieldManager applies the CRDs that yield to a user's. Without force, it cannot change one of those.
+	LaterFieldManager = FieldManager + "-builtin"
+	crdPath           = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 )
 
 var crdResource = apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")
@@ -66,23 +69,31 @@ func (c *Clients) CRD(ctx context.Context, plural string) (*apiextensionsv1.Cust
 }
 
 // CRDs lists the metadata of all CRDs.
-func (c *Clients) CRDs(ctx context.Context) ([]metav1.PartialObjectMetadata, error) {
+func (c *Clients) CRDs(ctx context.Context) ([]*metav1.PartialObjectMetadata, error) {
 	list, err := c.Metadata.Resource(crdResource).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("list CRDs: %w", err)
 	}
-	return list.Items, nil
+	return pointers(list.Items), nil
 }
 
 // Definitions lists the ModelDefinitions. There are none while their CRD is not served yet.
-func (c *Clients) Definitions(ctx context.Context) ([]unstructured.Unstructured, error) {
+func (c *Clients) Definitions(ctx context.Context) ([]*unstructured.Unstructured, error) {
 	list, err := c.Dynamic.Resource(Resource(PluralDefinitions)).List(ctx, metav1.ListOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("list %s: %w", PluralDefinitions, err)
 	}
-	return list.Items, nil
+	return pointers(list.Items), nil
+}
+
+func pointers[T any](items []T) []*T {
+	all := make([]*T, len(items))
+	for i := range items {
+		all[i] = &items[i]
+	}
+	return all
 }
 
 var errNamesRefused = errors.New("the API server refuses the names")
@@ -102,12 +113,14 @@ func (c *Clients) ApplyCRD(ctx context.Context, crd *apiextensionsv1.CustomResou
 	return c.applyCRD(ctx, crd, FieldManager, true)
 }
 
-// ApplyCRDUnlessTaken applies the CRD of a built-in kind that yields to a user's. It updates only the CRD with that
-// UID; with none, any CRD that has taken the name meanwhile is a conflict. It sets no AnnotationKind, by which an
-// earlier release would take the kind for one that runs stacks.
-func (c *Clients) ApplyCRDUnlessTaken(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, existing types.UID) error {
-	crd.UID = existing
-	return c.applyCRD(ctx, crd, FieldManager+"-builtin", existing != "")
+// ApplyCRDUnlessTaken applies the CRD of a built-in kind that yields to a user's. It updates only that version of
+// the existing CRD; with none, any CRD that has taken the name meanwhile is a conflict. It sets no AnnotationKind, by
+// which an earlier release would take the kind for one of a user's.
+func (c *Clients) ApplyCRDUnlessTaken(ctx context.Context, crd, existing *apiextensionsv1.CustomResourceDefinition) error {
+	if existing != nil {
+		crd.UID, crd.ResourceVersion = existing.UID, existing.ResourceVersion
+	}
+	return c.applyCRD(ctx, crd, LaterFieldManager, existing != nil)
 }
 
 func (c *Clients) applyCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition, manager string, force bool) error {

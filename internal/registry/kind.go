@@ -35,13 +35,15 @@ func (n Names) Overlaps(other Names) bool {
 	return slices.ContainsFunc(n.all(), func(name string) bool { return slices.Contains(other.all(), name) })
 }
 
-// GuardrailNames are those of the kind Guardrail, which is in no registry because it yields them to a user's kind.
+// GuardrailNames are those of the kind Guardrail, which is a later kind with no entry in any registry.
 var GuardrailNames = Names{Name: crd.KindGuardrail, Plural: crd.PluralGuardrails}
 
 // Kind is a kind from any source. It is immutable.
 type Kind struct {
 	Names
 	Builtin bool
+	// Later marks a built-in kind that came after the first release, and yields its names to a user's kind.
+	Later bool
 	// Source is the text of its model, if it came as text.
 	Source string
 
@@ -105,14 +107,17 @@ func (k *Kind) Model() (*Compiled, error) {
 	return k.compile()
 }
 
-// RunsStacks is false for ModelDefinition and CloudFormationTemplate.
+// RunsStacks is false for ModelDefinition, CloudFormationTemplate and Guardrail.
 func (k *Kind) RunsStacks() bool { return k.support == nil }
 
 // CRD returns a new copy of the CRD of a kind that is built in or has a model.
 func (k *Kind) CRD() (*apiextensionsv1.CustomResourceDefinition, error) {
 	m, err := k.Model()
-	if m == nil {
+	switch {
+	case m == nil:
 		return k.support.DeepCopy(), err
+	case k.Later:
+		return crd.ForLater(m.Model), nil
 	}
 	return crd.For(m.Model), nil
 }

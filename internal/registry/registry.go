@@ -42,18 +42,23 @@ type Registry struct {
 	byPlural map[string]Entry
 	// byKind has the entries that hold their names.
 	byKind map[string]Entry
+	// later has the later kinds, whether they have entries or not.
+	later []*Kind
 }
 
 // New returns a registry of the built-in kinds.
 func New() (*Registry, error) {
 	r := Empty()
+	r.later = []*Kind{{Names: GuardrailNames, Builtin: true, Later: true, support: crd.Guardrail()}}
 	sources, err := models.Sources()
 	for plural, source := range sources {
 		k, err := FromSource(plural, source)
 		if err != nil {
 			return nil, err
 		}
-		k.Builtin = true
+		if k.Builtin, k.Later = true, models.IsLater(plural); k.Later {
+			r.later = append(r.later, k)
+		}
 		r.Put(Entry{Kind: k, State: Installing})
 	}
 	return r, err
@@ -145,7 +150,15 @@ var reserved = map[string]string{"configmap": object.KindConfigMap, "secret": ob
 // Conflict returns the first of the names that another kind has, or nil. With replace, a kind of the same plural
 // that is not built in is no other kind.
 func (r *Registry) Conflict(names Names, replace bool) *ConflictError {
-	others := r.All()
+	return conflict(names, replace, r.All())
+}
+
+// LastingConflict is Conflict without the later kinds, which can yield.
+func (r *Registry) LastingConflict(names Names, replace bool) *ConflictError {
+	return conflict(names, replace, slices.DeleteFunc(r.All(), func(e Entry) bool { return e.Later }))
+}
+
+func conflict(names Names, replace bool, others []Entry) *ConflictError {
 	for _, name := range names.all() {
 		if kind, ok := reserved[name]; ok {
 			return &ConflictError{name, &Kind{Names: Names{Name: kind}, Builtin: true}}

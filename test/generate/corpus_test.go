@@ -23,10 +23,11 @@ func TestTheAPIServerAcceptsEveryBuiltinCRD(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.NoOperator())
 	paths, _ := filepath.Glob(w.Path("configs/crds/*.yaml"))
-	if len(paths) == 0 {
-		t.Fatal("configs/crds is empty")
+	later, _ := filepath.Glob(w.Path("charts/aws-operator/later-crds/*.yaml"))
+	if len(paths) == 0 || len(later) == 0 {
+		t.Fatalf("there are %d CRDs in configs/crds, and %d later ones", len(paths), len(later))
 	}
-	for _, path := range paths {
+	for _, path := range append(paths, later...) {
 		if err := offer(t, w, read(t, path)); err != nil {
 			t.Errorf("%s: %v", path, err)
 		}

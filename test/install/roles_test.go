@@ -56,6 +56,7 @@ func TestTenantKindsChooseWhatEditAndAdminMayWrite(t *testing.T) {
 		"tenantKinds: []":   "",
 		"tenantKinds: ['']": "",
 		"tenantKinds: [SQSQueue, snstopics, sqsqueues.service-operator.aws]": "snstopics sqsqueues",
+		"tenantKinds: [KMSKey, securitygroups]":                              "kmskeys securitygroups",
 		"tenantKinds: [EKSNodeGroup, loggroups.service-operator.aws]":        "eksnodegroups eksnodegroups/scale loggroups loggroups/scale",
 	} {
 		objects := render(t, named+"approval: {restricted: true}\nrbac: {"+rbac+"}")

@@ -50,6 +50,7 @@ func TestObjectsAtRestAreLeftAloneAndCanBeEditedAndDeleted(t *testing.T) {
 			return
 		}
 
+		in.wantLaterKindsWhereTheNamesAreFree()
 		in.grantDraining(workers)
 		instances := in.AWS.Instances()
 		in.wantAnUnrelatedEditToReplaceNothing(objects)
@@ -84,11 +85,13 @@ func (in *installation) storeEveryKind(release tree) (objects, definitions []*wo
 			applied = append(applied, in.ApplyFile(path)...)
 		}
 	}
-	in.Until("the kind that the examples define", func() error {
-		own, err := in.TryApply("{kind: LogGroup, metadata: {name: own}, spec: {retentionDays: 90}}")
-		applied = append(applied, own...)
-		return err
-	})
+	for kind, spec := range map[string]string{"LogGroup": "retentionDays: 90", "KMSKey": "days: 30", "SecurityGroup": "days: 30", "Seal": "days: 30"} {
+		in.Until("the user's kind "+kind, func() error {
+			own, err := in.TryApply(fmt.Sprintf("{kind: %s, metadata: {name: own}, spec: {%s}}", kind, spec))
+			applied = append(applied, own...)
+			return err
+		})
+	}
 
 	var kinds []string
 	for _, object := range applied {
@@ -189,6 +192,16 @@ func (in *installation) wantAnUnrelatedEditToReplaceNothing(objects []*world.Obj
 	}
 }
 
+// wantLaterKindsWhereTheNamesAreFree looks for the CRDs of the built-in kinds that the release lacked.
+func (in *installation) wantLaterKindsWhereTheNamesAreFree() {
+	marks := in.Kubectl("get", "crd", `--output=jsonpath={.items[*].metadata.annotations.service-operator\.aws/builtin}`)
+	for kind, want := range map[string]bool{"AuroraCluster": true, "DNSRecord": true, "KMSKey": false, "SecurityGroup": false, "Certificate": false} {
+		if got := slices.Contains(strings.Fields(marks), kind); got != want {
+			in.t.Errorf("the built-in kind %s is installed: %t, want %t", kind, got, want)
+		}
+	}
+}
+
 // grantDraining adds the rights that the released role lacks, once the group has said that it does.
 func (in *installation) grantDraining(group *world.Object) {
 	waitFor := func(text string) {
@@ -221,12 +234,16 @@ func (in *installation) wantEditsToReachAWS() {
 	in.Object("SQSQueue", "jobs").Patch(`spec: {delaySeconds: 11}`)
 	in.Object("SQSQueue", "adopted").Patch(`spec: {delaySeconds: 12}`)
 	in.Object("LogGroup", "own").Patch(`spec: {retentionDays: 365}`)
+	in.Object("KMSKey", "own").Patch(`spec: {days: 60}`)
+	in.Object("SecurityGroup", "own").Patch(`spec: {days: 60}`)
 	in.Kubectl("patch", "configmap/settings", "--patch", `{"data": {"delay": "13"}}`)
 	in.Kubectl("patch", "secret/credentials", "--patch", `{"stringData": {"password": "nor-is-this"}}`)
 
 	in.waitForProperty(in.Object("SQSQueue", "jobs"), "SQSQueue", "DelaySeconds", "11")
 	in.waitForProperty(in.Object("SQSQueue", "adopted"), "SQSQueue", "DelaySeconds", "12")
 	in.waitForProperty(in.Object("LogGroup", "own"), "Log", "RetentionInDays", "365")
+	in.waitForProperty(in.Object("KMSKey", "own"), "Log", "RetentionInDays", "60")
+	in.waitForProperty(in.Object("SecurityGroup", "own"), "Log", "RetentionInDays", "60")
 	in.waitForProperty(in.Object("Stack", "fed"), "Queue", "DelaySeconds", "13")
 	in.waitForProperty(in.Object("Stack", "fed"), "Secret", "SecretString", "nor-is-this")
 }

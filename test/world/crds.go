@@ -48,7 +48,11 @@ func builtinCRDs() ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	}
 	crds := crd.Support()
 	for _, m := range builtin {
-		crds = append(crds, crd.For(m))
+		if models.IsLater(m.Plural) {
+			crds = append(crds, crd.ForLater(m))
+		} else {
+			crds = append(crds, crd.For(m))
+		}
 	}
 	return crds, nil
 }

@@ -71,7 +71,7 @@ metadata:
   {{- /* The name of a ModelDefinition's CRD cannot be known in advance. */}}
   {{- if not $defines }}
   resourceNames:
-    {{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+    {{- range $path, $_ := .Files.Glob "{crds,later-crds}/*.yaml" }}
     - {{ ($.Files.Get $path | fromYaml).metadata.name }}
     {{- end }}
   {{- end }}
@@ -139,7 +139,7 @@ metadata:
 {{- $privileged := list "Stack" "CloudFormationTemplate" "ModelDefinition" "Guardrail" }}
 {{- $plurals := list }}
 {{- $scales := list }}
-{{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+{{- range $path, $_ := .Files.Glob "{crds,later-crds}/*.yaml" }}
 {{- $crd := ($.Files.Get $path | fromYaml).spec }}
 {{- if not (has $crd.names.kind $privileged) }}
 {{- $plurals = append $plurals $crd.names.plural }}
@@ -161,7 +161,7 @@ metadata:
 {{- $anyTemplate := list "Stack" "CloudFormationTemplate" "ModelDefinition" }}
 {{- $builtin := dict }}
 {{- $offered := list }}
-{{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+{{- range $path, $_ := .Files.Glob "{crds,later-crds}/*.yaml" }}
 {{- $crd := $.Files.Get $path | fromYaml }}
 {{- range list (lower $crd.spec.names.kind) $crd.spec.names.plural $crd.metadata.name }}
 {{- $_ := set $builtin . $crd.spec }}

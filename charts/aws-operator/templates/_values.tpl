@@ -54,7 +54,7 @@
 {{- $kinds := include "aws-operator.kinds" . | splitList "," | compact }}
 {{- if not (has "modeldefinition" $kinds) }}
 {{- $known := list }}
-{{- range $path, $_ := .Files.Glob "crds/*.yaml" }}
+{{- range $path, $_ := .Files.Glob "{crds,later-crds}/*.yaml" }}
 {{- $known = append $known (base $path | trimSuffix ".yaml") }}
 {{- end }}
 {{- range $kinds }}

@@ -81,15 +81,26 @@ func readKinds(ctx context.Context, clients *kube.Clients) (*registry.Registry, 
 	for _, e := range kinds.All() {
 		kinds.Put(registry.Entry{Kind: e.Kind, State: registry.Serving})
 	}
-	err = each(ctx, clients, kube.PluralDefinitions, "", func(u *unstructured.Unstructured) error {
+	var claims registry.Claims
+	if claims.Definitions, err = clients.Definitions(ctx); err != nil {
+		return nil, fmt.Errorf("list the ModelDefinitions: %w", err)
+	}
+	if claims.CRDs, err = clients.CRDs(ctx); apierrors.IsForbidden(err) {
+		// Without the CRDs, only a model that is in service shows that a built-in kind has yielded.
+		claims.Definitions = slices.DeleteFunc(claims.Definitions, func(u *unstructured.Unstructured) bool { return registry.ServedNames(u).Name == "" })
+	} else if err != nil {
+		return nil, err
+	}
+	for _, later := range kinds.Later() {
+		if claims.Holder(later.Names) != "" {
+			kinds.Yield(later.Names)
+		}
+	}
+	for _, u := range claims.Definitions {
 		served, _, _ := unstructured.NestedString(u.Object, "status", "served")
 		if kind, err := registry.FromSource(u.GetName(), served); err == nil && served != "" && kinds.Conflict(kind.Names, false) == nil {
 			kinds.Put(registry.Entry{Kind: kind, State: registry.Serving})
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("list the ModelDefinitions: %w", err)
 	}
 	return kinds, nil
 }

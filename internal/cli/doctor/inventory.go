@@ -15,12 +15,15 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	modelcrd "github.com/aws-operator/aws-operator/internal/model/crd"
+	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // inventory is every kind of the operator's group that is built in, defined, or left over as a CRD.
 type inventory struct {
 	kinds []*kind
+	// needed are the built-in CRDs that this cluster is to have.
+	needed []*apiextensionsv1.CustomResourceDefinition
 	// Either error means that kinds may be missing.
 	crdsErr, definitionsErr error
 }
@@ -52,23 +55,26 @@ func (c *cluster) readInventory(ctx context.Context) (inv inventory) {
 		k.name, byPlural[plural] = cmp.Or(k.name, name), k
 		return k
 	}
-	for _, crd := range c.crds {
-		add(crd.Spec.Names.Plural, crd.Spec.Names.Kind).builtin = true
-	}
+	var claims registry.Claims
 	inv.definitionsErr = c.eachObject(ctx, kube.PluralDefinitions, "", func(u *unstructured.Unstructured) error {
-		name, _, _ := unstructured.NestedString(u.Object, "spec", "kind")
-		d := &definition{}
-		err := runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, d)
-		add(u.GetName(), cmp.Or(d.Status.Kind, name)).definition = d
-		return err
+		claims.Definitions = append(claims.Definitions, u)
+		return nil
 	})
 	// Only names are listed, as the CRDs of other groups can take many megabytes.
-	crds, err := c.clients.Metadata.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions")).List(ctx, metav1.ListOptions{})
-	if inv.crdsErr = err; err == nil {
-		for _, crd := range crds.Items {
-			if plural, ours := kube.CRDPlural(crd.Name); ours {
-				add(plural, "")
-			}
+	claims.CRDs, inv.crdsErr = c.clients.CRDs(ctx)
+	inv.needed = c.neededCRDs(claims)
+	for _, crd := range inv.needed {
+		add(crd.Spec.Names.Plural, crd.Spec.Names.Kind).builtin = true
+	}
+	for _, u := range claims.Definitions {
+		name, _, _ := unstructured.NestedString(u.Object, "spec", "kind")
+		d := &definition{}
+		inv.definitionsErr = cmp.Or(inv.definitionsErr, runtime.DefaultUnstructuredConverter.FromUnstructured(u.Object, d))
+		add(u.GetName(), cmp.Or(d.Status.Kind, name)).definition = d
+	}
+	for _, crd := range claims.CRDs {
+		if plural, ours := kube.CRDPlural(crd.Name); ours {
+			add(plural, "")
 		}
 	}
 	inv.kinds = inParallel(slices.Sorted(maps.Keys(byPlural)), func(plural string) *kind {

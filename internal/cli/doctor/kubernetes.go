@@ -37,7 +37,7 @@ type cluster struct {
 	clients *kube.Clients
 	// ownNamespace is the namespace that the operator runs in.
 	ownNamespace string
-	// crds are the built-in ones that this instance needs.
+	// crds are the built-in ones that this instance selects.
 	crds      []*apiextensionsv1.CustomResourceDefinition
 	inventory inventory
 	// namespaces and tenants are empty if namespacesErr says why they cannot be read.
@@ -105,7 +105,7 @@ func (c *cluster) checkConnection(ctx context.Context) Check {
 
 func (c *cluster) checkCRDs(ctx context.Context) Check {
 	var terminating, unserved, missing, different []string
-	for _, want := range c.crds {
+	for _, want := range c.inventory.needed {
 		plural := want.Spec.Names.Plural
 		switch have, err := c.clients.CRD(ctx, plural); {
 		case err != nil:
@@ -134,8 +134,11 @@ func (c *cluster) checkCRDs(ctx context.Context) Check {
 	report("Not established", unserved, "Read the conditions in `kubectl describe crd`; another CRD may have taken a name.")
 	report("Missing", missing, install)
 	report("Not those of this version", different, install)
+	if slices.ContainsFunc(slices.Concat(missing, different), models.IsLater) {
+		fixes = append(fixes, "&& "+applyLaterCRDs)
+	}
 	if len(found) == 0 {
-		return newCheck(checkCRDs, OK, "All %d are established and current", len(c.crds))
+		return newCheck(checkCRDs, OK, "All %d are established and current", len(c.inventory.needed))
 	}
 	return newCheck(checkCRDs, Failed, "%s", strings.Join(found, ". ")).fix("%s", strings.Join(slices.Compact(fixes), " "))
 }

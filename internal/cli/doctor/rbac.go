@@ -43,7 +43,7 @@ func (c *cluster) permissions() []permission {
 			plurals = append(plurals, k.plural)
 		}
 	}
-	for _, crd := range c.crds {
+	for _, crd := range c.inventory.needed {
 		if o.InstallCRDs {
 			add("create patch", permission{Group: extensions, Resource: "customresourcedefinitions", Name: crd.Name})
 		}

@@ -75,7 +75,7 @@ func (c *cluster) servedModels() (served []*model.Model, _ error) {
 				continue
 			}
 		}
-		if i := slices.IndexFunc(builtin, func(m *model.Model) bool { return m.Plural == k.plural }); i >= 0 {
+		if i := slices.IndexFunc(builtin, func(m *model.Model) bool { return m.Plural == k.plural }); i >= 0 && k.builtin {
 			served = append(served, builtin[i])
 		}
 	}

@@ -35,6 +35,12 @@ func (a *Admitter) Define(doc Document, objectsOf func(kind string) []compat.Obj
 		return false, err
 	}
 	m, kinds := next.Model, a.run.kinds
+	for _, e := range kinds.All() {
+		if e.Later && e.Overlaps(registry.NamesOf(m)) && len(objectsOf(e.Name)) > 0 {
+			return false, doc.Errorf("spec.kind", "choose another name", "one of its names belongs to the built-in kind %s, which has objects", e.Name)
+		}
+	}
+	kinds.Yield(registry.NamesOf(m))
 	entry := kinds.ByPlural(m.Plural)
 	served, _ := entry.Model()
 	if served != nil && same(served.Model, m) {

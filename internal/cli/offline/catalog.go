@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/model/parse"
@@ -81,6 +83,10 @@ func (c *catalog) claims(doc Document) (bool, error) {
 
 // define compiles a ModelDefinition and adds its kind.
 func (c *catalog) define(doc Document) []error {
+	// Even if the model is broken, its objects are not the built-in kind's.
+	if fields, err := doc.decode(); err == nil {
+		c.Yield(registry.WrittenNames(&unstructured.Unstructured{Object: fields}))
+	}
 	m, err := parse.LoadDocument(doc.File, doc.Node)
 	if err == nil {
 		if clash := c.clash(m); clash != nil {
@@ -99,7 +105,7 @@ func (c *catalog) define(doc Document) []error {
 
 // clash says which of a model's names another kind has. A copy of a known model is no other kind.
 func (c *catalog) clash(m *model.Model) error {
-	conflict := c.Conflict(registry.NamesOf(m), false)
+	conflict := c.LastingConflict(registry.NamesOf(m), false)
 	if conflict == nil {
 		return nil
 	}
@@ -126,7 +132,7 @@ func (c *catalog) hint(kindName string) string {
 	return "if it is your own, give its ModelDefinition with -f too"
 }
 
-// BuiltinClash says which of a model's names a built-in kind has, unless it is that kind's own model.
+// BuiltinClash says which of a model's names a built-in kind has, unless it is that kind's own model or the kind yields.
 func BuiltinClash(m *model.Model) error {
 	c, err := newCatalog()
 	if err != nil {

@@ -52,6 +52,19 @@ func renderAs(format string) func(Options) error {
 	return func(o Options) error { return Render(o, format) }
 }
 
+func TestALaterBuiltInKindYieldsToAModelAmongTheInputs(t *testing.T) {
+	key := manifest("KMSKey", "a", "spec: {size: 10, limit: 20}")
+	if out, err := try(Validate, key); err == nil || !strings.Contains(out, "unknown field spec.size") {
+		t.Errorf("the built-in kind gives %v:\n%s", err, out)
+	}
+	for _, plural := range []string{"kmskeys", "keys"} {
+		model := strings.NewReplacer("name: vaults", "name: "+plural, "kind: Vault", "kind: KMSKey").Replace(vaultModel)
+		if out, err := try(renderAs(FormatYAML), key+"---\n"+model); err != nil || !strings.Contains(out, "Custom::Vault") {
+			t.Errorf("with the plural %s: got %v:\n%s", plural, err, out)
+		}
+	}
+}
+
 func TestEveryMistakeHasItsLine(t *testing.T) {
 	for _, tc := range []struct {
 		name, input string

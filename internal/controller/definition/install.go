@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
-	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 )
@@ -19,6 +18,9 @@ import (
 func Install(ctx context.Context, clients *kube.Clients, kinds *registry.Registry, scope object.Scope, apply bool) (sets.Set[string], error) {
 	unapplied := sets.New[string]()
 	for _, e := range kinds.All() {
+		if e.Later {
+			continue
+		}
 		var err error
 		if apply && isInstalled(e.Kind, scope) {
 			err = applyCRD(ctx, clients, e.Kind)
@@ -33,9 +35,12 @@ func Install(ctx context.Context, clients *kube.Clients, kinds *registry.Registr
 		}
 	}
 	if apply {
-		// The Reconciler tries again, and logs why.
-		if _, err := installGuardrailCRD(ctx, clients); err != nil {
-			unapplied.Insert(crd.PluralGuardrails)
+		claims, err := liveClaims(ctx, clients)
+		for _, kind := range kinds.Later() {
+			// The Reconciler tries again, and logs why.
+			if isInstalled(kind, scope) && (err != nil || installLater(ctx, clients, kind, claims) != nil) {
+				unapplied.Insert(kind.Plural)
+			}
 		}
 	}
 	return unapplied, nil

@@ -42,13 +42,16 @@ type Kinds struct {
 
 // Follow refreshes a plural whenever its CRD or ModelDefinition changes. It must precede the informers' start.
 func (k *Kinds) Follow(ctx context.Context) {
-	kube.OnChange(k.Definitions, func(before, after *unstructured.Unstructured) { k.Refresh(ctx, cmp.Or(after, before).GetName()) })
+	kube.OnChange(k.Definitions, func(before, after *unstructured.Unstructured) {
+		k.refreshLater(ctx, definitionConcerns(before, after))
+		k.Refresh(ctx, cmp.Or(after, before).GetName())
+	})
 	kube.OnChange(k.CRDs, func(before, after *metav1.PartialObjectMetadata) {
 		if plural, ours := kube.CRDPlural(cmp.Or(after, before).Name); ours {
+			k.refreshLater(ctx, crdConcerns(before, after))
 			k.Refresh(ctx, plural)
 		}
 	})
-	k.followGuardrailNames()
 }
 
 // registryCRD is cachedCRD without the built-in CRD of Guardrails, which belongs to no kind in the registry.
@@ -85,6 +88,10 @@ func (k *Kinds) Refresh(ctx context.Context, plural string) {
 	defer k.Enqueue(plural)
 	old, crd := k.Registry.ByPlural(plural), k.registryCRD(plural)
 	kind, refusal := k.kindOf(plural, old.Kind, crd)
+	if crd != nil && registry.IsLaterCRD(crd) && kind != nil && !kind.Later {
+		// A CRD of another plural has the names, so this one is not served, and is not this definition's.
+		crd = nil
+	}
 	next := registry.Entry{Kind: kind, State: registry.Installing}
 	if kind != old.Kind && kind != nil {
 		// The index needs the model before the watch brings the first object.
@@ -133,7 +140,12 @@ func isRefusedForItsName(status *v1alpha1.ModelDefinitionStatus) bool {
 // kindOf returns the kind that a plural stands for, or nil, and why its definition gives it no model. Models come
 // from status.served, so that every instance runs the same one, whatever has become of the spec.
 func (k *Kinds) kindOf(plural string, old *registry.Kind, crd *metav1.PartialObjectMetadata) (_ *registry.Kind, refusal error) {
-	if old != nil && old.Builtin {
+	switch later := k.Registry.LaterByPlural(plural); {
+	case later != nil && later.RunsStacks() && k.cachedClaims().Holder(later.Names) == "":
+		return later, nil
+	case old != nil && old.Later:
+		old = nil
+	case old != nil && old.Builtin:
 		return old, nil
 	}
 	var name string
@@ -188,7 +200,11 @@ func (k *Kinds) watch(ctx context.Context, plural string, kind *registry.Kind, c
 	switch {
 	case kind == nil || crd == nil || !kind.Builtin && kind.Source == "" && crd.Annotations[kube.AnnotationKind] == "":
 		k.Objects.Unwatch(plural)
-		if kind != nil && kind.Builtin && !k.InstallCRDs && k.Scope.ServesKind(kind.Name) {
+		if kind == nil || !kind.Builtin {
+			return false, nil
+		}
+		// A later kind is optional.
+		if !kind.Later && !k.InstallCRDs && k.Scope.ServesKind(kind.Name) {
 			return false, errors.New("its CRD is missing; apply configs/crds, or drop --install-crds=false")
 		}
 		return false, k.installErrs[plural]

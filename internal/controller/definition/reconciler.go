@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -43,27 +44,24 @@ type Reconciler struct {
 	Warn      kube.Warn
 
 	pauses map[string]pause
-
-	loggedYielding, loggedInstallFailure bool
+	logged sync.Map
 }
 
 // Reconcile looks at one plural.
 func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Result, error) {
-	if plural == crd.PluralGuardrails {
-		if retry := r.keepGuardrailCRD(ctx); retry > 0 && kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural) == nil {
+	if later := r.Registry.LaterByPlural(plural); later != nil {
+		if retry := r.keepLater(ctx, later); retry > 0 && kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural) == nil {
 			return schedule.Result{After: retry}, nil
 		}
-	}
-	if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && (r.registryCRD(plural) == nil || r.Unapplied.Has(plural)) {
+	} else if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && (r.registryCRD(plural) == nil || r.Unapplied.Has(plural)) {
 		err := applyCRD(ctx, r.Clients, kind)
 		if r.noteInstall(ctx, plural, err); err != nil {
 			return schedule.Result{}, err
 		}
 		r.Unapplied.Delete(plural)
 	}
-	// One instance writes definitions; the shards read what it has put into service.
 	u := kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural)
-	if u == nil || r.Scope.Shard != "" || !r.Scope.ServesKind(model.KindModelDefinition) {
+	if u == nil || !r.writesDefinitions() {
 		return schedule.Result{}, nil
 	}
 	status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](u)
@@ -93,9 +91,14 @@ func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Res
 	return schedule.Result{After: decision.Wait}, errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralDefinitions, u, status))
 }
 
+// writesDefinitions is true of one instance; the shards read what it has put into service.
+func (r *Reconciler) writesDefinitions() bool {
+	return r.Scope.Shard == "" && r.Scope.ServesKind(model.KindModelDefinition)
+}
+
 // remove lets a definition go once its kind has no objects. The CRD stays: the operator deletes none.
 func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
-	if have := r.cachedCRD(plural); status.Served == "" || have != nil && crd.IsGuardrail(have) {
+	if have := r.cachedCRD(plural); status.Served == "" || have != nil && registry.IsLaterCRD(have) {
 		return stack.Decision{Action: stack.RemoveFinalizer}, nil
 	}
 	// An edit may have been under way.
@@ -173,10 +176,17 @@ func admit(u *unstructured.Unstructured, source []byte) (*model.Model, *stack.Pr
 
 // claimNames returns a problem unless the model may have its names.
 func (r *Reconciler) claimNames(ctx context.Context, m *model.Model) (*stack.Problem, error) {
-	if conflict := r.Registry.Conflict(registry.NamesOf(m), true); conflict != nil {
+	if conflict := r.Registry.LastingConflict(registry.NamesOf(m), true); conflict != nil {
 		return stack.Refusal(v1alpha1.ReasonNameConflict, fmt.Errorf("%w. Choose another kind, plural or short name", conflict)), nil
 	}
-	return r.guardrailConflict(ctx, registry.NamesOf(m))
+	for _, kind := range r.Registry.Later() {
+		if kind.Overlaps(registry.NamesOf(m)) {
+			if problem, err := r.takeOver(ctx, m, kind); problem != nil || err != nil {
+				return problem, err
+			}
+		}
+	}
+	return nil, nil
 }
 
 // register applies a model's CRD. It returns a problem until the API server serves it.

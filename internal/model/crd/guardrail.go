@@ -13,9 +13,6 @@ const (
 	PluralGuardrails = "guardrails"
 )
 
-// annotationBuiltin tells the Guardrail CRD from a user's of the same name, by metadata alone.
-const annotationBuiltin = v1alpha1.GroupName + "/builtin"
-
 // IsGuardrail reports whether a CRD is that of the built-in kind Guardrail.
 func IsGuardrail(crd metav1.Object) bool {
 	return crd.GetAnnotations()[annotationBuiltin] == KindGuardrail

@@ -51,3 +51,41 @@ kind: SQSQueue
 metadata: {name: adopted}
 spec:
   stack: {name: handmade, adopt: true}
+---
+# Kinds of a user's whose names went to built-in kinds later: all of them, the kind alone, and a short name.
+kind: ModelDefinition
+metadata: {name: kmskeys}
+spec:
+  kind: KMSKey
+  fields:
+    days: {type: integer, default: 7}
+  template: |
+    Resources:
+      Log:
+        Type: AWS::Logs::LogGroup
+        Properties: {RetentionInDays: !Ref Days}
+---
+kind: ModelDefinition
+metadata: {name: firewalls}
+spec:
+  kind: SecurityGroup
+  fields:
+    days: {type: integer, default: 7}
+  template: |
+    Resources:
+      Log:
+        Type: AWS::Logs::LogGroup
+        Properties: {RetentionInDays: !Ref Days}
+---
+kind: ModelDefinition
+metadata: {name: seals}
+spec:
+  kind: Seal
+  shortNames: [certificate]
+  fields:
+    days: {type: integer, default: 7}
+  template: |
+    Resources:
+      Log:
+        Type: AWS::Logs::LogGroup
+        Properties: {RetentionInDays: !Ref Days}

@@ -2,16 +2,18 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: kmskeys.service-operator.aws
+  annotations:
+    service-operator.aws/builtin: Certificate
+  name: certificates.service-operator.aws
 spec:
   group: service-operator.aws
   names:
     categories:
     - aws
-    kind: KMSKey
-    listKind: KMSKeyList
-    plural: kmskeys
-    singular: kmskey
+    kind: Certificate
+    listKind: CertificateList
+    plural: certificates
+    singular: certificate
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
@@ -35,9 +37,10 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A symmetric KMS key that rotates, with an alias. The key stays
-          in AWS when the object is deleted, since all that it has encrypted would
-          be lost with it.
+        description: A public TLS certificate from ACM, validated by DNS and renewed
+          by AWS. A change makes a new certificate and leaves the old one, which a
+          load balancer may still be using. The validation records stay in the zone,
+          since other certificates share them.
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -49,38 +52,20 @@ spec:
             type: object
           spec:
             default:
-              multiRegion: false
-              rotation: true
+              keyAlgorithm: RSA_2048
               stack:
-                approval: Destructive
+                approval: Never
                 deletionPolicy: Delete
                 drift: Ignore
-            description: What the KMSKey should be.
+            description: What the Certificate should be.
             properties:
-              alias:
-                description: The key's alias, which goes when the object does. The
-                  default is made from the namespace, the name and the cluster.
-                maxLength: 256
-                pattern: ^$|^alias/[A-Za-z0-9/_-]+$
-                type: string
-                x-kubernetes-validations:
-                - message: AWS reserves aliases that start with alias/aws/
-                  rule: self == '' || (!self.startsWith('alias/aws/'))
-              allowedServices:
-                description: 'The services that may use the key in their own name,
-                  for this account: s3 and cloudwatch to notify a queue or topic under
-                  it, sns to deliver into such a queue, logs for log groups, and autoscaling
-                  for the volumes of nodes. Storing data in a bucket, queue, table,
-                  cache or database needs none.'
+              alternativeNames:
+                description: More names. AWS's default quota is 9.
                 items:
-                  enum:
-                  - s3
-                  - sns
-                  - cloudwatch
-                  - logs
-                  - autoscaling
+                  maxLength: 253
+                  pattern: ^(\*\.)?([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z][-a-z0-9]{0,61}[a-z0-9]$
                   type: string
-                maxItems: 5
+                maxItems: 99
                 type: array
                 x-kubernetes-list-type: set
               cloudFormationTemplateName:
@@ -96,34 +81,35 @@ spec:
                 maxLength: 63
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
-              description:
-                description: What the key is for.
-                maxLength: 1024
+              domainName:
+                description: The certificate's name, which may start with *. for any
+                  one label. Put a longer one in alternativeNames. Required.
+                maxLength: 64
+                minLength: 1
+                pattern: ^(\*\.)?([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z][-a-z0-9]{0,61}[a-z0-9]$
                 type: string
-                x-kubernetes-validations:
-                - message: may not hold a CloudFormation dynamic reference ({{resolve:);
-                    use spec.stack.valuesFrom
-                  rule: '!self.contains(''{{resolve:'')'
-              multiRegion:
-                default: false
-                description: Allow replicas of the key in other regions. Immutable.
-                type: boolean
+              hostedZoneID:
+                description: The public Route 53 zone of all the names, in this account,
+                  which gets the validation records. Without it the create waits up
+                  to three days for you to make the records that ACM shows.
+                maxLength: 32
+                pattern: ^$|^Z[A-Z0-9]+$
+                type: string
+              keyAlgorithm:
+                default: RSA_2048
+                description: The type of the certificate's key.
+                enum:
+                - RSA_2048
+                - EC_prime256v1
+                - EC_secp384r1
+                - ""
+                type: string
               rollbackCount:
                 description: Ignored; accepted for manifests written for aws-service-operator.
                 type: integer
-              rotation:
-                default: true
-                description: Have KMS make new key material now and then. What was
-                  encrypted before stays readable.
-                type: boolean
-              rotationPeriodDays:
-                description: The days between rotations. KMS's default is 365.
-                maximum: 2560
-                minimum: 90
-                type: integer
               stack:
                 default:
-                  approval: Destructive
+                  approval: Never
                   deletionPolicy: Delete
                   drift: Ignore
                 description: How the operator runs the object's stack.
@@ -161,7 +147,7 @@ spec:
                     pattern: ^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$
                     type: string
                   approval:
-                    default: Destructive
+                    default: Never
                     description: Which updates wait for the approve annotation. Destructive
                       means those that may remove or replace a resource.
                     enum:
@@ -491,13 +477,6 @@ spec:
                     == '''''
             type: object
             x-kubernetes-validations:
-            - fieldPath: .rotationPeriodDays
-              message: rotationPeriodDays needs rotation
-              rule: self.rotation || !has(self.rotationPeriodDays)
-            - fieldPath: .multiRegion
-              message: multiRegion is immutable; to change, add or remove it, create
-                a new object
-              rule: '[self.?multiRegion] == [oldSelf.?multiRegion]'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -506,15 +485,6 @@ spec:
               message: stack.region is immutable; to change, add or remove it, create
                 a new object
               rule: '[self.?stack.?region.orValue('''')] == [oldSelf.?stack.?region.orValue('''')]'
-            - fieldPath: .stack.valuesFrom
-              message: an entry that fills an immutable field cannot be added or removed;
-                create a new object
-              rule: (!has(self.stack) || !has(self.stack.valuesFrom) || self.stack.valuesFrom.all(v,
-                !(v.targetPath in ['multiRegion']) || has(oldSelf.stack) && has(oldSelf.stack.valuesFrom)
-                && oldSelf.stack.valuesFrom.exists(w, w.targetPath == v.targetPath)))
-                && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom) || oldSelf.stack.valuesFrom.all(v,
-                !(v.targetPath in ['multiRegion']) || has(self.stack) && has(self.stack.valuesFrom)
-                && self.stack.valuesFrom.exists(w, w.targetPath == v.targetPath)))
           status:
             default:
               observedGeneration: -1
@@ -781,9 +751,7 @@ spec:
                   type: string
                 description: |-
                   The stack's outputs.
-                  - alias: The key's alias.
-                  - keyARN: The key's ARN.
-                  - keyID: The key's ID.
+                  - certificateARN: The certificate's ARN.
                 type: object
               pendingKept:
                 description: What the attempt keeps. It becomes kept when the attempt
@@ -954,6 +922,13 @@ spec:
                 type: array
             type: object
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.domainName
+          message: spec.domainName is required; set it, or fill it with spec.stack.valuesFrom
+          reason: FieldValueRequired
+          rule: '!has(self.spec) || !(!self.spec.?domainName.hasValue()) || has(self.spec.stack)
+            && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
+            v.targetPath in [''domainName''])'
     served: true
     storage: true
     subresources:

@@ -2,16 +2,18 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: dnsrecords.service-operator.aws
+  annotations:
+    service-operator.aws/builtin: SecurityGroup
+  name: securitygroups.service-operator.aws
 spec:
   group: service-operator.aws
   names:
     categories:
     - aws
-    kind: DNSRecord
-    listKind: DNSRecordList
-    plural: dnsrecords
-    singular: dnsrecord
+    kind: SecurityGroup
+    listKind: SecurityGroupList
+    plural: securitygroups
+    singular: securitygroup
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
@@ -35,9 +37,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: 'A Route 53 record, or an alias to a LoadBalancer. Give each
-          name and type to one object only: CloudFormation may take over a record
-          that exists, and then deletes it with the stack.'
+        description: A VPC security group, which admits nothing until it has ingress
+          rules. Other objects can name it in place of an ID, unless its name looks
+          like one, as sg-web does.
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -49,31 +51,16 @@ spec:
             type: object
           spec:
             default:
+              egress:
+              - destination: 0.0.0.0/0
+                port: 0
+                protocol: all
               stack:
                 approval: Never
                 deletionPolicy: Delete
                 drift: Ignore
-              ttl: 300
-              type: A
-            description: What the DNSRecord should be.
+            description: What the SecurityGroup should be.
             properties:
-              alias:
-                description: Another AWS resource to make the record an alias of,
-                  such as a CloudFront distribution.
-                properties:
-                  dnsName:
-                    description: Its host name. Required.
-                    maxLength: 254
-                    minLength: 1
-                    pattern: ^[A-Za-z0-9._-]+$
-                    type: string
-                  hostedZoneID:
-                    description: The zone that AWS keeps that name in. Required.
-                    maxLength: 32
-                    minLength: 1
-                    pattern: ^Z[A-Z0-9]+$
-                    type: string
-                type: object
               cloudFormationTemplateName:
                 description: A CloudFormationTemplate to run instead of the kind's
                   own template.
@@ -87,25 +74,134 @@ spec:
                 maxLength: 63
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
-              hostedZoneID:
-                description: The zone that gets the record. Required.
-                maxLength: 32
-                minLength: 1
-                pattern: ^Z[A-Z0-9]+$
+              egress:
+                default:
+                - destination: 0.0.0.0/0
+                  port: 0
+                  protocol: all
+                description: Where the group's members may connect to. An empty list
+                  allows nothing.
+                items:
+                  properties:
+                    description:
+                      description: What the rule is for.
+                      maxLength: 255
+                      pattern: ^$|^[A-Za-z0-9 ._:/()#,@\[\]+=&;!$*-]+$
+                      type: string
+                    destination:
+                      description: An IPv4 or IPv6 range, the ID of a security group
+                        or prefix list, or the name of another SecurityGroup.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^(((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])|[0-9a-f]*:[0-9a-f:]+/(12[0-8]|1[01][0-9]|[1-9]?[0-9])|(sg|pl)-[0-9A-Za-z]+|[-a-z0-9.]*[a-z][-a-z0-9.]*)$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: only an ingress rule can name its own group; give
+                          the range of the subnets
+                        rule: self != 'self'
+                    endPort:
+                      description: The last port of a range that starts at port.
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    port:
+                      default: 0
+                      description: The port, for tcp and udp.
+                      maximum: 65535
+                      minimum: 0
+                      type: integer
+                    protocol:
+                      default: tcp
+                      description: The protocol.
+                      enum:
+                      - tcp
+                      - udp
+                      - icmp
+                      - all
+                      - ""
+                      type: string
+                  required:
+                  - destination
+                  type: object
+                  x-kubernetes-validations:
+                  - message: tcp and udp need a port, and icmp and all take none
+                    rule: 'self.protocol in [''tcp'', ''udp''] ? self.port > 0 : self.port
+                      == 0 && !has(self.endPort)'
+                  - message: endPort is below port
+                    rule: '!has(self.endPort) || self.endPort >= self.port'
+                maxItems: 60
+                type: array
+                x-kubernetes-list-map-keys:
+                - destination
+                - protocol
+                - port
+                x-kubernetes-list-type: map
+              groupName:
+                description: The group's name in AWS, which picks one by default.
+                  Immutable.
+                maxLength: 255
+                pattern: ^$|^[A-Za-z0-9][A-Za-z0-9._-]*$
                 type: string
-              loadBalancer:
-                description: The name of a LoadBalancer in this namespace, to make
-                  the record an alias of.
-                maxLength: 253
-                pattern: ^$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                type: string
-              name:
-                description: The whole name, with the zone's and without a final dot.
-                  Required.
-                maxLength: 253
-                minLength: 1
-                pattern: ^(\*\.)?([a-z0-9_]([-a-z0-9_]{0,61}[a-z0-9_])?\.)*[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
-                type: string
+                x-kubernetes-validations:
+                - message: AWS reserves the name default, and names that start with
+                    sg-
+                  rule: self == '' || (!self.startsWith('sg-') && self != 'default')
+              ingress:
+                description: Who may connect to the group's members. Adding or removing
+                  a rule touches no other.
+                items:
+                  properties:
+                    description:
+                      description: What the rule is for.
+                      maxLength: 255
+                      pattern: ^$|^[A-Za-z0-9 ._:/()#,@\[\]+=&;!$*-]+$
+                      type: string
+                    endPort:
+                      description: The last port of a range that starts at port.
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    port:
+                      default: 0
+                      description: The port, for tcp and udp.
+                      maximum: 65535
+                      minimum: 0
+                      type: integer
+                    protocol:
+                      default: tcp
+                      description: The protocol.
+                      enum:
+                      - tcp
+                      - udp
+                      - icmp
+                      - all
+                      - ""
+                      type: string
+                    source:
+                      description: An IPv4 or IPv6 range, the ID of a security group
+                        or prefix list, the name of another SecurityGroup, or self
+                        for this group's members. Two SecurityGroups cannot name each
+                        other.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^(((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])|[0-9a-f]*:[0-9a-f:]+/(12[0-8]|1[01][0-9]|[1-9]?[0-9])|(sg|pl)-[0-9A-Za-z]+|[-a-z0-9.]*[a-z][-a-z0-9.]*)$
+                      type: string
+                  required:
+                  - source
+                  type: object
+                  x-kubernetes-validations:
+                  - message: tcp and udp need a port, and icmp and all take none
+                    rule: 'self.protocol in [''tcp'', ''udp''] ? self.port > 0 : self.port
+                      == 0 && !has(self.endPort)'
+                  - message: endPort is below port
+                    rule: '!has(self.endPort) || self.endPort >= self.port'
+                maxItems: 60
+                type: array
+                x-kubernetes-list-map-keys:
+                - source
+                - protocol
+                - port
+                x-kubernetes-list-type: map
               rollbackCount:
                 description: Ignored; accepted for manifests written for aws-service-operator.
                 type: integer
@@ -477,71 +573,22 @@ spec:
                     give the stack's name in name instead
                   rule: '!has(self.adoptFrom) || self.?adoptFromCluster.orValue('''')
                     == '''''
-              ttl:
-                default: 300
-                description: How many seconds resolvers keep the answers. An alias
-                  has its target's.
-                maximum: 2147483647
-                minimum: 0
-                type: integer
-              type:
-                default: A
-                description: The record's type.
-                enum:
-                - A
-                - AAAA
-                - CAA
-                - CNAME
-                - MX
-                - SRV
-                - TXT
-                - ""
+              vpcID:
+                description: The group's VPC. Required. Immutable.
+                maxLength: 64
+                minLength: 1
+                pattern: ^vpc-[0-9A-Za-z]+$
                 type: string
-              values:
-                description: The answers, in Route 53's format for the type. A TXT
-                  value is plain text, which is quoted and split for you.
-                items:
-                  maxLength: 2040
-                  pattern: ^[ -~]+$
-                  type: string
-                  x-kubernetes-validations:
-                  - message: may not hold a CloudFormation dynamic reference ({{resolve:);
-                      use spec.stack.valuesFrom
-                    rule: '!self.contains(''{{resolve:'')'
-                maxItems: 50
-                type: array
-                x-kubernetes-list-type: set
             type: object
             x-kubernetes-validations:
-            - message: give only one of values, loadBalancer and alias
-              rule: size([has(self.values) && size(self.values) > 0, self.?loadBalancer.orValue('')
-                != '', has(self.alias)].filter(given, given)) <= 1
-            - fieldPath: .type
-              message: a LoadBalancer has IPv4 addresses, so its alias has the type
-                A
-              rule: self.?loadBalancer.orValue('') == '' || self.type == 'A'
-            - fieldPath: .values
-              message: a CNAME has one value
-              rule: self.type != 'CNAME' || !has(self.values) || size(self.values)
-                <= 1
-            - fieldPath: .values
-              message: the values of an A record are IPv4 addresses; for a host name,
-                set type to CNAME
-              rule: self.type != 'A' || !has(self.values) || self.values.all(v, v.matches('^((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])$'))
-            - fieldPath: .values
-              message: a value does not suit the type; write AAAA as 2001:db8::1,
-                CNAME as a host name, MX as 10 mail.example.com, SRV as 10 5 443 host.example.com
-                and CAA as 0 issue "amazon.com"
-              rule: '!has(self.values) || self.values.all(v, self.type == ''AAAA''
-                ? v.matches(''^[0-9A-Fa-f]*:[0-9A-Fa-f:.]+$'') : self.type == ''CNAME''
-                ? v.matches(''^[A-Za-z0-9*._-]+$'') : self.type == ''MX'' ? v.matches(''^[0-9]+
-                [^ ]+$'') : self.type == ''SRV'' ? v.matches(''^([0-9]+ ){3}[^ ]+$'')
-                : self.type != ''CAA'' || v.matches(''^[0-9]+ [A-Za-z0-9]+ ".*"$''))'
-            - fieldPath: .values
-              message: leave out the quotes around a TXT value, which are added for
-                you
-              rule: self.type != 'TXT' || !has(self.values) || !self.values.exists(v,
-                v.startsWith('"') && v.endsWith('"'))
+            - fieldPath: .groupName
+              message: groupName is immutable; to change, add or remove it, create
+                a new object
+              rule: '[self.?groupName.orValue('''')] == [oldSelf.?groupName.orValue('''')]'
+            - fieldPath: .vpcID
+              message: vpcID is immutable; to change, add or remove it, create a new
+                object
+              rule: '[self.?vpcID.orValue('''')] == [oldSelf.?vpcID.orValue('''')]'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -550,6 +597,16 @@ spec:
               message: stack.region is immutable; to change, add or remove it, create
                 a new object
               rule: '[self.?stack.?region.orValue('''')] == [oldSelf.?stack.?region.orValue('''')]'
+            - fieldPath: .stack.valuesFrom
+              message: an entry that fills an immutable field cannot be added or removed;
+                create a new object
+              rule: (!has(self.stack) || !has(self.stack.valuesFrom) || self.stack.valuesFrom.all(v,
+                !(v.targetPath in ['groupName', 'vpcID']) || has(oldSelf.stack) &&
+                has(oldSelf.stack.valuesFrom) && oldSelf.stack.valuesFrom.exists(w,
+                w.targetPath == v.targetPath))) && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom)
+                || oldSelf.stack.valuesFrom.all(v, !(v.targetPath in ['groupName',
+                'vpcID']) || has(self.stack) && has(self.stack.valuesFrom) && self.stack.valuesFrom.exists(w,
+                w.targetPath == v.targetPath)))
           status:
             default:
               observedGeneration: -1
@@ -816,7 +873,7 @@ spec:
                   type: string
                 description: |-
                   The stack's outputs.
-                  - domainName: The record's name.
+                  - groupID: The group's ID.
                 type: object
               pendingKept:
                 description: What the attempt keeps. It becomes kept when the attempt
@@ -988,34 +1045,12 @@ spec:
             type: object
         type: object
         x-kubernetes-validations:
-        - message: give one of spec.values, spec.loadBalancer and spec.alias
-          rule: '!has(self.spec) || (!has(self.spec) || has(self.spec.stack.valuesFrom)
-            || has(self.spec.values) && size(self.spec.values) > 0 || self.spec.?loadBalancer.orValue('''')
-            != '''' || has(self.spec.alias))'
-        - fieldPath: .spec.alias.dnsName
-          message: spec.alias.dnsName is required; set it, or fill it with spec.stack.valuesFrom
+        - fieldPath: .spec.vpcID
+          message: spec.vpcID is required; set it, or fill it with spec.stack.valuesFrom
           reason: FieldValueRequired
-          rule: '!has(self.spec) || !(self.spec.?alias.hasValue() && !self.spec.?alias.?dnsName.hasValue())
-            || has(self.spec.stack) && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''alias'', ''alias.dnsName''])'
-        - fieldPath: .spec.alias.hostedZoneID
-          message: spec.alias.hostedZoneID is required; set it, or fill it with spec.stack.valuesFrom
-          reason: FieldValueRequired
-          rule: '!has(self.spec) || !(self.spec.?alias.hasValue() && !self.spec.?alias.?hostedZoneID.hasValue())
-            || has(self.spec.stack) && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''alias'', ''alias.hostedZoneID''])'
-        - fieldPath: .spec.hostedZoneID
-          message: spec.hostedZoneID is required; set it, or fill it with spec.stack.valuesFrom
-          reason: FieldValueRequired
-          rule: '!has(self.spec) || !(!self.spec.?hostedZoneID.hasValue()) || has(self.spec.stack)
+          rule: '!has(self.spec) || !(!self.spec.?vpcID.hasValue()) || has(self.spec.stack)
             && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''hostedZoneID''])'
-        - fieldPath: .spec.name
-          message: spec.name is required; set it, or fill it with spec.stack.valuesFrom
-          reason: FieldValueRequired
-          rule: '!has(self.spec) || !(!self.spec.?name.hasValue()) || has(self.spec.stack)
-            && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''name''])'
+            v.targetPath in [''vpcID''])'
     served: true
     storage: true
     subresources:

@@ -2,16 +2,18 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: auroraclusters.service-operator.aws
+  annotations:
+    service-operator.aws/builtin: DNSRecord
+  name: dnsrecords.service-operator.aws
 spec:
   group: service-operator.aws
   names:
     categories:
     - aws
-    kind: AuroraCluster
-    listKind: AuroraClusterList
-    plural: auroraclusters
-    singular: auroracluster
+    kind: DNSRecord
+    listKind: DNSRecordList
+    plural: dnsrecords
+    singular: dnsrecord
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
@@ -35,9 +37,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A private, encrypted Aurora cluster for PostgreSQL or MySQL,
-          on Serverless v2 or provisioned instances, behind a Service of the object's
-          name. Deleting it leaves a final snapshot.
+        description: 'A Route 53 record, or an alias to a LoadBalancer. Give each
+          name and type to one object only: CloudFormation may take over a record
+          that exists, and then deletes it with the stack.'
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -49,43 +51,31 @@ spec:
             type: object
           spec:
             default:
-              allowMajorVersionUpgrade: false
-              autoMinorVersionUpgrade: true
-              backupRetentionDays: 7
-              deletionProtection: false
-              engine: aurora-postgresql
-              iamAuthentication: false
-              instanceClass: db.serverless
-              instances: 1
-              masterUsername: dbadmin
-              maxCapacity: 4
-              minCapacity: 0.5
               stack:
-                approval: Destructive
+                approval: Never
                 deletionPolicy: Delete
                 drift: Ignore
-            description: What the AuroraCluster should be.
+              ttl: 300
+              type: A
+            description: What the DNSRecord should be.
             properties:
-              allowMajorVersionUpgrade:
-                default: false
-                description: Let an edit change engineVersion to another major version,
-                  or set it for the first time. An upgrade cannot be undone.
-                type: boolean
-              autoMinorVersionUpgrade:
-                default: true
-                description: Let AWS apply minor versions in the maintenance window.
-                type: boolean
-              backupRetentionDays:
-                default: 7
-                description: How far back the database can be restored.
-                maximum: 35
-                minimum: 1
-                type: integer
-              backupWindow:
-                description: The daily half hour or more, in UTC, for backups.
-                maxLength: 11
-                pattern: ^$|^([01][0-9]|2[0-3]):[0-5][0-9]-([01][0-9]|2[0-3]):[0-5][0-9]$
-                type: string
+              alias:
+                description: Another AWS resource to make the record an alias of,
+                  such as a CloudFront distribution.
+                properties:
+                  dnsName:
+                    description: Its host name. Required.
+                    maxLength: 254
+                    minLength: 1
+                    pattern: ^[A-Za-z0-9._-]+$
+                    type: string
+                  hostedZoneID:
+                    description: The zone that AWS keeps that name in. Required.
+                    maxLength: 32
+                    minLength: 1
+                    pattern: ^Z[A-Z0-9]+$
+                    type: string
+                type: object
               cloudFormationTemplateName:
                 description: A CloudFormationTemplate to run instead of the kind's
                   own template.
@@ -99,138 +89,31 @@ spec:
                 maxLength: 63
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
-              clusterIdentifier:
-                description: The cluster's name in AWS, which picks one by default.
-                  Immutable.
-                maxLength: 63
-                pattern: ^$|^[A-Za-z](-?[A-Za-z0-9])*$
+              hostedZoneID:
+                description: The zone that gets the record. Required.
+                maxLength: 32
+                minLength: 1
+                pattern: ^Z[A-Z0-9]+$
                 type: string
-              databaseName:
-                description: A database to create at the start. Immutable.
-                maxLength: 63
-                pattern: ^$|^[A-Za-z][A-Za-z0-9_]*$
+              loadBalancer:
+                description: The name of a LoadBalancer in this namespace, to make
+                  the record an alias of.
+                maxLength: 253
+                pattern: ^$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
-              deletionProtection:
-                default: false
-                description: Have RDS refuse to delete the cluster. A deleted object
-                  waits, with its stack whole, until you set this to false.
-                type: boolean
-              engine:
-                default: aurora-postgresql
-                description: The database engine. Immutable.
-                enum:
-                - aurora-postgresql
-                - aurora-mysql
-                - ""
+              name:
+                description: The whole name, with the zone's and without a final dot.
+                  Required.
+                maxLength: 253
+                minLength: 1
+                pattern: ^(\*\.)?([a-z0-9_]([-a-z0-9_]{0,61}[a-z0-9_])?\.)*[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$
                 type: string
-              engineVersion:
-                description: The engine's version, in quotes. AWS picks a recent one
-                  by default.
-                maxLength: 40
-                pattern: ^$|^[0-9][0-9A-Za-z._-]*$
-                type: string
-              iamAuthentication:
-                default: false
-                description: Let database users sign in with IAM tokens.
-                type: boolean
-              instanceClass:
-                default: db.serverless
-                description: The size of each instance, such as db.r7g.large, or db.serverless
-                  for Serverless v2. Changing it restarts the first instance, and
-                  then the others.
-                maxLength: 64
-                pattern: ^$|^db\.(serverless|[a-z0-9-]+\.[a-z0-9]+)$
-                type: string
-              instances:
-                default: 1
-                description: How many instances there are. One writes; the others
-                  serve reads, and take over when it fails.
-                maximum: 16
-                minimum: 1
-                type: integer
-              kmsKeyID:
-                description: The key of the storage, or the name of a KMSKey, in place
-                  of alias/aws/rds or a snapshot's own. Immutable.
-                maxLength: 2048
-                pattern: ^$|^[A-Za-z0-9:/._-]+$
-                type: string
-              maintenanceWindow:
-                description: The weekly half hour or more, in UTC, for maintenance.
-                  It must not overlap backupWindow.
-                maxLength: 19
-                pattern: ^$|^(mon|tue|wed|thu|fri|sat|sun):([01][0-9]|2[0-3]):[0-5][0-9]-(mon|tue|wed|thu|fri|sat|sun):([01][0-9]|2[0-3]):[0-5][0-9]$
-                type: string
-              masterUsername:
-                default: dbadmin
-                description: The administrator's name. Immutable.
-                maxLength: 16
-                pattern: ^$|^[A-Za-z][A-Za-z0-9_]*$
-                type: string
-              maxCapacity:
-                default: 4
-                description: The most capacity units of a serverless instance.
-                maximum: 256
-                minimum: 1
-                type: number
-                x-kubernetes-validations:
-                - message: capacity goes in steps of 0.5
-                  rule: double(int(self * 2.0)) == self * 2.0
-              minCapacity:
-                default: 0.5
-                description: The least capacity units of a serverless instance, each
-                  about 2 GiB. At 0 it pauses when idle, on recent versions.
-                maximum: 256
-                minimum: 0
-                type: number
-                x-kubernetes-validations:
-                - message: capacity goes in steps of 0.5
-                  rule: double(int(self * 2.0)) == self * 2.0
-              parameterGroupName:
-                description: An existing cluster parameter group. The default is the
-                  engine's.
-                maxLength: 255
-                type: string
-                x-kubernetes-validations:
-                - message: may not hold a CloudFormation dynamic reference ({{resolve:);
-                    use spec.stack.valuesFrom
-                  rule: '!self.contains(''{{resolve:'')'
-              port:
-                description: The port; by default 5432 for PostgreSQL and 3306 for
-                  MySQL.
-                maximum: 65535
-                minimum: 1150
-                type: integer
               rollbackCount:
                 description: Ignored; accepted for manifests written for aws-service-operator.
                 type: integer
-              securityGroups:
-                allOf:
-                - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){0,5}$
-                description: The database's security groups, as IDs or names of SecurityGroups.
-                  The default is the VPC's default group. A list of strings, or one
-                  comma-separated string.
-                items:
-                  maxLength: 253
-                  pattern: ^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
-                  type: string
-                maxItems: 5
-                not:
-                  maxItems: 0
-                  minItems: 1
-                  pattern: '\{\{resolve:'
-                pattern: ^[\s,]*((sg-[0-9A-Za-z]+|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)\s*(,[\s,]*|$))*$
-                x-kubernetes-preserve-unknown-fields: true
-              snapshot:
-                description: The name or ARN of a cluster snapshot to start from.
-                  The cluster takes its administrator and databases, and gets a new
-                  password. Set engine, masterUsername and databaseName to what it
-                  has. An unencrypted one stays so without kmsKeyID. Immutable.
-                maxLength: 512
-                pattern: ^$|^[A-Za-z][A-Za-z0-9:-]*$
-                type: string
               stack:
                 default:
-                  approval: Destructive
+                  approval: Never
                   deletionPolicy: Delete
                   drift: Ignore
                 description: How the operator runs the object's stack.
@@ -268,7 +151,7 @@ spec:
                     pattern: ^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$
                     type: string
                   approval:
-                    default: Destructive
+                    default: Never
                     description: Which updates wait for the approve annotation. Destructive
                       means those that may remove or replace a resource.
                     enum:
@@ -596,70 +479,71 @@ spec:
                     give the stack's name in name instead
                   rule: '!has(self.adoptFrom) || self.?adoptFromCluster.orValue('''')
                     == '''''
-              subnets:
-                allOf:
-                - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){2,20}$
-                description: Subnets in two or more zones. A list of strings, or one
-                  comma-separated string. Required.
+              ttl:
+                default: 300
+                description: How many seconds resolvers keep the answers. An alias
+                  has its target's.
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+              type:
+                default: A
+                description: The record's type.
+                enum:
+                - A
+                - AAAA
+                - CAA
+                - CNAME
+                - MX
+                - SRV
+                - TXT
+                - ""
+                type: string
+              values:
+                description: The answers, in Route 53's format for the type. A TXT
+                  value is plain text, which is quoted and split for you.
                 items:
-                  maxLength: 64
-                  pattern: ^subnet-[0-9A-Za-z]+$
+                  maxLength: 2040
+                  pattern: ^[ -~]+$
                   type: string
-                maxItems: 20
-                minItems: 2
-                minLength: 1
-                not:
-                  maxItems: 0
-                  minItems: 1
-                  pattern: '\{\{resolve:'
-                pattern: ^[\s,]*((subnet-[0-9A-Za-z]+)\s*(,[\s,]*|$))*$
-                x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                  - message: may not hold a CloudFormation dynamic reference ({{resolve:);
+                      use spec.stack.valuesFrom
+                    rule: '!self.contains(''{{resolve:'')'
+                maxItems: 50
+                type: array
+                x-kubernetes-list-type: set
             type: object
             x-kubernetes-validations:
-            - fieldPath: .minCapacity
-              message: minCapacity is above maxCapacity
-              rule: self.minCapacity <= self.maxCapacity
-            - fieldPath: .masterUsername
-              message: RDS reserves this name; choose another, such as dbadmin
-              rule: self.masterUsername != 'rdsadmin' && (self.engine == 'aurora-mysql'
-                || !(self.masterUsername in ['admin', 'user']))
-            - fieldPath: .engineVersion
-              message: the version does not suit the engine; write "16.8" for PostgreSQL
-                and 8.0.mysql_aurora.3.08.2 for MySQL
-              rule: self.?engineVersion.orValue('') == '' || self.engineVersion.contains('mysql_aurora')
-                == (self.engine == 'aurora-mysql')
-            - fieldPath: .instanceClass
-              message: Aurora has no db.m classes and no micro instances; use db.serverless,
-                db.t4g.medium or a db.r class
-              rule: '!self.instanceClass.matches(''^db[.](m[0-9]|t[0-9a-z]+[.](nano|micro)$)'')'
-            - fieldPath: .clusterIdentifier
-              message: clusterIdentifier is immutable; to change, add or remove it,
-                create a new object
-              rule: '[self.?clusterIdentifier.orValue('''')] == [oldSelf.?clusterIdentifier.orValue('''')]'
-            - fieldPath: .databaseName
-              message: databaseName is immutable; to change, add or remove it, create
-                a new object
-              rule: '[self.?databaseName.orValue('''')] == [oldSelf.?databaseName.orValue('''')]'
-            - fieldPath: .engine
-              message: engine is immutable; to change, add or remove it, create a
-                new object
-              rule: '[self.?engine.orValue('''')] == [oldSelf.?engine.orValue('''')]
-                || self.?engine.orValue('''') in ['''', "aurora-postgresql"] && oldSelf.?engine.orValue('''')
-                in ['''', "aurora-postgresql"]'
-            - fieldPath: .kmsKeyID
-              message: kmsKeyID is immutable; to change, add or remove it, create
-                a new object
-              rule: '[self.?kmsKeyID.orValue('''')] == [oldSelf.?kmsKeyID.orValue('''')]'
-            - fieldPath: .masterUsername
-              message: masterUsername is immutable; to change, add or remove it, create
-                a new object
-              rule: '[self.?masterUsername.orValue('''')] == [oldSelf.?masterUsername.orValue('''')]
-                || self.?masterUsername.orValue('''') in ['''', "dbadmin"] && oldSelf.?masterUsername.orValue('''')
-                in ['''', "dbadmin"]'
-            - fieldPath: .snapshot
-              message: snapshot is immutable; to change, add or remove it, create
-                a new object
-              rule: '[self.?snapshot.orValue('''')] == [oldSelf.?snapshot.orValue('''')]'
+            - message: give only one of values, loadBalancer and alias
+              rule: size([has(self.values) && size(self.values) > 0, self.?loadBalancer.orValue('')
+                != '', has(self.alias)].filter(given, given)) <= 1
+            - fieldPath: .type
+              message: a LoadBalancer has IPv4 addresses, so its alias has the type
+                A
+              rule: self.?loadBalancer.orValue('') == '' || self.type == 'A'
+            - fieldPath: .values
+              message: a CNAME has one value
+              rule: self.type != 'CNAME' || !has(self.values) || size(self.values)
+                <= 1
+            - fieldPath: .values
+              message: the values of an A record are IPv4 addresses; for a host name,
+                set type to CNAME
+              rule: self.type != 'A' || !has(self.values) || self.values.all(v, v.matches('^((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])[.]){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])$'))
+            - fieldPath: .values
+              message: a value does not suit the type; write AAAA as 2001:db8::1,
+                CNAME as a host name, MX as 10 mail.example.com, SRV as 10 5 443 host.example.com
+                and CAA as 0 issue "amazon.com"
+              rule: '!has(self.values) || self.values.all(v, self.type == ''AAAA''
+                ? v.matches(''^[0-9A-Fa-f]*:[0-9A-Fa-f:.]+$'') : self.type == ''CNAME''
+                ? v.matches(''^[A-Za-z0-9*._-]+$'') : self.type == ''MX'' ? v.matches(''^[0-9]+
+                [^ ]+$'') : self.type == ''SRV'' ? v.matches(''^([0-9]+ ){3}[^ ]+$'')
+                : self.type != ''CAA'' || v.matches(''^[0-9]+ [A-Za-z0-9]+ ".*"$''))'
+            - fieldPath: .values
+              message: leave out the quotes around a TXT value, which are added for
+                you
+              rule: self.type != 'TXT' || !has(self.values) || !self.values.exists(v,
+                v.startsWith('"') && v.endsWith('"'))
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -668,18 +552,6 @@ spec:
               message: stack.region is immutable; to change, add or remove it, create
                 a new object
               rule: '[self.?stack.?region.orValue('''')] == [oldSelf.?stack.?region.orValue('''')]'
-            - fieldPath: .stack.valuesFrom
-              message: an entry that fills an immutable field cannot be added or removed;
-                create a new object
-              rule: (!has(self.stack) || !has(self.stack.valuesFrom) || self.stack.valuesFrom.all(v,
-                !(v.targetPath in ['clusterIdentifier', 'databaseName', 'engine',
-                'kmsKeyID', 'masterUsername', 'snapshot']) || has(oldSelf.stack) &&
-                has(oldSelf.stack.valuesFrom) && oldSelf.stack.valuesFrom.exists(w,
-                w.targetPath == v.targetPath))) && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom)
-                || oldSelf.stack.valuesFrom.all(v, !(v.targetPath in ['clusterIdentifier',
-                'databaseName', 'engine', 'kmsKeyID', 'masterUsername', 'snapshot'])
-                || has(self.stack) && has(self.stack.valuesFrom) && self.stack.valuesFrom.exists(w,
-                w.targetPath == v.targetPath)))
           status:
             default:
               observedGeneration: -1
@@ -946,15 +818,7 @@ spec:
                   type: string
                 description: |-
                   The stack's outputs.
-                  - clusterARN: The cluster's ARN.
-                  - clusterIdentifier: The cluster's name in AWS.
-                  - connectARN: With iamAuthentication, the resource of rds-db:connect, short of a slash and the user's name.
-                  - databaseName: The first database, if one was named.
-                  - endpointAddress: The host of the instance that writes.
-                  - endpointPort: The database's port.
-                  - masterSecretARN: The Secrets Manager secret that holds the password, if RDS manages it.
-                  - masterUsername: The administrator's name.
-                  - readerEndpointAddress: The host that spreads reads over the other instances.
+                  - domainName: The record's name.
                 type: object
               pendingKept:
                 description: What the attempt keeps. It becomes kept when the attempt
@@ -1083,23 +947,6 @@ spec:
                   back.
                 format: int32
                 type: integer
-              secretVersions:
-                additionalProperties:
-                  properties:
-                    check:
-                      description: Shows whether the value is still that one, but
-                        only to those who know the Secret's UID.
-                      type: string
-                    resourceVersion:
-                      description: The Secret's version when the value was first seen.
-                      type: string
-                  required:
-                  - check
-                  - resourceVersion
-                  type: object
-                description: For each field that a Secret fills, since when it has
-                  had its value.
-                type: object
               stackID:
                 description: The stack's ARN.
                 type: string
@@ -1107,36 +954,6 @@ spec:
                 description: The stack's last update time, else its creation time,
                   when it was last read.
                 type: string
-              steps:
-                description: The values against which the limits on one update are
-                  judged.
-                properties:
-                  applied:
-                    description: The values that the stack runs.
-                    properties:
-                      allowMajorVersionUpgrade:
-                        type: boolean
-                      engine:
-                        enum:
-                        - aurora-postgresql
-                        - aurora-mysql
-                        - ""
-                        type: string
-                      engineVersion:
-                        maxLength: 40
-                        type: string
-                    type: object
-                  appliedInputs:
-                    description: Hash of the inputs that those values belong to.
-                    type: string
-                  sent:
-                    description: The values that were last sent, until they are applied.
-                    type: object
-                    x-kubernetes-preserve-unknown-fields: true
-                  sentInputs:
-                    description: Hash of the inputs that those values belong to.
-                    type: string
-                type: object
               target:
                 description: Where the stack lives, pinned before the first call.
                 properties:
@@ -1173,27 +990,34 @@ spec:
             type: object
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.engineVersion
-          message: this may be a new major version, which cannot be undone; set allowMajorVersionUpgrade
-            to true with it
-          rule: '!has(self.spec) || (!has(oldSelf.spec) || self.spec == oldSelf.spec
-            || (self.spec.allowMajorVersionUpgrade || !has(self.spec.engineVersion)
-            || self.spec.engineVersion == '''' || has(oldSelf.spec.engineVersion)
-            && (self.spec.engine == ''aurora-mysql'' ? self.spec.engineVersion.split(''.mysql'')[0]
-            == oldSelf.spec.engineVersion.split(''.mysql'')[0] : self.spec.engineVersion.split(''.'')[0]
-            == oldSelf.spec.engineVersion.split(''.'')[0])) || (has(oldSelf.status)
-            && has(oldSelf.status.steps) && has(oldSelf.status.steps.applied) ? (self.spec.allowMajorVersionUpgrade
-            || !has(self.spec.engineVersion) || self.spec.engineVersion == '''' ||
-            has(oldSelf.status.steps.applied.engineVersion) && (self.spec.engine ==
-            ''aurora-mysql'' ? self.spec.engineVersion.split(''.mysql'')[0] == oldSelf.status.steps.applied.engineVersion.split(''.mysql'')[0]
-            : self.spec.engineVersion.split(''.'')[0] == oldSelf.status.steps.applied.engineVersion.split(''.'')[0]))
-            : has(oldSelf.status) && has(oldSelf.status.conditions) && !has(oldSelf.status.stackID)))'
-        - fieldPath: .spec.subnets
-          message: spec.subnets is required; set it, or fill it with spec.stack.valuesFrom
+        - message: give one of spec.values, spec.loadBalancer and spec.alias
+          rule: '!has(self.spec) || (!has(self.spec) || has(self.spec.stack.valuesFrom)
+            || has(self.spec.values) && size(self.spec.values) > 0 || self.spec.?loadBalancer.orValue('''')
+            != '''' || has(self.spec.alias))'
+        - fieldPath: .spec.alias.dnsName
+          message: spec.alias.dnsName is required; set it, or fill it with spec.stack.valuesFrom
           reason: FieldValueRequired
-          rule: '!has(self.spec) || !(!dyn(self.spec).?subnets.hasValue()) || has(self.spec.stack)
+          rule: '!has(self.spec) || !(self.spec.?alias.hasValue() && !self.spec.?alias.?dnsName.hasValue())
+            || has(self.spec.stack) && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
+            v.targetPath in [''alias'', ''alias.dnsName''])'
+        - fieldPath: .spec.alias.hostedZoneID
+          message: spec.alias.hostedZoneID is required; set it, or fill it with spec.stack.valuesFrom
+          reason: FieldValueRequired
+          rule: '!has(self.spec) || !(self.spec.?alias.hasValue() && !self.spec.?alias.?hostedZoneID.hasValue())
+            || has(self.spec.stack) && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
+            v.targetPath in [''alias'', ''alias.hostedZoneID''])'
+        - fieldPath: .spec.hostedZoneID
+          message: spec.hostedZoneID is required; set it, or fill it with spec.stack.valuesFrom
+          reason: FieldValueRequired
+          rule: '!has(self.spec) || !(!self.spec.?hostedZoneID.hasValue()) || has(self.spec.stack)
             && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''subnets''] || v.targetPath.startsWith(''subnets[''))'
+            v.targetPath in [''hostedZoneID''])'
+        - fieldPath: .spec.name
+          message: spec.name is required; set it, or fill it with spec.stack.valuesFrom
+          reason: FieldValueRequired
+          rule: '!has(self.spec) || !(!self.spec.?name.hasValue()) || has(self.spec.stack)
+            && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
+            v.targetPath in [''name''])'
     served: true
     storage: true
     subresources:

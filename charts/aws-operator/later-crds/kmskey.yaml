@@ -2,16 +2,18 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: securitygroups.service-operator.aws
+  annotations:
+    service-operator.aws/builtin: KMSKey
+  name: kmskeys.service-operator.aws
 spec:
   group: service-operator.aws
   names:
     categories:
     - aws
-    kind: SecurityGroup
-    listKind: SecurityGroupList
-    plural: securitygroups
-    singular: securitygroup
+    kind: KMSKey
+    listKind: KMSKeyList
+    plural: kmskeys
+    singular: kmskey
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
@@ -35,9 +37,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A VPC security group, which admits nothing until it has ingress
-          rules. Other objects can name it in place of an ID, unless its name looks
-          like one, as sg-web does.
+        description: A symmetric KMS key that rotates, with an alias. The key stays
+          in AWS when the object is deleted, since all that it has encrypted would
+          be lost with it.
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -49,16 +51,40 @@ spec:
             type: object
           spec:
             default:
-              egress:
-              - destination: 0.0.0.0/0
-                port: 0
-                protocol: all
+              multiRegion: false
+              rotation: true
               stack:
-                approval: Never
+                approval: Destructive
                 deletionPolicy: Delete
                 drift: Ignore
-            description: What the SecurityGroup should be.
+            description: What the KMSKey should be.
             properties:
+              alias:
+                description: The key's alias, which goes when the object does. The
+                  default is made from the namespace, the name and the cluster.
+                maxLength: 256
+                pattern: ^$|^alias/[A-Za-z0-9/_-]+$
+                type: string
+                x-kubernetes-validations:
+                - message: AWS reserves aliases that start with alias/aws/
+                  rule: self == '' || (!self.startsWith('alias/aws/'))
+              allowedServices:
+                description: 'The services that may use the key in their own name,
+                  for this account: s3 and cloudwatch to notify a queue or topic under
+                  it, sns to deliver into such a queue, logs for log groups, and autoscaling
+                  for the volumes of nodes. Storing data in a bucket, queue, table,
+                  cache or database needs none.'
+                items:
+                  enum:
+                  - s3
+                  - sns
+                  - cloudwatch
+                  - logs
+                  - autoscaling
+                  type: string
+                maxItems: 5
+                type: array
+                x-kubernetes-list-type: set
               cloudFormationTemplateName:
                 description: A CloudFormationTemplate to run instead of the kind's
                   own template.
@@ -72,140 +98,34 @@ spec:
                 maxLength: 63
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
-              egress:
-                default:
-                - destination: 0.0.0.0/0
-                  port: 0
-                  protocol: all
-                description: Where the group's members may connect to. An empty list
-                  allows nothing.
-                items:
-                  properties:
-                    description:
-                      description: What the rule is for.
-                      maxLength: 255
-                      pattern: ^$|^[A-Za-z0-9 ._:/()#,@\[\]+=&;!$*-]+$
-                      type: string
-                    destination:
-                      description: An IPv4 or IPv6 range, the ID of a security group
-                        or prefix list, or the name of another SecurityGroup.
-                      maxLength: 253
-                      minLength: 1
-                      pattern: ^(((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])|[0-9a-f]*:[0-9a-f:]+/(12[0-8]|1[01][0-9]|[1-9]?[0-9])|(sg|pl)-[0-9A-Za-z]+|[-a-z0-9.]*[a-z][-a-z0-9.]*)$
-                      type: string
-                      x-kubernetes-validations:
-                      - message: only an ingress rule can name its own group; give
-                          the range of the subnets
-                        rule: self != 'self'
-                    endPort:
-                      description: The last port of a range that starts at port.
-                      maximum: 65535
-                      minimum: 1
-                      type: integer
-                    port:
-                      default: 0
-                      description: The port, for tcp and udp.
-                      maximum: 65535
-                      minimum: 0
-                      type: integer
-                    protocol:
-                      default: tcp
-                      description: The protocol.
-                      enum:
-                      - tcp
-                      - udp
-                      - icmp
-                      - all
-                      - ""
-                      type: string
-                  required:
-                  - destination
-                  type: object
-                  x-kubernetes-validations:
-                  - message: tcp and udp need a port, and icmp and all take none
-                    rule: 'self.protocol in [''tcp'', ''udp''] ? self.port > 0 : self.port
-                      == 0 && !has(self.endPort)'
-                  - message: endPort is below port
-                    rule: '!has(self.endPort) || self.endPort >= self.port'
-                maxItems: 60
-                type: array
-                x-kubernetes-list-map-keys:
-                - destination
-                - protocol
-                - port
-                x-kubernetes-list-type: map
-              groupName:
-                description: The group's name in AWS, which picks one by default.
-                  Immutable.
-                maxLength: 255
-                pattern: ^$|^[A-Za-z0-9][A-Za-z0-9._-]*$
+              description:
+                description: What the key is for.
+                maxLength: 1024
                 type: string
                 x-kubernetes-validations:
-                - message: AWS reserves the name default, and names that start with
-                    sg-
-                  rule: self == '' || (!self.startsWith('sg-') && self != 'default')
-              ingress:
-                description: Who may connect to the group's members. Adding or removing
-                  a rule touches no other.
-                items:
-                  properties:
-                    description:
-                      description: What the rule is for.
-                      maxLength: 255
-                      pattern: ^$|^[A-Za-z0-9 ._:/()#,@\[\]+=&;!$*-]+$
-                      type: string
-                    endPort:
-                      description: The last port of a range that starts at port.
-                      maximum: 65535
-                      minimum: 1
-                      type: integer
-                    port:
-                      default: 0
-                      description: The port, for tcp and udp.
-                      maximum: 65535
-                      minimum: 0
-                      type: integer
-                    protocol:
-                      default: tcp
-                      description: The protocol.
-                      enum:
-                      - tcp
-                      - udp
-                      - icmp
-                      - all
-                      - ""
-                      type: string
-                    source:
-                      description: An IPv4 or IPv6 range, the ID of a security group
-                        or prefix list, the name of another SecurityGroup, or self
-                        for this group's members. Two SecurityGroups cannot name each
-                        other.
-                      maxLength: 253
-                      minLength: 1
-                      pattern: ^(((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])|[0-9a-f]*:[0-9a-f:]+/(12[0-8]|1[01][0-9]|[1-9]?[0-9])|(sg|pl)-[0-9A-Za-z]+|[-a-z0-9.]*[a-z][-a-z0-9.]*)$
-                      type: string
-                  required:
-                  - source
-                  type: object
-                  x-kubernetes-validations:
-                  - message: tcp and udp need a port, and icmp and all take none
-                    rule: 'self.protocol in [''tcp'', ''udp''] ? self.port > 0 : self.port
-                      == 0 && !has(self.endPort)'
-                  - message: endPort is below port
-                    rule: '!has(self.endPort) || self.endPort >= self.port'
-                maxItems: 60
-                type: array
-                x-kubernetes-list-map-keys:
-                - source
-                - protocol
-                - port
-                x-kubernetes-list-type: map
+                - message: may not hold a CloudFormation dynamic reference ({{resolve:);
+                    use spec.stack.valuesFrom
+                  rule: '!self.contains(''{{resolve:'')'
+              multiRegion:
+                default: false
+                description: Allow replicas of the key in other regions. Immutable.
+                type: boolean
               rollbackCount:
                 description: Ignored; accepted for manifests written for aws-service-operator.
                 type: integer
+              rotation:
+                default: true
+                description: Have KMS make new key material now and then. What was
+                  encrypted before stays readable.
+                type: boolean
+              rotationPeriodDays:
+                description: The days between rotations. KMS's default is 365.
+                maximum: 2560
+                minimum: 90
+                type: integer
               stack:
                 default:
-                  approval: Never
+                  approval: Destructive
                   deletionPolicy: Delete
                   drift: Ignore
                 description: How the operator runs the object's stack.
@@ -243,7 +163,7 @@ spec:
                     pattern: ^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$
                     type: string
                   approval:
-                    default: Never
+                    default: Destructive
                     description: Which updates wait for the approve annotation. Destructive
                       means those that may remove or replace a resource.
                     enum:
@@ -571,22 +491,15 @@ spec:
                     give the stack's name in name instead
                   rule: '!has(self.adoptFrom) || self.?adoptFromCluster.orValue('''')
                     == '''''
-              vpcID:
-                description: The group's VPC. Required. Immutable.
-                maxLength: 64
-                minLength: 1
-                pattern: ^vpc-[0-9A-Za-z]+$
-                type: string
             type: object
             x-kubernetes-validations:
-            - fieldPath: .groupName
-              message: groupName is immutable; to change, add or remove it, create
+            - fieldPath: .rotationPeriodDays
+              message: rotationPeriodDays needs rotation
+              rule: self.rotation || !has(self.rotationPeriodDays)
+            - fieldPath: .multiRegion
+              message: multiRegion is immutable; to change, add or remove it, create
                 a new object
-              rule: '[self.?groupName.orValue('''')] == [oldSelf.?groupName.orValue('''')]'
-            - fieldPath: .vpcID
-              message: vpcID is immutable; to change, add or remove it, create a new
-                object
-              rule: '[self.?vpcID.orValue('''')] == [oldSelf.?vpcID.orValue('''')]'
+              rule: '[self.?multiRegion] == [oldSelf.?multiRegion]'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -599,12 +512,11 @@ spec:
               message: an entry that fills an immutable field cannot be added or removed;
                 create a new object
               rule: (!has(self.stack) || !has(self.stack.valuesFrom) || self.stack.valuesFrom.all(v,
-                !(v.targetPath in ['groupName', 'vpcID']) || has(oldSelf.stack) &&
-                has(oldSelf.stack.valuesFrom) && oldSelf.stack.valuesFrom.exists(w,
-                w.targetPath == v.targetPath))) && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom)
-                || oldSelf.stack.valuesFrom.all(v, !(v.targetPath in ['groupName',
-                'vpcID']) || has(self.stack) && has(self.stack.valuesFrom) && self.stack.valuesFrom.exists(w,
-                w.targetPath == v.targetPath)))
+                !(v.targetPath in ['multiRegion']) || has(oldSelf.stack) && has(oldSelf.stack.valuesFrom)
+                && oldSelf.stack.valuesFrom.exists(w, w.targetPath == v.targetPath)))
+                && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom) || oldSelf.stack.valuesFrom.all(v,
+                !(v.targetPath in ['multiRegion']) || has(self.stack) && has(self.stack.valuesFrom)
+                && self.stack.valuesFrom.exists(w, w.targetPath == v.targetPath)))
           status:
             default:
               observedGeneration: -1
@@ -871,7 +783,9 @@ spec:
                   type: string
                 description: |-
                   The stack's outputs.
-                  - groupID: The group's ID.
+                  - alias: The key's alias.
+                  - keyARN: The key's ARN.
+                  - keyID: The key's ID.
                 type: object
               pendingKept:
                 description: What the attempt keeps. It becomes kept when the attempt
@@ -1042,13 +956,6 @@ spec:
                 type: array
             type: object
         type: object
-        x-kubernetes-validations:
-        - fieldPath: .spec.vpcID
-          message: spec.vpcID is required; set it, or fill it with spec.stack.valuesFrom
-          reason: FieldValueRequired
-          rule: '!has(self.spec) || !(!self.spec.?vpcID.hasValue()) || has(self.spec.stack)
-            && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''vpcID''])'
     served: true
     storage: true
     subresources:

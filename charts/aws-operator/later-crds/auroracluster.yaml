@@ -2,16 +2,18 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: certificates.service-operator.aws
+  annotations:
+    service-operator.aws/builtin: AuroraCluster
+  name: auroraclusters.service-operator.aws
 spec:
   group: service-operator.aws
   names:
     categories:
     - aws
-    kind: Certificate
-    listKind: CertificateList
-    plural: certificates
-    singular: certificate
+    kind: AuroraCluster
+    listKind: AuroraClusterList
+    plural: auroraclusters
+    singular: auroracluster
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
@@ -35,10 +37,9 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A public TLS certificate from ACM, validated by DNS and renewed
-          by AWS. A change makes a new certificate and leaves the old one, which a
-          load balancer may still be using. The validation records stay in the zone,
-          since other certificates share them.
+        description: A private, encrypted Aurora cluster for PostgreSQL or MySQL,
+          on Serverless v2 or provisioned instances, behind a Service of the object's
+          name. Deleting it leaves a final snapshot.
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -50,22 +51,43 @@ spec:
             type: object
           spec:
             default:
-              keyAlgorithm: RSA_2048
+              allowMajorVersionUpgrade: false
+              autoMinorVersionUpgrade: true
+              backupRetentionDays: 7
+              deletionProtection: false
+              engine: aurora-postgresql
+              iamAuthentication: false
+              instanceClass: db.serverless
+              instances: 1
+              masterUsername: dbadmin
+              maxCapacity: 4
+              minCapacity: 0.5
               stack:
-                approval: Never
+                approval: Destructive
                 deletionPolicy: Delete
                 drift: Ignore
-            description: What the Certificate should be.
+            description: What the AuroraCluster should be.
             properties:
-              alternativeNames:
-                description: More names. AWS's default quota is 9.
-                items:
-                  maxLength: 253
-                  pattern: ^(\*\.)?([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z][-a-z0-9]{0,61}[a-z0-9]$
-                  type: string
-                maxItems: 99
-                type: array
-                x-kubernetes-list-type: set
+              allowMajorVersionUpgrade:
+                default: false
+                description: Let an edit change engineVersion to another major version,
+                  or set it for the first time. An upgrade cannot be undone.
+                type: boolean
+              autoMinorVersionUpgrade:
+                default: true
+                description: Let AWS apply minor versions in the maintenance window.
+                type: boolean
+              backupRetentionDays:
+                default: 7
+                description: How far back the database can be restored.
+                maximum: 35
+                minimum: 1
+                type: integer
+              backupWindow:
+                description: The daily half hour or more, in UTC, for backups.
+                maxLength: 11
+                pattern: ^$|^([01][0-9]|2[0-3]):[0-5][0-9]-([01][0-9]|2[0-3]):[0-5][0-9]$
+                type: string
               cloudFormationTemplateName:
                 description: A CloudFormationTemplate to run instead of the kind's
                   own template.
@@ -79,35 +101,138 @@ spec:
                 maxLength: 63
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
-              domainName:
-                description: The certificate's name, which may start with *. for any
-                  one label. Put a longer one in alternativeNames. Required.
-                maxLength: 64
-                minLength: 1
-                pattern: ^(\*\.)?([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z][-a-z0-9]{0,61}[a-z0-9]$
+              clusterIdentifier:
+                description: The cluster's name in AWS, which picks one by default.
+                  Immutable.
+                maxLength: 63
+                pattern: ^$|^[A-Za-z](-?[A-Za-z0-9])*$
                 type: string
-              hostedZoneID:
-                description: The public Route 53 zone of all the names, in this account,
-                  which gets the validation records. Without it the create waits up
-                  to three days for you to make the records that ACM shows.
-                maxLength: 32
-                pattern: ^$|^Z[A-Z0-9]+$
+              databaseName:
+                description: A database to create at the start. Immutable.
+                maxLength: 63
+                pattern: ^$|^[A-Za-z][A-Za-z0-9_]*$
                 type: string
-              keyAlgorithm:
-                default: RSA_2048
-                description: The type of the certificate's key.
+              deletionProtection:
+                default: false
+                description: Have RDS refuse to delete the cluster. A deleted object
+                  waits, with its stack whole, until you set this to false.
+                type: boolean
+              engine:
+                default: aurora-postgresql
+                description: The database engine. Immutable.
                 enum:
-                - RSA_2048
-                - EC_prime256v1
-                - EC_secp384r1
+                - aurora-postgresql
+                - aurora-mysql
                 - ""
                 type: string
+              engineVersion:
+                description: The engine's version, in quotes. AWS picks a recent one
+                  by default.
+                maxLength: 40
+                pattern: ^$|^[0-9][0-9A-Za-z._-]*$
+                type: string
+              iamAuthentication:
+                default: false
+                description: Let database users sign in with IAM tokens.
+                type: boolean
+              instanceClass:
+                default: db.serverless
+                description: The size of each instance, such as db.r7g.large, or db.serverless
+                  for Serverless v2. Changing it restarts the first instance, and
+                  then the others.
+                maxLength: 64
+                pattern: ^$|^db\.(serverless|[a-z0-9-]+\.[a-z0-9]+)$
+                type: string
+              instances:
+                default: 1
+                description: How many instances there are. One writes; the others
+                  serve reads, and take over when it fails.
+                maximum: 16
+                minimum: 1
+                type: integer
+              kmsKeyID:
+                description: The key of the storage, or the name of a KMSKey, in place
+                  of alias/aws/rds or a snapshot's own. Immutable.
+                maxLength: 2048
+                pattern: ^$|^[A-Za-z0-9:/._-]+$
+                type: string
+              maintenanceWindow:
+                description: The weekly half hour or more, in UTC, for maintenance.
+                  It must not overlap backupWindow.
+                maxLength: 19
+                pattern: ^$|^(mon|tue|wed|thu|fri|sat|sun):([01][0-9]|2[0-3]):[0-5][0-9]-(mon|tue|wed|thu|fri|sat|sun):([01][0-9]|2[0-3]):[0-5][0-9]$
+                type: string
+              masterUsername:
+                default: dbadmin
+                description: The administrator's name. Immutable.
+                maxLength: 16
+                pattern: ^$|^[A-Za-z][A-Za-z0-9_]*$
+                type: string
+              maxCapacity:
+                default: 4
+                description: The most capacity units of a serverless instance.
+                maximum: 256
+                minimum: 1
+                type: number
+                x-kubernetes-validations:
+                - message: capacity goes in steps of 0.5
+                  rule: double(int(self * 2.0)) == self * 2.0
+              minCapacity:
+                default: 0.5
+                description: The least capacity units of a serverless instance, each
+                  about 2 GiB. At 0 it pauses when idle, on recent versions.
+                maximum: 256
+                minimum: 0
+                type: number
+                x-kubernetes-validations:
+                - message: capacity goes in steps of 0.5
+                  rule: double(int(self * 2.0)) == self * 2.0
+              parameterGroupName:
+                description: An existing cluster parameter group. The default is the
+                  engine's.
+                maxLength: 255
+                type: string
+                x-kubernetes-validations:
+                - message: may not hold a CloudFormation dynamic reference ({{resolve:);
+                    use spec.stack.valuesFrom
+                  rule: '!self.contains(''{{resolve:'')'
+              port:
+                description: The port; by default 5432 for PostgreSQL and 3306 for
+                  MySQL.
+                maximum: 65535
+                minimum: 1150
+                type: integer
               rollbackCount:
                 description: Ignored; accepted for manifests written for aws-service-operator.
                 type: integer
+              securityGroups:
+                allOf:
+                - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){0,5}$
+                description: The database's security groups, as IDs or names of SecurityGroups.
+                  The default is the VPC's default group. A list of strings, or one
+                  comma-separated string.
+                items:
+                  maxLength: 253
+                  pattern: ^sg-[0-9A-Za-z]+$|^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                  type: string
+                maxItems: 5
+                not:
+                  maxItems: 0
+                  minItems: 1
+                  pattern: '\{\{resolve:'
+                pattern: ^[\s,]*((sg-[0-9A-Za-z]+|[a-z0-9]([-a-z0-9.]*[a-z0-9])?)\s*(,[\s,]*|$))*$
+                x-kubernetes-preserve-unknown-fields: true
+              snapshot:
+                description: The name or ARN of a cluster snapshot to start from.
+                  The cluster takes its administrator and databases, and gets a new
+                  password. Set engine, masterUsername and databaseName to what it
+                  has. An unencrypted one stays so without kmsKeyID. Immutable.
+                maxLength: 512
+                pattern: ^$|^[A-Za-z][A-Za-z0-9:-]*$
+                type: string
               stack:
                 default:
-                  approval: Never
+                  approval: Destructive
                   deletionPolicy: Delete
                   drift: Ignore
                 description: How the operator runs the object's stack.
@@ -145,7 +270,7 @@ spec:
                     pattern: ^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$
                     type: string
                   approval:
-                    default: Never
+                    default: Destructive
                     description: Which updates wait for the approve annotation. Destructive
                       means those that may remove or replace a resource.
                     enum:
@@ -473,8 +598,70 @@ spec:
                     give the stack's name in name instead
                   rule: '!has(self.adoptFrom) || self.?adoptFromCluster.orValue('''')
                     == '''''
+              subnets:
+                allOf:
+                - pattern: ^$|^[\s,]*([^\s,][^,]*(,[\s,]*|$)){2,20}$
+                description: Subnets in two or more zones. A list of strings, or one
+                  comma-separated string. Required.
+                items:
+                  maxLength: 64
+                  pattern: ^subnet-[0-9A-Za-z]+$
+                  type: string
+                maxItems: 20
+                minItems: 2
+                minLength: 1
+                not:
+                  maxItems: 0
+                  minItems: 1
+                  pattern: '\{\{resolve:'
+                pattern: ^[\s,]*((subnet-[0-9A-Za-z]+)\s*(,[\s,]*|$))*$
+                x-kubernetes-preserve-unknown-fields: true
             type: object
             x-kubernetes-validations:
+            - fieldPath: .minCapacity
+              message: minCapacity is above maxCapacity
+              rule: self.minCapacity <= self.maxCapacity
+            - fieldPath: .masterUsername
+              message: RDS reserves this name; choose another, such as dbadmin
+              rule: self.masterUsername != 'rdsadmin' && (self.engine == 'aurora-mysql'
+                || !(self.masterUsername in ['admin', 'user']))
+            - fieldPath: .engineVersion
+              message: the version does not suit the engine; write "16.8" for PostgreSQL
+                and 8.0.mysql_aurora.3.08.2 for MySQL
+              rule: self.?engineVersion.orValue('') == '' || self.engineVersion.contains('mysql_aurora')
+                == (self.engine == 'aurora-mysql')
+            - fieldPath: .instanceClass
+              message: Aurora has no db.m classes and no micro instances; use db.serverless,
+                db.t4g.medium or a db.r class
+              rule: '!self.instanceClass.matches(''^db[.](m[0-9]|t[0-9a-z]+[.](nano|micro)$)'')'
+            - fieldPath: .clusterIdentifier
+              message: clusterIdentifier is immutable; to change, add or remove it,
+                create a new object
+              rule: '[self.?clusterIdentifier.orValue('''')] == [oldSelf.?clusterIdentifier.orValue('''')]'
+            - fieldPath: .databaseName
+              message: databaseName is immutable; to change, add or remove it, create
+                a new object
+              rule: '[self.?databaseName.orValue('''')] == [oldSelf.?databaseName.orValue('''')]'
+            - fieldPath: .engine
+              message: engine is immutable; to change, add or remove it, create a
+                new object
+              rule: '[self.?engine.orValue('''')] == [oldSelf.?engine.orValue('''')]
+                || self.?engine.orValue('''') in ['''', "aurora-postgresql"] && oldSelf.?engine.orValue('''')
+                in ['''', "aurora-postgresql"]'
+            - fieldPath: .kmsKeyID
+              message: kmsKeyID is immutable; to change, add or remove it, create
+                a new object
+              rule: '[self.?kmsKeyID.orValue('''')] == [oldSelf.?kmsKeyID.orValue('''')]'
+            - fieldPath: .masterUsername
+              message: masterUsername is immutable; to change, add or remove it, create
+                a new object
+              rule: '[self.?masterUsername.orValue('''')] == [oldSelf.?masterUsername.orValue('''')]
+                || self.?masterUsername.orValue('''') in ['''', "dbadmin"] && oldSelf.?masterUsername.orValue('''')
+                in ['''', "dbadmin"]'
+            - fieldPath: .snapshot
+              message: snapshot is immutable; to change, add or remove it, create
+                a new object
+              rule: '[self.?snapshot.orValue('''')] == [oldSelf.?snapshot.orValue('''')]'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -483,6 +670,18 @@ spec:
               message: stack.region is immutable; to change, add or remove it, create
                 a new object
               rule: '[self.?stack.?region.orValue('''')] == [oldSelf.?stack.?region.orValue('''')]'
+            - fieldPath: .stack.valuesFrom
+              message: an entry that fills an immutable field cannot be added or removed;
+                create a new object
+              rule: (!has(self.stack) || !has(self.stack.valuesFrom) || self.stack.valuesFrom.all(v,
+                !(v.targetPath in ['clusterIdentifier', 'databaseName', 'engine',
+                'kmsKeyID', 'masterUsername', 'snapshot']) || has(oldSelf.stack) &&
+                has(oldSelf.stack.valuesFrom) && oldSelf.stack.valuesFrom.exists(w,
+                w.targetPath == v.targetPath))) && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom)
+                || oldSelf.stack.valuesFrom.all(v, !(v.targetPath in ['clusterIdentifier',
+                'databaseName', 'engine', 'kmsKeyID', 'masterUsername', 'snapshot'])
+                || has(self.stack) && has(self.stack.valuesFrom) && self.stack.valuesFrom.exists(w,
+                w.targetPath == v.targetPath)))
           status:
             default:
               observedGeneration: -1
@@ -749,7 +948,15 @@ spec:
                   type: string
                 description: |-
                   The stack's outputs.
-                  - certificateARN: The certificate's ARN.
+                  - clusterARN: The cluster's ARN.
+                  - clusterIdentifier: The cluster's name in AWS.
+                  - connectARN: With iamAuthentication, the resource of rds-db:connect, short of a slash and the user's name.
+                  - databaseName: The first database, if one was named.
+                  - endpointAddress: The host of the instance that writes.
+                  - endpointPort: The database's port.
+                  - masterSecretARN: The Secrets Manager secret that holds the password, if RDS manages it.
+                  - masterUsername: The administrator's name.
+                  - readerEndpointAddress: The host that spreads reads over the other instances.
                 type: object
               pendingKept:
                 description: What the attempt keeps. It becomes kept when the attempt
@@ -878,6 +1085,23 @@ spec:
                   back.
                 format: int32
                 type: integer
+              secretVersions:
+                additionalProperties:
+                  properties:
+                    check:
+                      description: Shows whether the value is still that one, but
+                        only to those who know the Secret's UID.
+                      type: string
+                    resourceVersion:
+                      description: The Secret's version when the value was first seen.
+                      type: string
+                  required:
+                  - check
+                  - resourceVersion
+                  type: object
+                description: For each field that a Secret fills, since when it has
+                  had its value.
+                type: object
               stackID:
                 description: The stack's ARN.
                 type: string
@@ -885,6 +1109,36 @@ spec:
                 description: The stack's last update time, else its creation time,
                   when it was last read.
                 type: string
+              steps:
+                description: The values against which the limits on one update are
+                  judged.
+                properties:
+                  applied:
+                    description: The values that the stack runs.
+                    properties:
+                      allowMajorVersionUpgrade:
+                        type: boolean
+                      engine:
+                        enum:
+                        - aurora-postgresql
+                        - aurora-mysql
+                        - ""
+                        type: string
+                      engineVersion:
+                        maxLength: 40
+                        type: string
+                    type: object
+                  appliedInputs:
+                    description: Hash of the inputs that those values belong to.
+                    type: string
+                  sent:
+                    description: The values that were last sent, until they are applied.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  sentInputs:
+                    description: Hash of the inputs that those values belong to.
+                    type: string
+                type: object
               target:
                 description: Where the stack lives, pinned before the first call.
                 properties:
@@ -921,12 +1175,27 @@ spec:
             type: object
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.domainName
-          message: spec.domainName is required; set it, or fill it with spec.stack.valuesFrom
+        - fieldPath: .spec.engineVersion
+          message: this may be a new major version, which cannot be undone; set allowMajorVersionUpgrade
+            to true with it
+          rule: '!has(self.spec) || (!has(oldSelf.spec) || self.spec == oldSelf.spec
+            || (self.spec.allowMajorVersionUpgrade || !has(self.spec.engineVersion)
+            || self.spec.engineVersion == '''' || has(oldSelf.spec.engineVersion)
+            && (self.spec.engine == ''aurora-mysql'' ? self.spec.engineVersion.split(''.mysql'')[0]
+            == oldSelf.spec.engineVersion.split(''.mysql'')[0] : self.spec.engineVersion.split(''.'')[0]
+            == oldSelf.spec.engineVersion.split(''.'')[0])) || (has(oldSelf.status)
+            && has(oldSelf.status.steps) && has(oldSelf.status.steps.applied) ? (self.spec.allowMajorVersionUpgrade
+            || !has(self.spec.engineVersion) || self.spec.engineVersion == '''' ||
+            has(oldSelf.status.steps.applied.engineVersion) && (self.spec.engine ==
+            ''aurora-mysql'' ? self.spec.engineVersion.split(''.mysql'')[0] == oldSelf.status.steps.applied.engineVersion.split(''.mysql'')[0]
+            : self.spec.engineVersion.split(''.'')[0] == oldSelf.status.steps.applied.engineVersion.split(''.'')[0]))
+            : has(oldSelf.status) && has(oldSelf.status.conditions) && !has(oldSelf.status.stackID)))'
+        - fieldPath: .spec.subnets
+          message: spec.subnets is required; set it, or fill it with spec.stack.valuesFrom
           reason: FieldValueRequired
-          rule: '!has(self.spec) || !(!self.spec.?domainName.hasValue()) || has(self.spec.stack)
+          rule: '!has(self.spec) || !(!dyn(self.spec).?subnets.hasValue()) || has(self.spec.stack)
             && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''domainName''])'
+            v.targetPath in [''subnets''] || v.targetPath.startsWith(''subnets[''))'
     served: true
     storage: true
     subresources:

@@ -1,1 +1,0 @@
-../../charts/aws-operator/crds/kmskey.yaml
