@@ -144,6 +144,14 @@ func TestAnIncompatibleEditOfAModel(t *testing.T) {
 
 	model.edit("      Spare: {Type: AWS::Logs::LogGroup}\n", "", "    legacy: {type: boolean, default: false, unused: true}\n", "")
 	wantPhrases(t, "the refusal", model.refusal(), "Spare", "spec.legacy", "for another edit")
+	annotated := strings.Replace(model.source, "{name: archives}",
+		"{name: archives, annotations: {"+v1alpha1.AnnotationAllowIncompatible+": "+incompatibleToken.FindStringSubmatch(model.refusal())[1]+"}}", 1)
+	for manifest, wantRefusal := range map[string]bool{model.source: true, annotated: false} {
+		result := w.CLIWith(manifest, world.Args("diff", "-f", "-", "--cluster-name="+world.ClusterName))
+		if (result.ExitCode > 1) != wantRefusal || !wantRefusal && !strings.Contains(strings.ToLower(result.Stdout), "outdated") {
+			t.Errorf("diff gives %+v for:\n%s", result, manifest)
+		}
+	}
 	model.accept()
 	model.WaitReady()
 	w.Operator.Restart()

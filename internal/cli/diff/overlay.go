@@ -63,6 +63,11 @@ func overlay(ctx context.Context, stored *cluster, docs []offline.Document, name
 	}
 	// What an object reads depends on its model, so models come first.
 	for _, obj := range stored.Index.Select(func(*object.Object) bool { return true }) {
+		if kinds.Get(obj.Kind).Kind != stored.Kinds.Get(obj.Kind).Kind {
+			var err error
+			obj, err = a.admitter.Pruned(obj)
+			report.addErrors(err)
+		}
 		a.Index.Put(obj.Key(), obj)
 	}
 	for _, doc := range rest {

@@ -1,12 +1,15 @@
 package offline
 
 import (
+	"encoding/json"
 	"errors"
 
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/model/compat"
+	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
@@ -57,6 +60,23 @@ func (a *Admitter) Define(doc Document, objectsOf func(kind string) []compat.Obj
 	}
 	kinds.Put(registry.Entry{Kind: registry.FromModel(m), State: registry.Serving})
 	return true, nil
+}
+
+// Pruned returns a stored object without the fields that its kind no longer has, as the API server would read it.
+func (a *Admitter) Pruned(obj *object.Object) (*object.Object, error) {
+	k, _ := a.run.kinds.get(obj.Kind)
+	spec, err := obj.Fields()
+	if k == nil || err != nil {
+		return obj, err
+	}
+	s, err := k.schema()
+	if err != nil {
+		return obj, err
+	}
+	pruning.Prune(map[string]any{"spec": spec}, s.structure, true)
+	pruned := *obj
+	pruned.Spec, err = json.Marshal(spec)
+	return &pruned, err
 }
 
 // Guardrail returns what would be stored for one that has no mistakes.
