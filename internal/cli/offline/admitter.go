@@ -1,13 +1,15 @@
 package offline
 
 import (
+	"encoding/json"
 	"errors"
 
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/aws-operator/aws-operator/internal/guardrail"
 	"github.com/aws-operator/aws-operator/internal/model/compat"
-	"github.com/aws-operator/aws-operator/internal/model/parse"
+	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/internal/template"
 )
@@ -29,13 +31,21 @@ func (a *Admitter) Claims(doc Document) (bool, error) { return a.run.kinds.claim
 func (a *Admitter) IsGuardrail(doc Document) bool { return a.run.isGuardrail(doc) }
 
 // Define puts a ModelDefinition into service, unless the operator would refuse it. It must precede Admit.
-func (a *Admitter) Define(doc Document) (changed bool, err error) {
-	m, err := parse.LoadDocument(doc.File, doc.Node)
+// objectsOf returns the stored objects of a kind.
+func (a *Admitter) Define(doc Document, objectsOf func(kind string) []compat.Object) (changed bool, err error) {
+	next, err := versionOf(doc)
 	if err != nil {
 		return false, err
 	}
-	kinds := a.run.kinds
-	served, _ := kinds.ByPlural(m.Plural).Model()
+	m, kinds := next.Model, a.run.kinds
+	for _, e := range kinds.All() {
+		if e.Later && e.Overlaps(registry.NamesOf(m)) && len(objectsOf(e.Name)) > 0 {
+			return false, doc.Errorf("spec.kind", "choose another name", "one of its names belongs to the built-in kind %s, which has objects", e.Name)
+		}
+	}
+	kinds.Yield(registry.NamesOf(m))
+	entry := kinds.ByPlural(m.Plural)
+	served, _ := entry.Model()
 	if served != nil && same(served.Model, m) {
 		return false, nil
 	}
@@ -43,12 +53,30 @@ func (a *Admitter) Define(doc Document) (changed bool, err error) {
 		return false, doc.Errorf("spec.kind", "choose another name", "%v", conflict)
 	}
 	if served != nil {
-		if err := compat.Check(served.Model, m); err != nil {
-			return false, doc.Errorf("spec", "", "%v", err)
+		objects := objectsOf(served.Kind)
+		if err := refuseEdit(doc, compat.Version{Model: served.Model, Source: []byte(entry.Source)}, next, objects, len(objects) > 0); err != nil {
+			return false, err
 		}
 	}
 	kinds.Put(registry.Entry{Kind: registry.FromModel(m), State: registry.Serving})
 	return true, nil
+}
+
+// Pruned returns a stored object without the fields that its kind no longer has, as the API server would read it.
+func (a *Admitter) Pruned(obj *object.Object) (*object.Object, error) {
+	k, _ := a.run.kinds.get(obj.Kind)
+	spec, err := obj.Fields()
+	if k == nil || err != nil {
+		return obj, err
+	}
+	s, err := k.schema()
+	if err != nil {
+		return obj, err
+	}
+	pruning.Prune(map[string]any{"spec": spec}, s.structure, true)
+	pruned := *obj
+	pruned.Spec, err = json.Marshal(spec)
+	return &pruned, err
 }
 
 // Guardrail returns what would be stored for one that has no mistakes.

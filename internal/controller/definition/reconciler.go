@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apiextensions-apiserver/pkg/apihelpers"
@@ -42,26 +43,25 @@ type Reconciler struct {
 	TimeScale stack.TimeScale
 	Warn      kube.Warn
 
-	loggedYielding, loggedInstallFailure bool
+	pauses map[string]pause
+	logged sync.Map
 }
 
 // Reconcile looks at one plural.
 func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Result, error) {
-	if plural == crd.PluralGuardrails {
-		if retry := r.keepGuardrailCRD(ctx); retry > 0 && kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural) == nil {
+	if later := r.Registry.LaterByPlural(plural); later != nil {
+		if retry := r.keepLater(ctx, later); retry > 0 && kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural) == nil {
 			return schedule.Result{After: retry}, nil
 		}
-	}
-	if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && (r.registryCRD(plural) == nil || r.Unapplied.Has(plural)) {
+	} else if kind := r.Registry.ByPlural(plural).Kind; kind != nil && r.InstallCRDs && isInstalled(kind, r.Scope) && (r.registryCRD(plural) == nil || r.Unapplied.Has(plural)) {
 		err := applyCRD(ctx, r.Clients, kind)
 		if r.noteInstall(ctx, plural, err); err != nil {
 			return schedule.Result{}, err
 		}
 		r.Unapplied.Delete(plural)
 	}
-	// One instance writes definitions; the shards read what it has put into service.
 	u := kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural)
-	if u == nil || r.Scope.Shard != "" || !r.Scope.ServesKind(model.KindModelDefinition) {
+	if u == nil || !r.writesDefinitions() {
 		return schedule.Result{}, nil
 	}
 	status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](u)
@@ -91,10 +91,23 @@ func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Res
 	return schedule.Result{After: decision.Wait}, errors.Join(err, kube.PatchStatus(ctx, r.Clients, r.Warn, kube.PluralDefinitions, u, status))
 }
 
+// writesDefinitions is true of one instance; the shards read what it has put into service.
+func (r *Reconciler) writesDefinitions() bool {
+	return r.Scope.Shard == "" && r.Scope.ServesKind(model.KindModelDefinition)
+}
+
 // remove lets a definition go once its kind has no objects. The CRD stays: the operator deletes none.
 func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
-	if have := r.cachedCRD(plural); status.Served == "" || have != nil && crd.IsGuardrail(have) {
+	if have := r.cachedCRD(plural); status.Served == "" || have != nil && registry.IsLaterCRD(have) {
 		return stack.Decision{Action: stack.RemoveFinalizer}, nil
+	}
+	// An edit may have been under way.
+	if have := r.cachedCRD(plural); have != nil && crd.IsPaused(have) {
+		if served, _ := parse.LoadTrusted(plural, []byte(status.Served)); served != nil {
+			if _, err := r.register(ctx, served, false); err != nil {
+				return stack.Decision{}, err
+			}
+		}
 	}
 	left, err := r.Clients.AnyObject(ctx, plural)
 	if err != nil || left == "" {
@@ -105,8 +118,8 @@ func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1
 		status.Kind, left, kube.CRDName(plural))}, nil
 }
 
-// serve puts the spec's model into service, or else keeps the last good one there. It never polls: each change
-// of the CRD or of the kind's state brings another reconcile.
+// serve puts the spec's model into service, or else keeps the last good one there. Each change of the CRD or of
+// the kind's state brings another reconcile, so it polls only while objects stand in the way.
 func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, status *v1alpha1.ModelDefinitionStatus) (stack.Decision, error) {
 	plural := u.GetName()
 	source, err := yaml.Marshal(map[string]any{
@@ -119,18 +132,23 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 	served, _ := parse.LoadTrusted(plural, []byte(status.Served))
 	next, problem := served, (*stack.Problem)(nil)
 	if served == nil || string(source) != status.Served {
-		next, problem = admit(u, source, served)
+		next, problem = admit(u, source)
 	}
-	if problem == nil {
-		if problem, err = r.register(ctx, next); err != nil {
-			return stack.Decision{}, err
-		}
+	var paused bool
+	if problem == nil && served != nil && served != next {
+		paused, problem, err = r.evolve(ctx, u, compat.Version{Model: served, Source: []byte(status.Served)}, compat.Version{Model: next, Source: source})
+	}
+	if problem == nil && err == nil {
+		problem, err = r.register(ctx, next, paused)
+	}
+	if err != nil {
+		return stack.Decision{}, err
 	}
 	if problem != nil {
 		if problem.Stalled && served != nil && served != next {
-			// Its CRD may have been deleted meanwhile.
+			// Its CRD may have been deleted or paused meanwhile.
 			problem.Message += " The last good model stays in service."
-			_, err = r.register(ctx, served)
+			_, err = r.register(ctx, served, false)
 		}
 		return problem.Decision(), err
 	}
@@ -144,7 +162,7 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 	return stack.Decision{Health: stack.Ready, Reason: v1alpha1.ReasonServed, Message: "The kind " + next.Kind + " is served."}, nil
 }
 
-func admit(u *unstructured.Unstructured, source []byte, served *model.Model) (*model.Model, *stack.Problem) {
+func admit(u *unstructured.Unstructured, source []byte) (*model.Model, *stack.Problem) {
 	if stored, _ := json.Marshal([]any{u.Object["spec"], string(source)}); len(stored) > object.MaxSize {
 		return nil, stack.Refusal(v1alpha1.ReasonObjectTooLarge, fmt.Errorf(
 			"with its copy in status the model takes %d bytes, and an object may take %d. Shorten the template, or split the kind in two", len(stored), object.MaxSize))
@@ -153,27 +171,38 @@ func admit(u *unstructured.Unstructured, source []byte, served *model.Model) (*m
 	if err != nil {
 		return nil, stack.Refusal(v1alpha1.ReasonInvalidModel, byPath(source, err))
 	}
-	if served != nil {
-		if err := compat.Check(served, next); err != nil {
-			return nil, stack.Refusal(v1alpha1.ReasonIncompatibleModel, err)
-		}
-	}
 	return next, nil
 }
 
-// register applies a model's CRD. It returns a problem until the API server serves it.
-func (r *Reconciler) register(ctx context.Context, m *model.Model) (*stack.Problem, error) {
-	if conflict := r.Registry.Conflict(registry.NamesOf(m), true); conflict != nil {
+// claimNames returns a problem unless the model may have its names.
+func (r *Reconciler) claimNames(ctx context.Context, m *model.Model) (*stack.Problem, error) {
+	if conflict := r.Registry.LastingConflict(registry.NamesOf(m), true); conflict != nil {
 		return stack.Refusal(v1alpha1.ReasonNameConflict, fmt.Errorf("%w. Choose another kind, plural or short name", conflict)), nil
 	}
-	if problem, err := r.guardrailConflict(ctx, registry.NamesOf(m)); problem != nil || err != nil {
+	for _, kind := range r.Registry.Later() {
+		if kind.Overlaps(registry.NamesOf(m)) {
+			if problem, err := r.takeOver(ctx, m, kind); problem != nil || err != nil {
+				return problem, err
+			}
+		}
+	}
+	return nil, nil
+}
+
+// register applies a model's CRD. It returns a problem until the API server serves it.
+func (r *Reconciler) register(ctx context.Context, m *model.Model, paused bool) (*stack.Problem, error) {
+	if problem, err := r.claimNames(ctx, m); problem != nil || err != nil {
 		return problem, err
 	}
 	if have := r.registryCRD(m.Plural); have != nil && have.DeletionTimestamp != nil {
 		return &stack.Problem{Reason: v1alpha1.ReasonRegistering, Message: fmt.Sprintf(
 			"The CRD %s is being deleted, and is made again once it is gone. If that lasts, look for objects with another controller's finalizer.", have.Name)}, nil
 	}
-	if err := r.Clients.ApplyCRD(ctx, crd.For(m)); apierrors.IsInvalid(err) {
+	want := crd.For(m)
+	if paused {
+		crd.Pause(want)
+	}
+	if err := r.Clients.ApplyCRD(ctx, want); apierrors.IsInvalid(err) {
 		return stack.Refusal(v1alpha1.ReasonInvalidModel, err), nil
 	} else if err != nil {
 		return nil, err

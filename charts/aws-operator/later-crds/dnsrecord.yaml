@@ -2,6 +2,8 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    service-operator.aws/builtin: DNSRecord
   name: dnsrecords.service-operator.aws
 spec:
   group: service-operator.aws

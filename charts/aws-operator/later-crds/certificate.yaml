@@ -2,16 +2,18 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
-  name: securitygroups.service-operator.aws
+  annotations:
+    service-operator.aws/builtin: Certificate
+  name: certificates.service-operator.aws
 spec:
   group: service-operator.aws
   names:
     categories:
     - aws
-    kind: SecurityGroup
-    listKind: SecurityGroupList
-    plural: securitygroups
-    singular: securitygroup
+    kind: Certificate
+    listKind: CertificateList
+    plural: certificates
+    singular: certificate
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
@@ -35,9 +37,10 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A VPC security group, which admits nothing until it has ingress
-          rules. Other objects can name it in place of an ID, unless its name looks
-          like one, as sg-web does.
+        description: A public TLS certificate from ACM, validated by DNS and renewed
+          by AWS. A change makes a new certificate and leaves the old one, which a
+          load balancer may still be using. The validation records stay in the zone,
+          since other certificates share them.
         properties:
           apiVersion:
             description: The group and version of the object's schema.
@@ -49,16 +52,22 @@ spec:
             type: object
           spec:
             default:
-              egress:
-              - destination: 0.0.0.0/0
-                port: 0
-                protocol: all
+              keyAlgorithm: RSA_2048
               stack:
                 approval: Never
                 deletionPolicy: Delete
                 drift: Ignore
-            description: What the SecurityGroup should be.
+            description: What the Certificate should be.
             properties:
+              alternativeNames:
+                description: More names. AWS's default quota is 9.
+                items:
+                  maxLength: 253
+                  pattern: ^(\*\.)?([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z][-a-z0-9]{0,61}[a-z0-9]$
+                  type: string
+                maxItems: 99
+                type: array
+                x-kubernetes-list-type: set
               cloudFormationTemplateName:
                 description: A CloudFormationTemplate to run instead of the kind's
                   own template.
@@ -72,134 +81,29 @@ spec:
                 maxLength: 63
                 pattern: ^$|^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
-              egress:
-                default:
-                - destination: 0.0.0.0/0
-                  port: 0
-                  protocol: all
-                description: Where the group's members may connect to. An empty list
-                  allows nothing.
-                items:
-                  properties:
-                    description:
-                      description: What the rule is for.
-                      maxLength: 255
-                      pattern: ^$|^[A-Za-z0-9 ._:/()#,@\[\]+=&;!$*-]+$
-                      type: string
-                    destination:
-                      description: An IPv4 or IPv6 range, the ID of a security group
-                        or prefix list, or the name of another SecurityGroup.
-                      maxLength: 253
-                      minLength: 1
-                      pattern: ^(((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])|[0-9a-f]*:[0-9a-f:]+/(12[0-8]|1[01][0-9]|[1-9]?[0-9])|(sg|pl)-[0-9A-Za-z]+|[-a-z0-9.]*[a-z][-a-z0-9.]*)$
-                      type: string
-                      x-kubernetes-validations:
-                      - message: only an ingress rule can name its own group; give
-                          the range of the subnets
-                        rule: self != 'self'
-                    endPort:
-                      description: The last port of a range that starts at port.
-                      maximum: 65535
-                      minimum: 1
-                      type: integer
-                    port:
-                      default: 0
-                      description: The port, for tcp and udp.
-                      maximum: 65535
-                      minimum: 0
-                      type: integer
-                    protocol:
-                      default: tcp
-                      description: The protocol.
-                      enum:
-                      - tcp
-                      - udp
-                      - icmp
-                      - all
-                      - ""
-                      type: string
-                  required:
-                  - destination
-                  type: object
-                  x-kubernetes-validations:
-                  - message: tcp and udp need a port, and icmp and all take none
-                    rule: 'self.protocol in [''tcp'', ''udp''] ? self.port > 0 : self.port
-                      == 0 && !has(self.endPort)'
-                  - message: endPort is below port
-                    rule: '!has(self.endPort) || self.endPort >= self.port'
-                maxItems: 60
-                type: array
-                x-kubernetes-list-map-keys:
-                - destination
-                - protocol
-                - port
-                x-kubernetes-list-type: map
-              groupName:
-                description: The group's name in AWS, which picks one by default.
-                  Immutable.
-                maxLength: 255
-                pattern: ^$|^[A-Za-z0-9][A-Za-z0-9._-]*$
+              domainName:
+                description: The certificate's name, which may start with *. for any
+                  one label. Put a longer one in alternativeNames. Required.
+                maxLength: 64
+                minLength: 1
+                pattern: ^(\*\.)?([a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?\.)+[a-z][-a-z0-9]{0,61}[a-z0-9]$
                 type: string
-                x-kubernetes-validations:
-                - message: AWS reserves the name default, and names that start with
-                    sg-
-                  rule: self == '' || (!self.startsWith('sg-') && self != 'default')
-              ingress:
-                description: Who may connect to the group's members. Adding or removing
-                  a rule touches no other.
-                items:
-                  properties:
-                    description:
-                      description: What the rule is for.
-                      maxLength: 255
-                      pattern: ^$|^[A-Za-z0-9 ._:/()#,@\[\]+=&;!$*-]+$
-                      type: string
-                    endPort:
-                      description: The last port of a range that starts at port.
-                      maximum: 65535
-                      minimum: 1
-                      type: integer
-                    port:
-                      default: 0
-                      description: The port, for tcp and udp.
-                      maximum: 65535
-                      minimum: 0
-                      type: integer
-                    protocol:
-                      default: tcp
-                      description: The protocol.
-                      enum:
-                      - tcp
-                      - udp
-                      - icmp
-                      - all
-                      - ""
-                      type: string
-                    source:
-                      description: An IPv4 or IPv6 range, the ID of a security group
-                        or prefix list, the name of another SecurityGroup, or self
-                        for this group's members. Two SecurityGroups cannot name each
-                        other.
-                      maxLength: 253
-                      minLength: 1
-                      pattern: ^(((25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])\.){3}(25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])/(3[0-2]|[12]?[0-9])|[0-9a-f]*:[0-9a-f:]+/(12[0-8]|1[01][0-9]|[1-9]?[0-9])|(sg|pl)-[0-9A-Za-z]+|[-a-z0-9.]*[a-z][-a-z0-9.]*)$
-                      type: string
-                  required:
-                  - source
-                  type: object
-                  x-kubernetes-validations:
-                  - message: tcp and udp need a port, and icmp and all take none
-                    rule: 'self.protocol in [''tcp'', ''udp''] ? self.port > 0 : self.port
-                      == 0 && !has(self.endPort)'
-                  - message: endPort is below port
-                    rule: '!has(self.endPort) || self.endPort >= self.port'
-                maxItems: 60
-                type: array
-                x-kubernetes-list-map-keys:
-                - source
-                - protocol
-                - port
-                x-kubernetes-list-type: map
+              hostedZoneID:
+                description: The public Route 53 zone of all the names, in this account,
+                  which gets the validation records. Without it the create waits up
+                  to three days for you to make the records that ACM shows.
+                maxLength: 32
+                pattern: ^$|^[A-Z0-9]+$
+                type: string
+              keyAlgorithm:
+                default: RSA_2048
+                description: The type of the certificate's key.
+                enum:
+                - RSA_2048
+                - EC_prime256v1
+                - EC_secp384r1
+                - ""
+                type: string
               rollbackCount:
                 description: Ignored; accepted for manifests written for aws-service-operator.
                 type: integer
@@ -571,22 +475,8 @@ spec:
                     give the stack's name in name instead
                   rule: '!has(self.adoptFrom) || self.?adoptFromCluster.orValue('''')
                     == '''''
-              vpcID:
-                description: The group's VPC. Required. Immutable.
-                maxLength: 64
-                minLength: 1
-                pattern: ^vpc-[0-9A-Za-z]+$
-                type: string
             type: object
             x-kubernetes-validations:
-            - fieldPath: .groupName
-              message: groupName is immutable; to change, add or remove it, create
-                a new object
-              rule: '[self.?groupName.orValue('''')] == [oldSelf.?groupName.orValue('''')]'
-            - fieldPath: .vpcID
-              message: vpcID is immutable; to change, add or remove it, create a new
-                object
-              rule: '[self.?vpcID.orValue('''')] == [oldSelf.?vpcID.orValue('''')]'
             - fieldPath: .stack.name
               message: stack.name is immutable; to change, add or remove it, create
                 a new object
@@ -595,16 +485,6 @@ spec:
               message: stack.region is immutable; to change, add or remove it, create
                 a new object
               rule: '[self.?stack.?region.orValue('''')] == [oldSelf.?stack.?region.orValue('''')]'
-            - fieldPath: .stack.valuesFrom
-              message: an entry that fills an immutable field cannot be added or removed;
-                create a new object
-              rule: (!has(self.stack) || !has(self.stack.valuesFrom) || self.stack.valuesFrom.all(v,
-                !(v.targetPath in ['groupName', 'vpcID']) || has(oldSelf.stack) &&
-                has(oldSelf.stack.valuesFrom) && oldSelf.stack.valuesFrom.exists(w,
-                w.targetPath == v.targetPath))) && (!has(oldSelf.stack) || !has(oldSelf.stack.valuesFrom)
-                || oldSelf.stack.valuesFrom.all(v, !(v.targetPath in ['groupName',
-                'vpcID']) || has(self.stack) && has(self.stack.valuesFrom) && self.stack.valuesFrom.exists(w,
-                w.targetPath == v.targetPath)))
           status:
             default:
               observedGeneration: -1
@@ -871,7 +751,7 @@ spec:
                   type: string
                 description: |-
                   The stack's outputs.
-                  - groupID: The group's ID.
+                  - certificateARN: The certificate's ARN.
                 type: object
               pendingKept:
                 description: What the attempt keeps. It becomes kept when the attempt
@@ -1043,12 +923,12 @@ spec:
             type: object
         type: object
         x-kubernetes-validations:
-        - fieldPath: .spec.vpcID
-          message: spec.vpcID is required; set it, or fill it with spec.stack.valuesFrom
+        - fieldPath: .spec.domainName
+          message: spec.domainName is required; set it, or fill it with spec.stack.valuesFrom
           reason: FieldValueRequired
-          rule: '!has(self.spec) || !(!self.spec.?vpcID.hasValue()) || has(self.spec.stack)
+          rule: '!has(self.spec) || !(!self.spec.?domainName.hasValue()) || has(self.spec.stack)
             && has(self.spec.stack.valuesFrom) && self.spec.stack.valuesFrom.exists(v,
-            v.targetPath in [''vpcID''])'
+            v.targetPath in [''domainName''])'
     served: true
     storage: true
     subresources:
