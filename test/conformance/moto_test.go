@@ -113,7 +113,7 @@ func checkProperties(t *testing.T, w *world.World, aws awsCLI) {
 			{"ecr describe-repositories --repository-names shop/checkout", "repositories[0].imageTagMutability", "IMMUTABLE"},
 		}},
 		{"KMSKey", "vault", `{alias: alias/vault, description: Vault, allowedServices: [s3]}`, []check{
-			{"kms describe-key --key-id alias/vault", "KeyMetadata.[Description, KeyUsage]", "Vault ENCRYPT_DECRYPT"},
+			{"kms list-aliases --key-id <keyID>", "Aliases[0].AliasName", "alias/vault"},
 			{"kms get-key-rotation-status --key-id <keyID>", "KeyRotationEnabled", "True"},
 		}},
 		{"SecurityGroup", "data", fmt.Sprintf(`{vpcID: %s, groupName: data, ingress: [{source: 10.0.0.0/16, port: 5432}]}`, vpc), []check{

@@ -180,8 +180,9 @@ func (in *installation) wantAnUnrelatedEditToReplaceNothing(objects []*world.Obj
 				return key == "LifecycleHookSpecificationList" || key == "CapacityRebalance"
 			}))
 		case "PodIdentity":
-			// Its newer template adds conditions to the role's policies, in place.
-			ignored = append(ignored, cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "Condition" }))
+			// Its newer template adds conditions to the role's policies and corrects their grants on keys, in place.
+			ignored = append(ignored, cmpopts.IgnoreMapEntries(func(key string, _ any) bool { return key == "Condition" }),
+				cmpopts.IgnoreSliceElements(func(statement any) bool { return strings.HasPrefix(fmt.Sprint(statement), "map[Action:[kms:") }))
 		}
 		if diff := cmp.Diff(before[i].Tags, after.Tags) + cmp.Diff(before[i].Resources, after.Resources, ignored); diff != "" {
 			t.Errorf("a new tag on %s gave (-want +got):\n%s", object, diff)
