@@ -1,6 +1,7 @@
 package models_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -172,6 +173,10 @@ func (placeholders) Attribute(id, name string) (any, error) {
 }
 
 func (placeholders) Import(name string) (string, error) { return "", fmt.Errorf("no export %s", name) }
+
+func (placeholders) StackOutput(cfn.StackOutput) (string, error) {
+	return "", errors.New("there is no other stack")
+}
 
 var commercial = cfn.Stack{Name: "the-stack", Account: "123456789012", Region: "us-east-1", Partition: "aws", URLSuffix: "amazonaws.com"}
 
