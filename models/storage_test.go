@@ -125,7 +125,8 @@ func TestElastiCache(t *testing.T) {
 			ReplicationGroup: null
 			Outputs:
 			  RedisEndpointAddress: <ElastiCacheCluster.RedisEndpoint.Address>
-			  RedisEndpointPort: <ElastiCacheCluster.RedisEndpoint.Port>`)
+			  RedisEndpointPort: <ElastiCacheCluster.RedisEndpoint.Port>
+			  Passwordless: true`)
 	})
 	t.Run("Memcached has only its own endpoint and no snapshots", func(t *testing.T) {
 		expect(t, sample(t, "cache-memcached").evaluate(t), `
@@ -133,7 +134,8 @@ func TestElastiCache(t *testing.T) {
 			ElastiCacheCluster.VpcSecurityGroupIds: [sg-0123456789abcdef0, sg-0123456789abcdef1]
 			Outputs:
 			  ConfigurationEndpoint: <ElastiCacheCluster.ConfigurationEndpoint.Address>
-			  ConfigurationEndpointPort: <ElastiCacheCluster.ConfigurationEndpoint.Port>`)
+			  ConfigurationEndpointPort: <ElastiCacheCluster.ConfigurationEndpoint.Port>
+			  Passwordless: true`)
 	})
 	t.Run("failover and TLS can change in the steps that AWS asks for", func(t *testing.T) {
 		expect(t, object(t, "ElastiCache", "c", "{replicas: 1, automaticFailover: false, transitEncryptionMode: preferred}").evaluate(t), `

@@ -26,6 +26,15 @@ func (v *Values) Fingerprint() string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// Defaults lists what Fingerprint leaves out, in a form that is only for comparing.
+func (m *Model) Defaults() string {
+	defaults := map[string]any{}
+	for _, f := range m.Spec.Find(func(f *Field) bool { return f.Default != nil }) {
+		defaults[f.Path] = f.Default
+	}
+	return template.JSONOf(defaults)
+}
+
 // ExplicitDefault returns the field's default without the nested defaults that were filled into it.
 func (f *Field) ExplicitDefault() any { return withoutDefaults(f, f.Default) }
 

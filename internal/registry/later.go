@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -78,6 +79,22 @@ func (n Names) ClaimedBy(definition *unstructured.Unstructured) bool {
 type Claims struct {
 	Definitions []*unstructured.Unstructured
 	CRDs        []*metav1.PartialObjectMetadata
+}
+
+// Wanting names a ModelDefinition that would take a later kind's names, or returns "". One that does not compile would not.
+func (c Claims) Wanting(later Names) (name string) {
+	for _, d := range c.Definitions {
+		conditions, _, _ := unstructured.NestedSlice(d.Object, "status", "conditions")
+		invalid := slices.ContainsFunc(conditions, func(item any) bool {
+			condition, _ := item.(map[string]any)
+			return condition["reason"] == v1alpha1.ReasonInvalidModel
+		})
+		if !invalid && later.ClaimedBy(d) {
+			// The least, so that the answer does not follow a cache's order.
+			name = min(cmp.Or(name, d.GetName()), d.GetName())
+		}
+	}
+	return name
 }
 
 // Holder says what a later kind yields to, or "". While it has no CRD, any claim is enough. Once it has one, the API

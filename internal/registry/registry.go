@@ -31,6 +31,8 @@ type Entry struct {
 	State State
 	// Cause says why the kind has failed.
 	Cause string
+	// WantedBy names a ModelDefinition that waits for the names of a later kind.
+	WantedBy string
 }
 
 // holdsNames is false for a CRD that the API server has refused, or a definition that has never been served.

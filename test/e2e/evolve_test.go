@@ -138,7 +138,13 @@ func TestAnIncompatibleEditOfAModel(t *testing.T) {
 	if token := incompatibleToken.FindString(model.refusal()); token == "" || offline.ExitCode != 1 || incompatibleToken.FindString(offline.Stderr) != token {
 		t.Errorf("the operator asks for %q, and validate gives %+v", token, offline)
 	}
+	// The first release recorded no origin, and an object that waits for an input cannot be given one.
+	plain.Patch("spec: {stack: {valuesFrom: [{targetPath: teams, configMapKeyRef: {name: teams, key: all}}]}}")
+	plain.WaitReason(v1alpha1.ReasonWaitingForInput)
+	plain.PatchStatus(fmt.Sprintf("status: {applied: {inputs: %q}}", regexp.MustCompile(`@[^:]*`).ReplaceAllString(plain.Status().Applied.Inputs, "")))
 	model.accept()
+	model.WaitMessage("has rendered the spec that")
+	plain.Patch("spec: {stack: {valuesFrom: null}}")
 	model.WaitReady()
 	wantNoStackChange()
 

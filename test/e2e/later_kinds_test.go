@@ -57,6 +57,11 @@ func TestALaterBuiltInKindYieldsToAUsersOwn(t *testing.T) {
 	// The built-in kind keeps its names for as long as it has objects.
 	ownKeys := w.Apply(modelNamed("kmskeys", "KMSKey"))
 	wantPhrases(t, "the refusal", ownKeys.WaitReason(v1alpha1.ReasonNameConflict).Message, "built-in kind KMSKey", w.Namespace+"/built-in")
+	// One that came with the definition may be meant for it, and gets no stack of the built-in kind.
+	early := w.Create("KMSKey", "early", "")
+	early.WaitMessage("the ModelDefinition kmskeys waits for")
+	wantOperations(t, w, "CreateStack")
+	early.Delete()
 	builtinKey.Delete()
 	ownKeys.WaitReady()
 	key := createWhenServed(w, "KMSKey", "own", "days: 30")

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"slices"
 
+	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema/pruning"
+
 	"github.com/aws-operator/aws-operator/internal/model"
 	"github.com/aws-operator/aws-operator/internal/model/compat"
 	"github.com/aws-operator/aws-operator/internal/model/parse"
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/registry"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -27,13 +30,14 @@ func (r *run) checkAgainst() []error {
 	if len(older) == 0 && len(errs) == 0 {
 		r.warnings = append(r.warnings, errors.New("--against has no model or object, so nothing is compared; check the path"))
 	}
+	served := kindsOf(older)
 	for key, doc := range newer {
 		switch old, found := older[key]; {
 		case !found:
 		case key.Kind == model.KindModelDefinition:
-			errs = append(errs, checkModelEdit(old, doc, objectsOf(old.Text("spec", "kind"), older, newer)))
+			errs = append(errs, checkModelEdit(old, doc, objectsOf(served[old.Text("spec", "kind")], older, newer)))
 		default:
-			errs = append(errs, about(doc, r.checkObjectEdit(old, doc))...)
+			errs = append(errs, about(doc, r.checkObjectEdit(served[key.Kind], old, doc))...)
 		}
 	}
 	return errs
@@ -54,25 +58,48 @@ func (r *run) byKey(docs []Document) map[object.Key]Document {
 	return found
 }
 
-// checkObjectEdit repeats what checkObject has found in the same words, which are printed once.
-func (r *run) checkObjectEdit(old, doc Document) []error {
+// kindsOf returns the kinds that the documents define, by name.
+func kindsOf(docs map[object.Key]Document) map[string]*kind {
+	kinds := map[string]*kind{}
+	for key, doc := range docs {
+		if key.Kind != model.KindModelDefinition {
+			continue
+		}
+		if m, err := parse.LoadDocument(doc.File, doc.Node); err == nil {
+			kinds[m.Kind] = kindOf(registry.FromModel(m))
+		}
+	}
+	return kinds
+}
+
+// checkObjectEdit repeats what checkObject has found in the same words, which are printed once. The older object
+// was stored with the defaults of the served kind, which is nil if the older manifests have no model for it.
+func (r *run) checkObjectEdit(served *kind, old, doc Document) []error {
 	k, _ := r.kinds.get(doc.Text("kind"))
 	if k == nil || k.model == nil {
 		return nil
 	}
-	stored, _ := k.admit(old, r.Namespace)
+	stored, _ := cmp.Or(served, k).admit(old, r.Namespace)
 	_, errs := k.admitOver(doc, r.Namespace, stored)
 	return errs
 }
 
-// objectsOf returns the objects that exist already. The operator takes a model once their edits have made way for it.
-func objectsOf(kind string, older, newer map[object.Key]Document) (objects []compat.Object) {
+// objectsOf returns the objects that exist already. The operator takes a model once their edits have made way for it,
+// and until then they can have no field that the served kind lacks.
+func objectsOf(served *kind, older, newer map[object.Key]Document) (objects []compat.Object) {
+	if served == nil {
+		return nil
+	}
 	for key, doc := range older {
-		if key.Kind == kind {
-			fields, _ := cmp.Or(newer[key], doc).decode()
-			spec, _ := fields["spec"].(map[string]any)
-			objects = append(objects, compat.Object{Namespace: key.Namespace, Name: key.Name, Spec: spec})
+		if key.Kind != served.model.Kind {
+			continue
 		}
+		fields, _ := cmp.Or(newer[key], doc).decode()
+		if s, err := served.schema(); err == nil {
+			pruning.Prune(fields, s.structure, true)
+		}
+		spec, _ := fields["spec"].(map[string]any)
+		objects = append(objects, compat.Object{Namespace: key.Namespace, Name: key.Name, Spec: spec})
 	}
 	return objects
 }

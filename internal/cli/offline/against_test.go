@@ -57,3 +57,26 @@ func TestAgainstHonoursTheTokenThatItPrints(t *testing.T) {
 		}
 	}
 }
+
+func TestAgainstJudgesTheOlderObjectsUnderTheOlderModel(t *testing.T) {
+	withZone := func(keywords string) string {
+		return strings.Replace(vaultModel, "    vpc: {", "    zone: {type: string, unused: true, "+keywords+"}\n    vpc: {", 1)
+	}
+	vault := func(zone string) string {
+		return "---\n" + manifest("Vault", "a", "spec: {size: 10, limit: 20, "+zone+"}")
+	}
+	for _, c := range []struct{ older, newer, want, not string }{
+		{withZone("immutable: true, default: a") + vault(""), withZone("immutable: true, default: b") + vault("zone: a"), "default of spec.zone", "immutable"},
+		{withZone("immutable: true, default: a") + vault(""), withZone("immutable: true, default: b") + vault("zone: b"), "immutable", "Valid"},
+		{vaultModel + vault(""), withZone("required: true") + vault("zone: a"), "shop/a", "Valid"},
+	} {
+		out, _ := validateAgainst(t, c.older, c.newer)
+		if token := regexp.MustCompile(`allow-incompatible=(\w+)`).FindStringSubmatch(out); token != nil && c.want == "shop/a" {
+			annotated := "{name: vaults, annotations: {service-operator.aws/allow-incompatible: " + token[1] + "}}"
+			out, _ = validateAgainst(t, c.older, strings.Replace(c.newer, "{name: vaults}", annotated, 1))
+		}
+		if !strings.Contains(out, c.want) || strings.Contains(out, c.not) {
+			t.Errorf("want %q and not %q in:\n%s", c.want, c.not, out)
+		}
+	}
+}

@@ -43,19 +43,23 @@ func (c *catalog) get(name string) (k *kind, known bool) {
 	if k, known = c.used[name]; k != nil || e.Kind == nil {
 		return k, known
 	}
-	k = &kind{schema: sync.OnceValues(func() (*schema, error) {
-		crd, err := e.CRD()
+	c.used[name] = kindOf(e.Kind)
+	return c.used[name], true
+}
+
+func kindOf(registered *registry.Kind) *kind {
+	k := &kind{schema: sync.OnceValues(func() (*schema, error) {
+		crd, err := registered.CRD()
 		if err != nil {
 			return nil, err
 		}
 		return newSchema(crd)
 	})}
 	// If a built-in model did not compile, its schema would say so.
-	if m, _ := e.Model(); m != nil {
+	if m, _ := registered.Model(); m != nil {
 		k.model = m.Model
 	}
-	c.used[name] = k
-	return k, true
+	return k
 }
 
 // claims reports whether a document is an object of the operator's, or why it fails to be one that it resembles.

@@ -12,6 +12,7 @@ import (
 	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model/compat"
+	"github.com/aws-operator/aws-operator/internal/model/crd"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -22,28 +23,33 @@ const objectsPoll = 30 * time.Second
 
 // evolve judges an edit of a served model. If it accepts an incompatible one, the CRD is paused and must stay so
 // until status has the new model: otherwise a failed write would bring the old schema back over newer objects.
-func (r *Reconciler) evolve(ctx context.Context, u *unstructured.Unstructured, served, next compat.Version) (paused bool, _ *stack.Problem, _ error) {
+func (r *Reconciler) evolve(ctx context.Context, u *unstructured.Unstructured, served, next compat.Version) (pausedFor string, _ *stack.Problem, _ error) {
 	edit, err := compat.NewEdit(served, next)
 	if err != nil {
-		return false, stack.Refusal(v1alpha1.ReasonIncompatibleModel, err), nil
+		return "", stack.Refusal(v1alpha1.ReasonIncompatibleModel, err), nil
 	} else if edit == nil {
-		return false, nil, nil
+		return "", nil, nil
 	}
+	// Under the new schema the objects show its defaults, and would be judged otherwise than they were.
+	if have, err := r.Clients.CRD(ctx, u.GetName()); err != nil || have != nil && crd.WhyPaused(have) == edit.Token {
+		return edit.Token, nil, err
+	}
+	defaultsChange := served.Defaults() != next.Defaults()
 	// The first look keeps a refused edit from pausing the kind.
-	if problem := r.judge(ctx, u, edit); problem != nil {
-		return false, problem, nil
+	if problem := r.checkObjects(ctx, u, edit, defaultsChange); problem != nil {
+		return "", problem, nil
 	}
 	if problem, err := r.claimNames(ctx, next.Model); problem != nil || err != nil {
-		return false, problem, err
+		return "", problem, err
 	}
-	if problem, err := r.awaitPause(ctx, u.GetName(), func() (*stack.Problem, error) { return r.register(ctx, served.Model, true) }); problem != nil || err != nil {
-		return false, problem, err
+	if problem, err := r.awaitPause(ctx, u.GetName(), func() (*stack.Problem, error) { return r.register(ctx, served.Model, whileChecking) }); problem != nil || err != nil {
+		return "", problem, err
 	}
-	return true, r.judge(ctx, u, edit), nil
+	return edit.Token, r.checkObjects(ctx, u, edit, defaultsChange), nil
 }
 
-// judge asks the API server for the objects of every namespace and shard, whichever this instance serves.
-func (r *Reconciler) judge(ctx context.Context, u *unstructured.Unstructured, edit *compat.Edit) *stack.Problem {
+// checkObjects asks the API server for the objects of every namespace and shard, whichever this instance serves.
+func (r *Reconciler) checkObjects(ctx context.Context, u *unstructured.Unstructured, edit *compat.Edit, defaultsChange bool) *stack.Problem {
 	annotation := u.GetAnnotations()[v1alpha1.AnnotationAllowIncompatible]
 	objects, unprepared, err := r.listObjects(ctx, u.GetName(), edit.IsNamedBy(annotation))
 	switch {
@@ -52,8 +58,9 @@ func (r *Reconciler) judge(ctx context.Context, u *unstructured.Unstructured, ed
 	case len(objects) > 0:
 		err = edit.Refusal(annotation, objects)
 	}
-	if err == nil && unprepared != "" {
-		err = fmt.Errorf("the edit is accepted, but waits until this version of the operator has seen %s. If that lasts, upgrade or start the one that serves it", unprepared)
+	if err == nil && unprepared != "" && defaultsChange {
+		err = fmt.Errorf("the edit is accepted, but waits until this version of the operator has rendered the spec that %s runs. "+
+			"If that lasts, give that object what it waits for, or upgrade or start the operator that serves it", unprepared)
 	}
 	if err == nil {
 		return nil
@@ -88,5 +95,5 @@ func (r *Reconciler) listObjects(ctx context.Context, plural string, all bool) (
 }
 
 func lacksOrigin(obj *object.Object) bool {
-	return obj.Ready() && !obj.Deleting() && obj.Status.Applied != nil && digest.OriginOf(obj.Status.Applied.Inputs) == ""
+	return !obj.Deleting() && obj.Status.Applied != nil && digest.OriginOf(obj.Status.Applied.Inputs) == ""
 }

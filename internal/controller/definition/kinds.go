@@ -93,6 +93,9 @@ func (k *Kinds) Refresh(ctx context.Context, plural string) {
 		crd = nil
 	}
 	next := registry.Entry{Kind: kind, State: registry.Installing}
+	if kind != nil && kind.Later {
+		next.WantedBy = k.cachedClaims().Wanting(kind.Names)
+	}
 	if kind != old.Kind && kind != nil {
 		// The index needs the model before the watch brings the first object.
 		k.Registry.Put(next)

@@ -53,7 +53,7 @@ func applyLater(ctx context.Context, clients *kube.Clients, kind *registry.Kind,
 		return err
 	}
 	if paused {
-		crd.Pause(want)
+		crd.Pause(want, whileChecking)
 	}
 	if err = clients.ApplyCRDUnlessTaken(ctx, want, have); apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w; grant that, as this version's chart does", err)
@@ -72,8 +72,8 @@ func (r *Reconciler) keepLater(ctx context.Context, kind *registry.Kind) (retry 
 		return 0
 	}
 	due := r.InstallCRDs && isInstalled(kind, r.Scope) && (have == nil || r.Unapplied.Has(kind.Plural))
-	// The definition that it was paused for may have gone.
-	abandoned := have != nil && crd.IsPaused(have) && r.writesDefinitions() && !slices.ContainsFunc(claims.Definitions, kind.ClaimedBy)
+	// The definition that it was paused for may have gone, or no longer compile.
+	abandoned := have != nil && crd.IsPaused(have) && r.writesDefinitions() && claims.Wanting(kind.Names) == ""
 	if !due && !abandoned {
 		return 0
 	}

@@ -12,6 +12,9 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
+// whileChecking is why a CRD is paused before an edit is accepted. Afterwards the reason is the edit's token.
+const whileChecking = "checking"
+
 // pause is when a version of a CRD was first seen paused.
 type pause struct {
 	uid        types.UID

@@ -104,7 +104,7 @@ func (r *Reconciler) remove(ctx context.Context, plural string, status *v1alpha1
 	// An edit may have been under way.
 	if have := r.cachedCRD(plural); have != nil && crd.IsPaused(have) {
 		if served, _ := parse.LoadTrusted(plural, []byte(status.Served)); served != nil {
-			if _, err := r.register(ctx, served, false); err != nil {
+			if _, err := r.register(ctx, served, ""); err != nil {
 				return stack.Decision{}, err
 			}
 		}
@@ -134,12 +134,12 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 	if served == nil || string(source) != status.Served {
 		next, problem = admit(u, source)
 	}
-	var paused bool
+	var pausedFor string
 	if problem == nil && served != nil && served != next {
-		paused, problem, err = r.evolve(ctx, u, compat.Version{Model: served, Source: []byte(status.Served)}, compat.Version{Model: next, Source: source})
+		pausedFor, problem, err = r.evolve(ctx, u, compat.Version{Model: served, Source: []byte(status.Served)}, compat.Version{Model: next, Source: source})
 	}
 	if problem == nil && err == nil {
-		problem, err = r.register(ctx, next, paused)
+		problem, err = r.register(ctx, next, pausedFor)
 	}
 	if err != nil {
 		return stack.Decision{}, err
@@ -148,7 +148,7 @@ func (r *Reconciler) serve(ctx context.Context, u *unstructured.Unstructured, st
 		if problem.Stalled && served != nil && served != next {
 			// Its CRD may have been deleted or paused meanwhile.
 			problem.Message += " The last good model stays in service."
-			_, err = r.register(ctx, served, false)
+			_, err = r.register(ctx, served, "")
 		}
 		return problem.Decision(), err
 	}
@@ -189,8 +189,8 @@ func (r *Reconciler) claimNames(ctx context.Context, m *model.Model) (*stack.Pro
 	return nil, nil
 }
 
-// register applies a model's CRD. It returns a problem until the API server serves it.
-func (r *Reconciler) register(ctx context.Context, m *model.Model, paused bool) (*stack.Problem, error) {
+// register applies a model's CRD, paused if there is a reason. It returns a problem until the API server serves it.
+func (r *Reconciler) register(ctx context.Context, m *model.Model, pausedFor string) (*stack.Problem, error) {
 	if problem, err := r.claimNames(ctx, m); problem != nil || err != nil {
 		return problem, err
 	}
@@ -199,8 +199,8 @@ func (r *Reconciler) register(ctx context.Context, m *model.Model, paused bool) 
 			"The CRD %s is being deleted, and is made again once it is gone. If that lasts, look for objects with another controller's finalizer.", have.Name)}, nil
 	}
 	want := crd.For(m)
-	if paused {
-		crd.Pause(want)
+	if pausedFor != "" {
+		crd.Pause(want, pausedFor)
 	}
 	if err := r.Clients.ApplyCRD(ctx, want); apierrors.IsInvalid(err) {
 		return stack.Refusal(v1alpha1.ReasonInvalidModel, err), nil

@@ -61,7 +61,7 @@ func (r *Reconciler) desire(ctx context.Context, in request, at target) desired 
 	if want = r.render(ctx, in, at, want); want.Violation != nil {
 		return want
 	}
-	if d := r.decide(in, want, stack.Recorded(at.status), want.realigned(at.status)); d.Outdated && d.Health == stack.Ready {
+	if d := r.decide(in, want, stack.Recorded(at.status), want.realigned(in, at.status)); d.Outdated && d.Health == stack.Ready {
 		want.RollOut = r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
 	} else if r.RolloutOutdated > 0 && !want.Suspend && needsSlotAgain(in.obj) {
 		want.LostSlot = !r.rollout.admit(in.obj.Key(), r.RolloutOutdated)
@@ -200,7 +200,7 @@ func (want desired) withRequests(in request, status *v1alpha1.ObjectStatus) stac
 	d.Repair = in.policy.RepairDrift && drift != nil && len(drift.Resources) > 0 && want.repairBlocker(in, status) == ""
 	d.RepairDue = d.Repair && !drift.RepairTried
 	// Like a Guardrail, these stop changes, and no rollback or tidying up.
-	d.Violation = cmp.Or(d.Violation, want.filled.Hold, want.stepProblem(in, status), want.waitForPeers(status))
+	d.Violation = cmp.Or(d.Violation, want.filled.Hold, want.stepProblem(in, status), want.waitForPeers(status), in.waitForDefinition(status))
 	return d
 }
 

@@ -7,7 +7,7 @@ import (
 
 // recordInputs returns the observation with what status remembers of the object's inputs.
 func (want desired) recordInputs(in request, seen observation) observation {
-	seen.status = want.realigned(seen.status)
+	seen.status = want.realigned(in, seen.status)
 	want.updateInputRecords(in, seen.status)
 	return seen
 }

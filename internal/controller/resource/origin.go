@@ -13,18 +13,30 @@ func (r *Reconciler) withOrigin(in request, want desired) desired {
 	if kind := r.Kinds.Get(in.obj.Kind).Kind; kind == nil || kind.Builtin || in.unstored {
 		return want
 	}
-	want.Inputs = digest.WithOrigin(want.Inputs, string(in.obj.UID), strconv.FormatInt(in.obj.Generation, 10), want.object.ReadHash(want.filled.Filled))
+	want.Inputs = digest.WithOrigin(want.Inputs, in.model.Defaults(), string(in.obj.UID), strconv.FormatInt(in.obj.Generation, 10), want.object.ReadHash(want.filled.Filled))
 	return want
 }
 
 // realigned returns a copy of status in which an edit of the model alone has changed none of the user's values.
-func (want desired) realigned(status *v1alpha1.ObjectStatus) *v1alpha1.ObjectStatus {
+func (want desired) realigned(in request, status *v1alpha1.ObjectStatus) *v1alpha1.ObjectStatus {
 	status = status.DeepCopy()
+	realign := func(inputs *string) {
+		old := *inputs
+		if *inputs = digest.Realign(old, want.Inputs); *inputs == old || status.Steps == nil {
+			return
+		}
+		// The stack still runs the values that were recorded under the old hash.
+		for _, key := range []*string{&status.Steps.AppliedInputs, &status.Steps.SentInputs} {
+			if *key == stepsKey(in, old) {
+				*key = stepsKey(in, *inputs)
+			}
+		}
+	}
 	if status.Applied != nil {
-		status.Applied.Inputs = digest.Realign(status.Applied.Inputs, want.Inputs)
+		realign(&status.Applied.Inputs)
 	}
 	if status.Attempt != nil {
-		status.Attempt.Inputs = digest.Realign(status.Attempt.Inputs, want.Inputs)
+		realign(&status.Attempt.Inputs)
 	}
 	return status
 }

@@ -27,6 +27,8 @@ type request struct {
 	// model is nil if the kind has none; modelProblem then says why.
 	model        *registry.Compiled
 	modelProblem *stack.Problem
+	// kindWantedBy names a ModelDefinition that waits to replace the object's built-in kind.
+	kindWantedBy string
 	driver       driver.Driver
 	policy       policy.Effective
 	// policyErr says why the namespace or the Guardrails are missing from the policy. Only letting go of a stack works without.
@@ -43,7 +45,9 @@ type request struct {
 // newRequest returns a request that is fit for reporting the error, too.
 func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh refreshRequest) (in request, err error) {
 	in = request{obj: obj, refresh: refresh, driver: driver.Default{}, secrets: r.states.secretsOf(obj)}
-	switch in.model, err = r.Kinds.Get(obj.Kind).Model(); {
+	kind := r.Kinds.Get(obj.Kind)
+	in.kindWantedBy = kind.WantedBy
+	switch in.model, err = kind.Model(); {
 	case err != nil:
 		in.modelProblem = modelMissing("The model of the kind %s does not compile, so the stack is left as it is. Mend its ModelDefinition: %v", obj.Kind, err)
 	case in.model == nil:

@@ -71,3 +71,13 @@ func (want desired) waitForPeers(status *v1alpha1.ObjectStatus) *stack.Problem {
 		Message: fmt.Sprintf("Waiting for %s, with which this stack shares a resource. "+
 			"An object that it names is missing or has no outputs. Correct its spec, or delete it.", stack.List(want.object.Peers.Unknown))}
 }
+
+// waitForDefinition holds back an object that may have been written for a user's kind, and came too early for it.
+func (in request) waitForDefinition(status *v1alpha1.ObjectStatus) *stack.Problem {
+	if in.kindWantedBy == "" || status.Applied != nil || status.Attempt != nil {
+		return nil
+	}
+	return &stack.Problem{Reason: v1alpha1.ReasonNameConflict, Stalled: true, Message: fmt.Sprintf(
+		"This is an object of the built-in kind %s, whose names the ModelDefinition %s waits for. If it is meant for that model, set spec.stack.deletionPolicy "+
+			"to Retain, delete it, and apply it again once the ModelDefinition is Ready. If not, have the ModelDefinition renamed or deleted.", in.obj.Kind, in.kindWantedBy)}
+}

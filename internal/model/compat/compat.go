@@ -171,7 +171,7 @@ func (b *breaks) outputs(old, next *model.Model) {
 	}
 	published := publishedNames(next)
 	for _, name := range publishedNames(old) {
-		b.check(slices.Contains(published, name), "%s is no longer published", name)
+		b.check(slices.Contains(published, name), "%s is no longer published, and would be deleted at once for every object", name)
 	}
 }
 

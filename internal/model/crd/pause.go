@@ -10,14 +10,17 @@ import (
 const annotationPaused = v1alpha1.GroupName + "/paused"
 
 // Pause makes a kind's CRD refuse new objects and edits of specs, so that a listing of its objects stays true.
-// Applying the CRD as it was ends that.
-func Pause(crd *apiextensionsv1.CustomResourceDefinition) {
+// Applying the CRD as it was ends that. why is any text but the empty one.
+func Pause(crd *apiextensionsv1.CustomResourceDefinition, why string) {
 	message := "a ModelDefinition is changing the kind " + crd.Spec.Names.Kind + "; try again once `kubectl get modeldefinitions` shows it Ready"
 	root := crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 	// No object is created with a status.
 	root.XValidations = append(root.XValidations, rule{Rule: "has(self.status)", Message: message}, rule{Rule: "self.spec == oldSelf.spec", Message: message})
-	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, annotationPaused, "true")
+	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, annotationPaused, why)
 }
 
 // IsPaused reports whether a CRD was applied after Pause.
-func IsPaused(crd metav1.Object) bool { return crd.GetAnnotations()[annotationPaused] != "" }
+func IsPaused(crd metav1.Object) bool { return WhyPaused(crd) != "" }
+
+// WhyPaused returns what Pause was given.
+func WhyPaused(crd metav1.Object) string { return crd.GetAnnotations()[annotationPaused] }
