@@ -60,7 +60,9 @@ func TestALaterBuiltInKindYieldsToAUsersOwn(t *testing.T) {
 	// One that came with the definition may be meant for it, and gets no stack of the built-in kind.
 	early := w.Create("KMSKey", "early", "")
 	early.WaitMessage("the ModelDefinition kmskeys waits for")
-	wantOperations(t, w, "CreateStack")
+	if calls := w.AWS.Mutations(early.StackName()); len(calls) > 0 {
+		t.Errorf("its stack got %v", world.Actions(calls))
+	}
 	early.Delete()
 	builtinKey.Delete()
 	ownKeys.WaitReady()
