@@ -87,7 +87,8 @@ func TestOperationsInFlightEndWithNoFurtherCall(t *testing.T) {
 			}
 		}
 		in.waitForProperty(edited, "SQSQueue", "DelaySeconds", "3")
-		in.wantSent(edited.StackName(), "UpdateStack")
+		// The kind's model has changed since, so its first update is planned.
+		in.wantSent(edited.StackName(), "CreateChangeSet", "ExecuteChangeSet")
 		deleted.WaitGone()
 		in.wantSent(deletedStack.Name)
 		if stack, _ := in.AWS.Stack(deletedStack.ID); stack.Status != "DELETE_COMPLETE" {
