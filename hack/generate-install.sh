@@ -36,7 +36,7 @@ metadata:
     pod-security.kubernetes.io/enforce: restricted
 HEADER
 # The chart refuses placeholders, so it gets valid values that are swapped afterwards.
-.tools/bin/helm template aws-operator "$chart" --namespace aws-operator \
+.tools/bin/helm template aws-operator "$chart" --kube-version 1.33.0 --namespace aws-operator \
 	--set operator.clusterName=x,operator.region=us-east-1,operator.stackRoleArn=arn:aws:iam::123456789012:role/x |
 	sed -e '/^ *$/d' -e '/^# Source: /d' -e '/helm\.sh\/chart:/d' -e '/app\.kubernetes\.io\/managed-by:/d' \
 		-e 's/ image: .*/ image: <IMAGE>/' -e 's/--cluster-name=.*/--cluster-name=<CLUSTER_NAME>/' \

@@ -73,7 +73,7 @@ func TestWhatIsMissingAtStartIsSaidInOneLine(t *testing.T) {
 		want   string
 	}{
 		{"no cluster name", world.Args("--cluster-name="), "--cluster-name"},
-		{"no region", world.Env("AWS_REGION="), "--region"},
+		{"no region", world.Env("AWS_REGION=", "AWS_DEFAULT_REGION="), "--region"},
 		{"no credentials", world.Env("AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY="), "credentials"},
 		{"another account's credentials", world.Args("--account-id=999999999999"), "999999999999"},
 		{"no kubeconfig", world.Kubeconfig(empty), "--kubeconfig"},

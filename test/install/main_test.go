@@ -46,7 +46,7 @@ func helm(t *testing.T, kubeconfig, stdin string, args ...string) (string, error
 
 func tryRender(t *testing.T, values string) (string, error) {
 	t.Helper()
-	return helm(t, os.DevNull, values, "template", "aws-operator", chart, "--namespace=operators", "--values=-")
+	return helm(t, os.DevNull, values, "template", "aws-operator", chart, "--namespace=operators", "--kube-version=1.33.0", "--values=-")
 }
 
 // rendered is the chart's output by Kind/name.

@@ -25,7 +25,7 @@ var free = regexp.MustCompile(`\.labels\.(helm\.sh/chart|app\.kubernetes\.io/ver
 func render(t *testing.T, version tree, valueFiles ...string) map[string][]string {
 	t.Helper()
 	objects := map[string][]string{}
-	text := helm(t, os.DevNull, "template", home, version.chart(), "--values="+strings.Join(valueFiles, ","))
+	text := helm(t, os.DevNull, "template", home, version.chart(), "--kube-version=1.33.0", "--values="+strings.Join(valueFiles, ","))
 	for document := range strings.SplitSeq(text, "\n---\n") {
 		var u unstructured.Unstructured
 		must(t, yaml.Unmarshal([]byte(document), &u.Object))

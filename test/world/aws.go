@@ -81,6 +81,8 @@ func (a *AWS) Env() []string {
 	return []string{
 		"AWS_ENDPOINT_URL=" + a.Endpoint,
 		"AWS_REGION=" + a.Region,
+		// Version 1 of the AWS CLI reads only this one.
+		"AWS_DEFAULT_REGION=" + a.Region,
 		"AWS_ACCESS_KEY_ID=" + OperatorAccessKey,
 		"AWS_SECRET_ACCESS_KEY=" + secretKey,
 		"AWS_EC2_METADATA_DISABLED=true",
