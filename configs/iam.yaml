@@ -216,6 +216,17 @@ Resources:
             Effect: Allow
             Action: [ssm:GetParameter]
             Resource: !Sub arn:${AWS::Partition}:ssm:*::parameter/aws/service/*
+          # CloudFormation fetches a template's SSM-typed parameters as its caller. None of them can be a SecureString.
+          - Sid: ResolveParameters
+            Effect: Allow
+            Action: [ssm:GetParameters]
+            Resource: !Sub arn:${AWS::Partition}:ssm:*:*:parameter/*
+          - Sid: SpareSecureStrings
+            Effect: Deny
+            Action: [kms:Decrypt]
+            Resource: "*"
+            Condition:
+              StringLike: {kms:ViaService: ssm.*}
           - Sid: ScaleNodeGroups
             Effect: Allow
             Action:
@@ -301,7 +312,8 @@ Resources:
             Principal: {Service: cloudformation.amazonaws.com}
             Action: [sts:AssumeRole]
 
-  # The operator has it too, because drift detection asks these rights of its caller. None reads an object, item or message.
+  # The operator has it too, because drift detection asks these rights of its caller. None reads an object, item or message;
+  # s3:ListBucket shows the names of objects.
   ReadPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -315,6 +327,8 @@ Resources:
               - acm:DescribeCertificate
               - acm:ListTagsForCertificate
               - autoscaling:Describe*
+              - cloudwatch:DescribeAlarms
+              - cloudwatch:ListTagsForResource
               - dynamodb:Describe*
               - dynamodb:GetResourcePolicy
               - dynamodb:ListTagsOfResource
@@ -334,11 +348,15 @@ Resources:
               - iam:ListAttachedRolePolicies
               - iam:ListRolePolicies
               - iam:ListRoles
+              - iam:ListRoleTags
               - kms:DescribeKey
               - kms:GetKeyPolicy
               - kms:GetKeyRotationStatus
               - kms:ListAliases
               - kms:ListResourceTags
+              - logs:Describe*
+              - logs:GetDataProtectionPolicy
+              - logs:ListTagsForResource
               - rds:Describe*
               - rds:ListTagsForResource
               - route53:GetChange
@@ -347,6 +365,7 @@ Resources:
               - route53:ListResourceRecordSets
               - s3:Get*Configuration
               - s3:GetBucket*
+              - s3:ListBucket
               - s3:ListTagsForResource
               - sns:GetDataProtectionPolicy
               - sns:GetSubscriptionAttributes
@@ -398,6 +417,11 @@ Resources:
               elasticache:CreateReplicationGroup, elasticache:CreateSnapshot, elasticache:DeleteReplicationGroup,
               elasticache:ModifyReplicationGroup*, elasticache:RemoveTagsFromResource]
             Resource: "*"
+          - Sid: Examples
+            Effect: Allow
+            Action: [cloudwatch:DeleteAlarms, cloudwatch:PutMetricAlarm, cloudwatch:TagResource, cloudwatch:UntagResource, logs:*KmsKey,
+              logs:*RetentionPolicy, logs:CreateLogGroup, logs:DeleteLogGroup, logs:TagResource, logs:UntagResource]
+            Resource: "*"
           - Sid: KMSKey
             Effect: Allow
             Action: [kms:*Alias, kms:*KeyRotation, kms:CreateKey, kms:DisableKey, kms:EnableKey, kms:PutKeyPolicy, kms:ScheduleKeyDeletion,
@@ -430,7 +454,7 @@ Resources:
             Resource: !Sub arn:${AWS::Partition}:secretsmanager:*:${AWS::AccountId}:secret:rds!*
           - Sid: S3Bucket
             Effect: Allow
-            Action: [s3:CreateBucket, s3:DeleteBucket*, s3:ListBucket, s3:Put*Configuration, s3:PutBucket*, s3:TagResource, s3:UntagResource]
+            Action: [s3:CreateBucket, s3:DeleteBucket*, s3:Put*Configuration, s3:PutBucket*, s3:TagResource, s3:UntagResource]
             Resource: "*"
           - Sid: SNSTopicAndSubscription
             Effect: Allow

@@ -135,6 +135,7 @@ var byMessage = []struct {
 	verdict
 }{
 	{regexp.MustCompile(`^Stack( with id |:| )\S+ does not exist`), notFound},
+	{regexp.MustCompile(`^AccessDenied\. `), denied},
 	{regexp.MustCompile(`^No updates are to be performed`), verdict{Unchanged, v1alpha1.ReasonApplied}},
 	{regexp.MustCompile(`^Stack:\S+ is in \w+ state and can ?not be updated`), stale},
 	{regexp.MustCompile(`^Stack \S+ cannot be deleted while in status`), stale},

@@ -65,7 +65,7 @@ func summary(s types.Stack) *stack.Stack {
 
 func convertStack(s types.Stack) *stack.Stack {
 	out := summary(s)
-	out.Topics = s.NotificationARNs
+	out.Topics, out.ServiceRole = s.NotificationARNs, aws.ToString(s.RoleARN)
 	for _, capability := range s.Capabilities {
 		out.Capabilities = append(out.Capabilities, string(capability))
 	}

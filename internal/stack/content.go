@@ -3,6 +3,7 @@ package stack
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/digest"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -40,6 +41,11 @@ func (c Content) forNewStack() Content {
 
 // MaxInlineBody is the largest template, in bytes, that CloudFormation takes without a bucket.
 const MaxInlineBody = 51200
+
+// ReadsSSM reports whether the template is known to have an SSM-typed parameter.
+func (c Content) ReadsSSM() bool {
+	return strings.Contains(c.Body, `"AWS::SSM::Parameter::Value<`)
+}
 
 // Digest hashes the content. The parameters named in secretParameters are left out, and secretIDs
 // (each Secret's UID and version) stands in for them, so that status gives nothing to guess a password from.

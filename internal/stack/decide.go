@@ -326,6 +326,8 @@ func (s situation) converge() Decision {
 	switch {
 	case current && (s.want.RepairDue || resumed == v1alpha1.PurposeRepair):
 		return s.update(v1alpha1.PurposeRepair)
+	case current && s.want.ReadsSSM && (s.want.Retry || s.attemptIsCurrent()):
+		return s.update("")
 	case current:
 		return s.ready()
 	case outdated && !s.want.Retry && !s.want.RollOut && !s.attemptIsCurrent():

@@ -45,6 +45,8 @@ type Desired struct {
 	ContentHash string
 	// FirstCreateWaits is set while an object in dependsOn is not Ready.
 	FirstCreateWaits *Problem
+	// ReadsSSM is true if the template has SSM-typed parameters, whose values only an update fetches again.
+	ReadsSSM bool
 	// Imports is true if the spec names resources to import.
 	Imports bool
 	// NameHolderAdvice is set when the last try found a name taken that another object has, so that no import would help.

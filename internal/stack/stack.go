@@ -29,7 +29,9 @@ type Stack struct {
 	Tags         map[string]string
 	Topics       []string
 	Capabilities []string
-	Owner        Ownership
+	// ServiceRole is the role that the stack last ran as, if any.
+	ServiceRole string
+	Owner       Ownership
 	// OwnerGone is true if the owner tags name an object of this cluster that no longer exists.
 	OwnerGone bool
 	// ToImport has the spec's imports that the stack lacks. It is only looked up just before an update.

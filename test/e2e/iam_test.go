@@ -30,6 +30,7 @@ var neverCalled = map[string]string{
 	"cloudformation:DetectStackResourceDrift":        "checked by DetectStackDrift",
 	"cloudformation:BatchDescribeTypeConfigurations": "checked by DetectStackDrift",
 	"s3:GetObject":                                   "CloudFormation reads a template's URL as its caller",
+	"ssm:GetParameters":                              "CloudFormation fetches SSM-typed parameters as its caller",
 	"sns:Publish":                                    "CloudFormation may publish stack events as its caller; doctor sends a probe",
 	"sqs:GetQueueUrl":                                "doctor",
 	"sqs:GetQueueAttributes":                         "doctor",
@@ -43,13 +44,14 @@ var rightFor = map[string]string{
 	"sts:GetCallerIdentity":            "",
 }
 
-// otherProperties holds what handlers call only for properties that no built-in template sets.
+// otherProperties holds what handlers call only for properties that no built-in template or example sets.
 var otherProperties = map[string][]string{
 	"AWS::AutoScaling::AutoScalingGroup":    {"cloudwatch:*", "managed-fleets:*"},
 	"AWS::DynamoDB::Table":                  {"dynamodb:*Kinesis*", "dynamodb:ImportTable", "kinesis:*", "logs:*", "s3:*"},
 	"AWS::EKS::AccessEntry":                 {"eks:*AccessPolicy"},
 	"AWS::ElasticLoadBalancingV2::Listener": {"cognito-idp:*"},
 	"AWS::IAM::Role":                        {"iam:*PermissionsBoundary"},
+	"AWS::Logs::LogGroup":                   {"firehose:*", "logs:*DataProtectionPolicy", "logs:CreateLogDelivery", "logs:PutResourcePolicy", "s3:*"},
 	"AWS::RDS::DBCluster":                   {"rds:*GlobalCluster", "rds:*HttpEndpoint", "rds:*Role*", "rds:*ToPointInTime"},
 	"AWS::RDS::DBInstance":                  {"rds:*Replica*", "rds:*Role*", "rds:*ToPointInTime"},
 	"AWS::S3::Bucket":                       {"s3:DeleteObject", "s3:PutObject*"},
@@ -93,7 +95,7 @@ func TestTheOperatorsPolicyIsWhatTheOperatorCalls(t *testing.T) {
 	})
 }
 
-func TestTheStackRoleHasWhatTheHandlersOfTheBuiltInKindsNeed(t *testing.T) {
+func TestTheStackRoleHasWhatTheHandlersOfTheBuiltInKindsAndExamplesNeed(t *testing.T) {
 	t.Parallel()
 	stack := deployIAM(t, sandbox.DefaultRegion, nil)
 	granted := slices.Concat(allowedBy(t, stack, "StackPolicy"), allowedBy(t, stack, "ReadPolicy"))
@@ -101,12 +103,13 @@ func TestTheStackRoleHasWhatTheHandlersOfTheBuiltInKindsNeed(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(textOfFile(t, "testdata/handler-permissions.yaml")), &needs); err != nil {
 		t.Fatal(err)
 	}
-	templates, _ := filepath.Glob("../../models/*.yaml")
-	if len(templates) == 0 {
-		t.Fatal("models has no model")
+	models, _ := filepath.Glob("../../models/*.yaml")
+	examples, _ := filepath.Glob("../../examples/*.yaml")
+	if len(models) == 0 || len(examples) == 0 {
+		t.Fatalf("found %d models and %d examples", len(models), len(examples))
 	}
-	for _, template := range templates {
-		for _, match := range regexp.MustCompile(`(?m)^        Type: (AWS::\w+::\w+)$`).FindAllStringSubmatch(textOfFile(t, template), -1) {
+	for _, template := range slices.Concat(models, examples) {
+		for _, match := range regexp.MustCompile(`(?m)^ +Type: (AWS::\w+::\w+)$`).FindAllStringSubmatch(textOfFile(t, template), -1) {
 			resourceType := match[1]
 			if len(needs[resourceType]) == 0 {
 				t.Errorf("add %s to testdata/handler-permissions.yaml, and its rights to configs/iam.yaml", resourceType)

@@ -156,7 +156,7 @@ func (r *Reconciler) build(ctx context.Context, in request, at target, want desi
 		return r.withInputError(in, at, want, err)
 	}
 	want.Digest, want.Inputs = want.output.Digest, digest.WithTemplate(valuesHash, in.model.TemplateHash())
-	want.ContentHash = want.object.ContentHash(want.output)
+	want.ContentHash, want.ReadsSSM = want.object.ContentHash(want.output), want.output.ReadsSSM()
 	want.Problem, want.transient, want.lacksParameters, want.Imports = nil, nil, false, len(want.output.Imports) > 0
 	return r.withOrigin(in, want).withFirstStep(in)
 }

@@ -43,7 +43,7 @@ func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent 
 	logr.FromContextOrDiscard(ctx).Info("Calling CloudFormation", "action", decision.Action, "stack", done.status.Target.StackName)
 	req.Status = done.status
 	r.announceCall(ctx, want, done)
-	err = op.Send(ctx, client, req)
+	err = sendWithRole(ctx, client, op, req)
 	retryWithoutTopic := r.judgeTopics(in, want, topics, done, err)
 
 	switch failure := cloud.AsError(err); {
@@ -70,6 +70,20 @@ func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent 
 		r.refused(in, op, failure, done.status)
 	}
 	return done, true
+}
+
+// sendWithRole names the stack's own service role if there is no other to name, since configs/iam.yaml demands one.
+// A caller that may not pass that role goes without: CloudFormation uses it anyway.
+func sendWithRole(ctx context.Context, client *cloud.Client, op *stack.Operation, req stack.Request) error {
+	if req.ServiceRole != "" || req.Live == nil || req.Live.ServiceRole == "" {
+		return op.Send(ctx, client, req)
+	}
+	named := req
+	named.ServiceRole = req.Live.ServiceRole
+	if err := op.Send(ctx, client, named); !cloud.Denied(err) {
+		return err
+	}
+	return op.Send(ctx, client, req)
 }
 
 // mayHaveChanged reports whether an earlier attempt's update may have run since the stack was read. If so, "no updates"

@@ -2,6 +2,7 @@ package cloudformation
 
 import (
 	"cmp"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -135,6 +136,9 @@ func (s *CloudFormation) readParameters(r *core.Request, t *cfn.Template, previo
 	for i, declared := range t.Parameters {
 		p := parameter{key: declared.Name, value: values[declared.Name], noEcho: declared.NoEcho}
 		if declared.FromSSM() {
+			if s.denies("GetParameters", p.value) {
+				return nil, core.ValidationError("AccessDenied. User doesn't have permission to call ssm:GetParameters")
+			}
 			if p.resolved = s.parameters.Parameter(r.Scope, p.value); p.resolved == "" {
 				return nil, core.ValidationError("Unable to fetch parameters [%s] from parameter store for this account.", p.value)
 			}
@@ -195,13 +199,22 @@ func (s *CloudFormation) readRole(r *core.Request, previous string) (string, err
 	if role == "" {
 		return "", nil
 	}
-	_, refused := core.TakeRule(s.World, func(f core.CallFault) bool {
-		return f.Effect == core.Deny && f.Action == "AssumeRole" && f.Target != "" && core.Matches(f.Target, role)
-	})
-	if refused || !sts.RoleARN.MatchString(role) {
+	if r.Call.ServiceRole = r.Param("RoleARN"); r.Call.ServiceRole != "" && s.denies("PassRole", role) {
+		return "", &core.Error{Status: http.StatusForbidden, Code: "AccessDenied",
+			Message: "User: " + r.Caller.ARN(r.Scope) + " is not authorized to perform: iam:PassRole on resource: " + role}
+	}
+	if s.denies("AssumeRole", role) || !sts.RoleARN.MatchString(role) {
 		return "", core.ValidationError("Role %s is invalid or cannot be assumed", role)
 	}
 	return role, nil
+}
+
+// denies reports whether a rule refuses a right that CloudFormation asks of its caller or role.
+func (s *CloudFormation) denies(action, target string) bool {
+	_, denied := core.TakeRule(s.World, func(f core.CallFault) bool {
+		return f.Effect == core.Deny && f.Action == action && f.Target != "" && core.Matches(f.Target, target)
+	})
+	return denied
 }
 
 func checkCapabilities(given []string, t *cfn.Template, direct bool) error {

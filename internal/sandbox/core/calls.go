@@ -8,7 +8,7 @@ import (
 // Call is one request to an AWS API.
 type Call struct {
 	Time time.Time `json:"time"`
-	// Service is cloudformation, sns, sqs, sts, s3, eks, ssm or autoscaling.
+	// Service is cloudformation, sns, sqs, sts, s3, eks, rds, ssm or autoscaling.
 	Service string `json:"service"`
 	Action  string `json:"action"`
 	Account string `json:"account"`
@@ -20,6 +20,8 @@ type Call struct {
 	// Target is whatever else the call is about: a role, topic, queue, group, cluster, parameter,
 	// change set, or bucket/key.
 	Target string `json:"target,omitempty"`
+	// ServiceRole is the RoleARN that a call to CloudFormation gave.
+	ServiceRole string `json:"serviceRole,omitempty"`
 	// Token is the ClientRequestToken.
 	Token string `json:"token,omitempty"`
 	// Mutating is true for actions that can change something, whether or not this call did.

@@ -8,6 +8,8 @@ AWS::AutoScaling::AutoScalingGroup: [autoscaling:AttachLoadBalancerTargetGroups,
   ec2:Describe*, ec2:Get*, ec2:RunInstances, elasticloadbalancing:Describe*, iam:CreateServiceLinkedRole, iam:PassRole,
   managed-fleets:CreateAutoScalingGroup, managed-fleets:DeleteAutoScalingGroup, managed-fleets:DeregisterAutoScalingGroup, managed-fleets:Get*,
   managed-fleets:RegisterAutoScalingGroup, managed-fleets:UpdateAutoScalingGroup, ssm:Get*]
+AWS::CloudWatch::Alarm: [cloudwatch:DeleteAlarms, cloudwatch:DescribeAlarms, cloudwatch:ListTagsForResource, cloudwatch:PutMetricAlarm,
+  cloudwatch:TagResource, cloudwatch:UntagResource]
 AWS::DynamoDB::Table: [dynamodb:CreateTable, dynamodb:DeleteResourcePolicy, dynamodb:DeleteTable, dynamodb:DescribeContinuousBackups,
   dynamodb:DescribeContributorInsights, dynamodb:DescribeImport, dynamodb:DescribeKinesisStreamingDestination, dynamodb:DescribeTable,
   dynamodb:DescribeTimeToLive, dynamodb:DisableKinesisStreamingDestination, dynamodb:EnableKinesisStreamingDestination, dynamodb:GetResourcePolicy,
@@ -58,6 +60,10 @@ AWS::KMS::Alias: [kms:CreateAlias, kms:DeleteAlias, kms:ListAliases, kms:UpdateA
 AWS::KMS::Key: [kms:CreateKey, kms:DescribeKey, kms:DisableKey, kms:DisableKeyRotation, kms:EnableKey, kms:EnableKeyRotation, kms:GetKeyPolicy,
   kms:GetKeyRotationStatus, kms:ListResourceTags, kms:PutKeyPolicy, kms:ScheduleKeyDeletion, kms:TagResource, kms:UntagResource,
   kms:UpdateKeyDescription]
+AWS::Logs::LogGroup: [firehose:TagDeliveryStream, logs:AssociateKmsKey, logs:CreateLogDelivery, logs:CreateLogGroup, logs:DeleteDataProtectionPolicy,
+  logs:DeleteLogGroup, logs:DeleteRetentionPolicy, logs:DescribeLogGroups, logs:DescribeResourcePolicies, logs:DisassociateKmsKey,
+  logs:GetDataProtectionPolicy, logs:ListTagsForResource, logs:PutDataProtectionPolicy, logs:PutResourcePolicy, logs:PutRetentionPolicy,
+  logs:TagResource, logs:UntagResource, s3:REST.PUT.OBJECT]
 AWS::RDS::DBCluster: [ec2:DescribeSecurityGroups, iam:CreateServiceLinkedRole, iam:PassRole, rds:AddRoleToDBCluster, rds:AddTagsToResource,
   rds:CreateDBCluster, rds:CreateDBClusterSnapshot, rds:CreateDBInstance, rds:DeleteDBCluster, rds:DeleteDBInstance, rds:DescribeDBClusterSnapshots,
   rds:DescribeDBClusters, rds:DescribeDBSnapshots, rds:DescribeDBSubnetGroups, rds:DescribeEvents, rds:DescribeGlobalClusters,
