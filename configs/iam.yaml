@@ -220,7 +220,9 @@ Resources:
           - Sid: ResolveParameters
             Effect: Allow
             Action: [ssm:GetParameters]
-            Resource: !Sub arn:${AWS::Partition}:ssm:*:*:parameter/*
+            Resource:
+              - !Sub arn:${AWS::Partition}:ssm:*:${AWS::AccountId}:parameter/*
+              - !Sub arn:${AWS::Partition}:ssm:*::parameter/aws/service/*
           - Sid: SpareSecureStrings
             Effect: Deny
             Action: [kms:Decrypt]

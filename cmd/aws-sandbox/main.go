@@ -71,7 +71,7 @@ func serve(ctx context.Context, address string, options sandbox.Options, out io.
 	defer aws.Close()
 	server := &http.Server{Handler: aws, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	_, _ = fmt.Fprintf(out, "export AWS_ENDPOINT_URL=http://%s AWS_REGION=%s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_EC2_METADATA_DISABLED=true\n",
+	_, _ = fmt.Fprintf(out, "export AWS_ENDPOINT_URL=http://%s AWS_REGION=%s AWS_DEFAULT_REGION=%[2]s AWS_ACCESS_KEY_ID=sandbox AWS_SECRET_ACCESS_KEY=sandbox AWS_EC2_METADATA_DISABLED=true\n",
 		listener.Addr(), options.Region)
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

@@ -326,7 +326,7 @@ func (s situation) converge() Decision {
 	switch {
 	case current && (s.want.RepairDue || resumed == v1alpha1.PurposeRepair):
 		return s.update(v1alpha1.PurposeRepair)
-	case current && s.want.ReadsSSM && (s.want.Retry || s.attemptIsCurrent()):
+	case current && s.fetchesSSMAgain():
 		return s.update("")
 	case current:
 		return s.ready()
@@ -338,6 +338,11 @@ func (s situation) converge() Decision {
 		return s.update(v1alpha1.PurposeRollout)
 	}
 	return s.update("")
+}
+
+// fetchesSSMAgain holds from a retry until its update has run. A rollback that was continued asks for no update.
+func (s situation) fetchesSSMAgain() bool {
+	return s.want.ReadsSSM && (s.want.Retry || s.attemptIsCurrent() && s.attempt.Operation != v1alpha1.OperationContinueRollback)
 }
 
 func (s situation) ready() Decision {

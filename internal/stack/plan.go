@@ -53,6 +53,8 @@ func (s situation) judgePlan() Decision {
 		d.Wait = PollWait(s.attempt.StartedAt.Time, s.now)
 	case set == nil || set.State != ChangeSetReady:
 		d = act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that cannot run.")
+	case s.want.ReadsSSM && s.want.Retry && s.needsApproval(set) && !s.approves(set):
+		d = act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan to fetch its SSM parameters again.")
 	case s.needsApproval(set) && !s.approves(set):
 		d = act(AwaitApproval, v1alpha1.ReasonAwaitingApproval, fmt.Sprintf("Plan %s %s. %s, or approve it with: %s",
 			id, s.describe(set), s.alternative(), ApproveCommand(s.want.Identity, id)))
@@ -85,6 +87,8 @@ func (s situation) alternative() string {
 		return "It is the first update of the imported resources. Edit the spec to match them"
 	case s.found():
 		return "It is the first update since the stack was adopted or the object restored. Edit the spec to match the stack"
+	case s.want.ReadsSSM && s.status.Applied.Digest == s.want.Digest:
+		return "It applies new values from SSM. Put those back and retry"
 	case s.upgraded():
 		return "It also applies the newer template. Undo the edit"
 	}

@@ -74,9 +74,7 @@ func clearFinished(in request, want desired, decision stack.Decision, status *v1
 	if decision.Health != stack.Ready || want.Suspend {
 		return
 	}
-	if in.retryPending(status) && status.Drift != nil {
-		status.Drift.CheckedAt, status.Drift.RepairTried = nil, false
-	}
+	in.bringDriftCheckForward(status)
 	in.markRetryHandled(status)
 	status.Attempt, status.Plan, status.Import = nil, nil, nil
 	if applied := status.Applied; decision.Outdated {

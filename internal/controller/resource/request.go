@@ -125,6 +125,13 @@ func (in request) retryPending(status *v1alpha1.ObjectStatus) bool {
 	return in.policy.RetryToken != "" && in.policy.RetryToken != status.HandledRetry
 }
 
+// bringDriftCheckForward is a part of what a retry does.
+func (in request) bringDriftCheckForward(status *v1alpha1.ObjectStatus) {
+	if in.retryPending(status) && status.Drift != nil {
+		status.Drift.CheckedAt, status.Drift.RepairTried = nil, false
+	}
+}
+
 func (in request) markRetryHandled(status *v1alpha1.ObjectStatus) {
 	if in.retryPending(status) {
 		status.HandledRetry = in.policy.RetryToken

@@ -80,7 +80,9 @@ func sendWithRole(ctx context.Context, client *cloud.Client, op *stack.Operation
 	}
 	named := req
 	named.ServiceRole = req.Live.ServiceRole
-	if err := op.Send(ctx, client, named); !cloud.Denied(err) {
+	err := op.Send(ctx, client, named)
+	// A denial of a topic or a parameter comes as a ValidationError, and has nothing to do with the role.
+	if !cloud.Denied(err) || cloud.AsError(err).Code == "ValidationError" {
 		return err
 	}
 	return op.Send(ctx, client, req)
@@ -195,6 +197,9 @@ func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, o
 	in.secrets.MarkKnown(done.status, r.Clock.Now())
 	status := done.status.DeepCopy()
 	status.DeletionProtection = in.guardrailHold
+	if want.ReadsSSM {
+		in.bringDriftCheckForward(status)
+	}
 	r.recorder(status).Begin(op, done.decision, want.withRequests(in, status), done.stack, token)
 	// A retry that has waited for the update to end would send it again as soon as it is cancelled.
 	if op.HasAttempt() || done.decision.Action == stack.Cancel {
