@@ -114,7 +114,7 @@ func checkProperties(t *testing.T, w *world.World, aws awsCLI) {
 		}},
 		{"KMSKey", "vault", `{alias: alias/vault, description: Vault, allowedServices: [s3]}`, []check{
 			{"kms list-aliases --key-id <keyID>", "Aliases[0].AliasName", "alias/vault"},
-			{"kms get-key-rotation-status --key-id <keyID>", "KeyRotationEnabled", "True"},
+			{"kms get-key-rotation-status --key-id <keyID>", "to_string(KeyRotationEnabled)", "true"},
 		}},
 		{"SecurityGroup", "data", fmt.Sprintf(`{vpcID: %s, groupName: data, ingress: [{source: 10.0.0.0/16, port: 5432}]}`, vpc), []check{
 			{"ec2 describe-security-groups --group-ids <groupID>", "SecurityGroups[0].[GroupName, IpPermissions[0].ToPort, IpPermissions[0].IpRanges[0].CidrIp]", "data 5432 10.0.0.0/16"},
