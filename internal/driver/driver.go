@@ -35,8 +35,9 @@ type Driver interface {
 	// not called while the object is suspended or deleting, or its stack is another's.
 	Sync(ctx context.Context, obj Object, stackChanged bool) (*v1alpha1.Live, error)
 	// Serve does what AWS waits for. It is called in every reconcile, whatever the state of the object and its inputs.
+	// If another method then changes status.live, another reconcile follows.
 	Serve(ctx context.Context, obj Served) Report
-	// Forget drops what is kept in memory of an object that is gone.
+	// Forget drops what is kept in memory of an object that is gone, or of a stack that it had found.
 	Forget(object.Key)
 }
 

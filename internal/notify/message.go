@@ -14,10 +14,7 @@ import (
 // errGarbage says nothing of the body, which can hold secrets.
 var errGarbage = errors.New("not a CloudFormation notification")
 
-var (
-	fieldStart   = regexp.MustCompile(`(?:\A|'\r?\n)([A-Za-z]+)='`)
-	statusFormat = regexp.MustCompile(`^[A-Z]+(_[A-Z]+){1,6}$`)
-)
+var statusFormat = regexp.MustCompile(`^[A-Z]+(_[A-Z]+){1,6}$`)
 
 // trailing are the fields that come after the free text. For them the last match counts and for the others
 // the first, so that a reason which imitates a field cannot change one.
@@ -51,21 +48,45 @@ func Parse(body string) (stack.Event, error) {
 
 // split cuts Key='value' lines. Values are not escaped, and can hold quotes and newlines.
 func split(text string) map[string]string {
-	fields := map[string]string{}
-	for match := fieldStart.FindStringSubmatchIndex(text); match != nil; {
-		key := text[match[2]:match[3]]
-		// The opening quote stays, or an empty value's own quotes could not be told apart.
-		text = text[match[1]-1:]
-		value := strings.TrimSuffix(text[1:], "'")
-		if match = fieldStart.FindStringSubmatchIndex(text); match != nil {
-			value = text[1:max(1, match[0])]
-		}
+	fields := make(map[string]string, 16)
+	key, rest := cutKey(text)
+	if key == "" {
+		_, key, rest = cutValue(text)
+	}
+	for key != "" {
+		value, nextKey, nextRest := cutValue(rest)
 		if value == "null" || value == "None" {
 			value = ""
 		}
 		if _, seen := fields[key]; !seen || trailing[key] {
 			fields[key] = value
 		}
+		key, rest = nextKey, nextRest
 	}
 	return fields
+}
+
+// cutKey returns the key that text starts with, if it does, and the rest from the opening quote on.
+func cutKey(text string) (key, rest string) {
+	end := strings.IndexFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') })
+	if end <= 0 || !strings.HasPrefix(text[end:], "='") {
+		return "", ""
+	}
+	return text[:end], text[end+1:]
+}
+
+// cutValue returns the value that text starts with, and cutKey of what follows. A value ends at a quote that is followed by
+// a line with a key.
+func cutValue(text string) (value, key, rest string) {
+	for end := 0; end < len(text); end++ {
+		if text[end] != '\'' {
+			continue
+		}
+		if line, ok := strings.CutPrefix(strings.TrimPrefix(text[end+1:], "\r"), "\n"); ok {
+			if key, rest = cutKey(line); key != "" {
+				return text[min(1, end):end], key, rest
+			}
+		}
+	}
+	return strings.TrimSuffix(strings.TrimPrefix(text, "'"), "'"), "", ""
 }

@@ -21,7 +21,7 @@ import (
 const (
 	retryPeriod = 2 * time.Second
 	// requestTimeout keeps one hung request from costing the lease.
-	requestTimeout = renewDeadline / 2
+	requestTimeout = RenewDeadline / 2
 )
 
 var errLeaseLost = errors.New("leader election lost")
@@ -122,8 +122,8 @@ func (e *election) acquire(ctx context.Context) (bool, error) {
 
 // renew never takes the lease back: another replica may have held and freed it meanwhile.
 func (e *election) renew(ctx context.Context) error {
-	if e.term.olderThan(leaseDuration) {
-		return fmt.Errorf("%w: the lease %s was not renewed for %s", errLeaseLost, e.name, leaseDuration)
+	if e.term.olderThan(LeaseDuration) {
+		return fmt.Errorf("%w: the lease %s was not renewed for %s", errLeaseLost, e.name, LeaseDuration)
 	}
 	return e.whileHeld(ctx, func(ctx context.Context) error { return e.hold(ctx, e.seen.Spec) })
 }
@@ -160,7 +160,7 @@ func (e *election) holdsSeen() bool { return ptr.Deref(e.seen.Spec.HolderIdentit
 // hold writes a Lease that names this replica. The term counts from when the request was sent.
 func (e *election) hold(ctx context.Context, spec coordinationv1.LeaseSpec) error {
 	sent := e.term.clock.Now()
-	spec.RenewTime, spec.LeaseDurationSeconds = new(metav1.NewMicroTime(sent)), new(int32(leaseDuration/time.Second))
+	spec.RenewTime, spec.LeaseDurationSeconds = new(metav1.NewMicroTime(sent)), new(int32(LeaseDuration/time.Second))
 	err := e.write(ctx, spec)
 	if err == nil {
 		e.term.extend(sent)

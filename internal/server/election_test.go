@@ -136,7 +136,7 @@ func TestALeaderThatIsCutOffStopsWellBeforeTheStandbyStarts(t *testing.T) {
 				lastActed = time.Now()
 			}
 		}
-		if gap, took := time.Since(lastActed), time.Since(cut); gap < leaseDuration-renewDeadline || took > leaseDuration+3*retryPeriod {
+		if gap, took := time.Since(lastActed), time.Since(cut); gap < LeaseDuration-RenewDeadline || took > LeaseDuration+3*retryPeriod {
 			t.Errorf("the standby began %s after the cut, and %s after the leader could last act", took, gap)
 		}
 		// A lease that is free again must not let the former leader go on where it left off.
@@ -153,7 +153,7 @@ func TestALeaderGoesOnAfterRenewalsWhoseAnswersWereLost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		leader := startReplica(t, &link{oneLease: &oneLease{}})
 		leader.set(func() { leader.deaf = true })
-		time.Sleep(renewDeadline + time.Second)
+		time.Sleep(RenewDeadline + time.Second)
 		if leader.mayAct() {
 			t.Error("it acts on renewals that were not confirmed")
 		}
@@ -184,7 +184,7 @@ func TestATermCountsFromWhenItsRenewalWasSent(t *testing.T) {
 		leader := startReplica(t, &link{oneLease: &oneLease{}, delay: 3 * time.Second})
 		<-leader.led
 		leader.set(func() { leader.down = true })
-		if time.Sleep(renewDeadline - time.Since(sent)); leader.mayAct() {
+		if time.Sleep(RenewDeadline - time.Since(sent)); leader.mayAct() {
 			t.Error("the time that the answer took has prolonged the term")
 		}
 		<-leader.ended
@@ -215,7 +215,7 @@ func TestOnlyReadsPassOnceTheTermHasLapsed(t *testing.T) {
 	}
 	want("while starting up", true)
 	held.extend(clock.Now())
-	clock.Step(renewDeadline - time.Second)
+	clock.Step(RenewDeadline - time.Second)
 	want("shortly before the deadline", true)
 	clock.Step(time.Second)
 	want("at the deadline", false)

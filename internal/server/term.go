@@ -10,11 +10,11 @@ import (
 	"k8s.io/utils/clock"
 )
 
+// A standby takes over LeaseDuration after the last renewal. The leader stops acting at RenewDeadline, which
+// leaves the difference for a request to arrive.
 const (
-	// A standby takes over leaseDuration after the last renewal. The leader stops acting at renewDeadline, which
-	// leaves the difference for a request to arrive.
-	leaseDuration = 15 * time.Second
-	renewDeadline = 10 * time.Second
+	LeaseDuration = 15 * time.Second
+	RenewDeadline = 10 * time.Second
 )
 
 var errNotLeading = errors.New("this replica's lease has run out, so it sends nothing more")
@@ -35,11 +35,11 @@ func (t *term) extend(renewed time.Time) {
 	t.renewed = renewed
 }
 
-func (t *term) end() { t.extend(t.clock.Now().Add(-leaseDuration)) }
+func (t *term) end() { t.extend(t.clock.Now().Add(-LeaseDuration)) }
 
 // check fails once this replica has led and may no longer. Before it leads, it only starts up.
 func (t *term) check() error {
-	if t.olderThan(renewDeadline) {
+	if t.olderThan(RenewDeadline) {
 		return errNotLeading
 	}
 	return nil

@@ -17,10 +17,19 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 	}
 	d := s.decide()
 	// A violation stops changes. It has no say on a stack at rest, or on undoing and tidying up.
-	if want.Violation != nil && d.Action.leadsToChange() {
-		return want.Violation.Decision()
+	switch violation := want.Violation; {
+	case violation == nil:
+	case d.Action.leadsToChange():
+		return violation.Decision()
+	case d.Health == Stalled && violation.Stalled && s.retryLeadsToChange():
+		d.Message, d.Guardrails = d.Message+"\nA retry does nothing until this is resolved too: "+violation.Message, violation.Guardrails
 	}
 	return d
+}
+
+func (s situation) retryLeadsToChange() bool {
+	s.want.Retry = true
+	return s.decide().Action.leadsToChange()
 }
 
 // decide takes the first case that matches.

@@ -249,3 +249,18 @@ func TestASentenceHasOneEnding(t *testing.T) {
 		}
 	}
 }
+
+func TestAStalledObjectNamesTheViolationThatWouldStopItsRetry(t *testing.T) {
+	w := atRest()
+	w.edit()
+	w.fail(0)
+	w.want.Violation = &Problem{Reason: v1alpha1.ReasonGuardrailViolated, Stalled: true, Message: "Too large.", Guardrails: []string{"sizes"}}
+	d := w.decide()
+	if d.Reason != v1alpha1.ReasonUpdateFailed || !slices.Equal(d.Guardrails, []string{"sizes"}) || !strings.Contains(d.Message, "Too large.") {
+		t.Errorf("got %+v", d)
+	}
+	w.live.Status = DeleteFailed
+	if d := w.decide(); d.Guardrails != nil {
+		t.Errorf("no retry would change this stack, and yet: %+v", d)
+	}
+}

@@ -16,6 +16,11 @@ func Older(status *v1alpha1.ObjectStatus, live *Stack) bool {
 	return known != nil && live != nil && live.ID == known.ID && versionBefore(live.Version, versionTime(known.Version))
 }
 
+// Later reports whether a read, unless it is Older, shows that the stack has moved on from what status records.
+func Later(status *v1alpha1.ObjectStatus, live *Stack) bool {
+	return live != nil && live.ID == status.StackID && (live.Version != status.StackVersion || live.Status.stage() > Status(status.ResourceStatus).stage())
+}
+
 func versionTime(version string) time.Time {
 	at, _ := time.Parse(time.RFC3339Nano, version)
 	return at

@@ -149,6 +149,7 @@ func (w *world) create(s *subject, adopt bool) {
 		s.last.Stack.Region, s.left = st.Region, st.ID
 		s.group.restored(false)
 	}
+	w.forgetImport(s)
 	s.specs, s.worked, s.remade, s.protection = map[int64]spec{}, false, false, protection{}
 	s.found, s.dependenciesMet = found{true, true}, false
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: s.key.Name, UID: types.UID(w.cluster.nextVersion())}

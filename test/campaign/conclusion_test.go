@@ -102,12 +102,10 @@ func (w *world) judge(s *subject) (remedy func()) {
 	in := w.inputsOf(s)
 	in.password = w.cluster.password()
 	edit := func(change func(*spec)) func() { return func() { w.edit(s, change) } }
-	retry := func() {
-		// A Guardrail uses the retry up, and the next reconcile shows the earlier obstacle again.
-		if in.guardrails.breached(want, want.content(in, w.edition), w.place(s).Region) != "" && s.retried && want.detectsDrift() {
-			w.cluster.setGuardrails(nil)
-		}
-		w.retry(s)
+	retry := func() { w.retry(s) }
+	if obj.Status.ViolatedGuardrails != nil || ready.Reason == v1alpha1.ReasonGuardrailViolated {
+		truthful(w.breaches(obj))
+		return func() { w.cluster.setGuardrails(nil) }
 	}
 	dropReference := edit(func(next *spec) { next.read(next.usesSecret(), nil) })
 	switch ready.Reason {
@@ -137,9 +135,6 @@ func (w *world) judge(s *subject) (remedy func()) {
 	case v1alpha1.ReasonReferenceCycle:
 		truthful(w.leadsTo(s.key, s.key))
 		return dropReference
-	case v1alpha1.ReasonGuardrailViolated:
-		truthful(in.guardrails.breached(want, want.content(in, w.edition), w.place(s).Region) != "")
-		return func() { w.cluster.setGuardrails(nil) }
 	case v1alpha1.ReasonAwaitingApproval:
 		plan := obj.Status.Plan
 		truthful(st != nil && plan != nil && plan.ID != obj.Annotations[v1alpha1.AnnotationApprove] && plan.Deletion == obj.Deleting())

@@ -150,7 +150,7 @@ func (w *world) onlyDriftChecksAreDue() bool {
 			checks++
 		}
 		a := obj.Status.Attempt
-		backsOff = backsOff || a != nil && a.RetryAt != nil && a.RetryAt.After(w.now)
+		backsOff = backsOff || a != nil && a.RetryAt != nil && !a.RetryAt.Time.Before(w.now)
 	}
 	due := w.operator.controller.Len()
 	return due == 0 || due <= checks && !backsOff

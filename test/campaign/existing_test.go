@@ -79,6 +79,17 @@ func (w *world) checkImported(s *subject) {
 	}
 }
 
+// forgetImport runs for a new object, without status. Only a stack that is still importing can tell it of the import.
+func (w *world) forgetImport(s *subject) {
+	if s.imported == nil {
+		return
+	}
+	s.imported.deletedEarly = false
+	if st := w.stack(s); st != nil && len(st.Resources) > 0 && st.Parameters[stack.ImportParameter] == "" {
+		s.imported.allow(true, true)
+	}
+}
+
 func (i *imported) allow(change, deletion bool) {
 	if i != nil {
 		i.mayChange, i.mayDelete = i.mayChange || change, i.mayDelete || deletion

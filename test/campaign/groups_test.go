@@ -52,6 +52,9 @@ var nodeGroupTheme = theme{
 		"the record of a size is lost, and the edit undone": {"group sized", []step{
 			then("scale", 1, 1), {trap{effect: crashes, skip: 1, atMutation: true}, deed{"scale", 1, 2}, time.Nanosecond}, then("scale", 1, 1),
 		}},
+		"a new object without an image finds its predecessor's stack being deleted": {"CreateStack", []step{
+			then("image", 1, 0), at("outside delete", 1, 0, 0), at("restore", 1, 0, 0), then("image", 1, 3),
+		}},
 		"a newer image has been released": {"kept the image", []step{then("create", 1, 0), then("release image", 1, 0), then("restore", 1, 0), then("resize", 1, 0)}},
 	},
 }
@@ -109,7 +112,7 @@ type group struct {
 
 func (g *group) restored(withStatus bool) { g.overruled, g.done, g.wasFound = true, !withStatus, true }
 
-// noGroup is the size of a group that does not exist.
+// noGroup is the size of a group that does not exist, or that CloudFormation has emptied to delete it.
 const noGroup = -1
 
 // sizeOf returns the desired size of a stack's group.
@@ -118,7 +121,7 @@ func (w *world) sizeOf(s *subject, st *sandbox.Stack) int {
 		return noGroup
 	}
 	name := st.Resources["NodeGroup"].PhysicalID
-	if g, exists := w.aws.Group(name); exists && s.key.Kind == nodeGroup {
+	if g, exists := w.aws.Group(name); exists && s.key.Kind == nodeGroup && g.MaxSize > 0 {
 		return g.DesiredCapacity
 	}
 	if g, exists := w.aws.Nodegroup(name); exists {

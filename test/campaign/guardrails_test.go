@@ -167,3 +167,11 @@ func (w *world) checkGuardrailIsFree() {
 		}
 	}
 }
+
+// breaches reports whether a Guardrail forbids sending what the object asks for.
+func (w *world) breaches(obj *object.Object) bool {
+	s, want := w.subjectOf(obj.Key()), specOf(obj)
+	in := w.inputsOf(s)
+	in.password = w.cluster.password()
+	return in.guardrails.breached(want, want.content(in, w.edition), w.place(s).Region) != ""
+}

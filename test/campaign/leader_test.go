@@ -4,12 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"time"
-)
 
-// A standby takes over leaseDuration after the leader has frozen. The leader knows that its lease is over after renewDeadline.
-const (
-	leaseDuration = 15 * time.Second
-	renewDeadline = 10 * time.Second
+	"github.com/aws-operator/aws-operator/internal/server"
 )
 
 var errNotLeading = errors.New("the lease has run out")
@@ -49,11 +45,11 @@ func (w *world) freeze(p point, by int) {
 	}
 	o := w.operator
 	w.former = &formerLeader{operator: o, task: o.clock.current, subject: w.current.subject}
-	w.former.thawAt = w.now.Add(pick(by, renewDeadline+tick, leaseDuration+tick/2, leaseDuration+3*tick, 45*tick, 3*time.Minute))
+	w.former.thawAt = w.now.Add(pick(by, server.RenewDeadline+tick, server.LeaseDuration+tick/2, server.LeaseDuration+3*tick, 45*tick, 3*time.Minute))
 	if obj := w.current.authority; obj != nil {
 		w.former.uid = string(obj.UID)
 	}
-	o.deposed, w.operator, w.restartAt, w.current = true, nil, w.now.Add(leaseDuration), reconcile{}
+	o.deposed, w.operator, w.restartAt, w.current = true, nil, w.now.Add(server.LeaseDuration), reconcile{}
 	o.clock.park(func() bool { return false })
 }
 

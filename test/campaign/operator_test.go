@@ -33,7 +33,7 @@ type operator struct {
 	controller *resource.Controller
 	// reconciled holds the keys that have had a reconcile.
 	reconciled map[object.Key]bool
-	// startedBehind is true if the cache lagged at the start, and deposed once another process may have the lease.
+	// startedBehind is true until a cache that lagged at the start has caught up, and deposed once another process may have the lease.
 	startedBehind, deposed bool
 }
 
@@ -92,6 +92,7 @@ func (o *operator) work() {
 	for busy := true; busy && o.w.aborted == nil && !o.deposed; busy = o.clock.step() {
 		o.w.cluster.deliver(o.changed)
 	}
+	o.startedBehind = o.startedBehind && len(o.w.cluster.unseen) > 0
 }
 
 func (o *operator) changed(next change, before rails) {

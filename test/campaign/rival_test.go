@@ -64,6 +64,8 @@ type rival struct {
 	objects    map[object.Key]*object.Object
 	changed    []object.Key
 	current    *subject
+	// misled is true if the reconcile could not check its read against the stack's events.
+	misled bool
 }
 
 func startRival(w *world) *rival {
@@ -78,7 +80,7 @@ func startRival(w *world) *rival {
 	r.Notifier = notify.NewStackWatcher(ctx, notify.Options{Cluster: rivalName, SyncPeriod: syncPeriod}, scheduler, r.Index, r)
 	v.cancel, v.controller = cancel, resource.NewController(r, scheduler, 1, func(ctx context.Context, key object.Key) (schedule.Result, error) {
 		w.countReconcile()
-		v.current = w.subjectOf(key)
+		v.current, v.misled = w.subjectOf(key), false
 		return r.Reconcile(ctx, key)
 	})
 	scheduler.Start(ctx)
@@ -187,11 +189,14 @@ func (*rival) Current() (guardrail.Set, error) { return nil, nil }
 func (v *rival) RoundTrip(req *http.Request) (*http.Response, error) {
 	w, c := v.w, v.w.readCall(req)
 	if !c.mutates() {
-		return w.aws.RoundTrip(req)
+		response := must(w.aws.RoundTrip(req))
+		w.logf("  %s from %s: %s", c.action, rivalName, response.Status)
+		v.misled = v.misled || c.action == "DescribeStackEvents" && response.StatusCode == http.StatusForbidden && v.current.mayStepBack
+		return response, nil
 	}
 	st := w.stackIn(c.at, c.Get("StackName"))
 	if st != nil && c.action != "CreateStack" {
-		w.require(st.Tags["ClusterName"] == rivalName || v.objects[v.current.key].Options.Adopt || v.current.mayStepBack, oneOwner,
+		w.require(st.Tags["ClusterName"] == rivalName || v.objects[v.current.key].Options.Adopt || v.misled, oneOwner,
 			"%s from %s, to a stack with the tags %v", c.action, rivalName, st.Tags)
 	}
 	response := must(w.aws.RoundTrip(req))

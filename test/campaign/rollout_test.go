@@ -78,7 +78,9 @@ func (w *world) checkRollout(c call, st *sandbox.Stack) {
 	}
 	w.require(w.slots > 0, outdatedStays, "%s for %s", c.action, s.key)
 	// A plan that was shown runs as soon as it is approved, and a cache that lags at the start hides what the others do.
-	exempt, begins := obj.Status.Plan != nil || c.approvedBy(obj) || w.operator.startedBehind, !s.rolling
+	begins := !s.rolling
+	s.beganUnseen = w.operator.startedBehind || s.beganUnseen && !begins
+	exempt := obj.Status.Plan != nil || c.approvedBy(obj) || s.beganUnseen
 	if s.rolling = true; c.action != "CreateChangeSet" {
 		// If the reply is lost, an ordinary update compares the stack with the spec again.
 		s.rolloutToken, s.holdsSlot, s.settled = c.token(), !exempt, reasons{}
@@ -111,7 +113,7 @@ func (w *world) judgeRollout() {
 			continue
 		}
 		w.tally["left outdated"]++
-		w.require(w.slots == 0 || len(w.cluster.guardrails) > 0, "a rollout ends", "%s is still outdated: %s", obj.Key(), conditionOf(obj, v1alpha1.ConditionOutdated).Message)
+		w.require(w.slots == 0 || w.breaches(obj), "a rollout ends", "%s is still outdated: %s", obj.Key(), conditionOf(obj, v1alpha1.ConditionOutdated).Message)
 	}
 }
 

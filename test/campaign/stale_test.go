@@ -23,6 +23,10 @@ func (w *world) stepBack(s *subject, by int) {
 // patience is how many stale reads in a row the operator must see through. It may believe a later one of a stack at rest.
 const patience = 8
 
+func (w *world) outOfPatience() bool {
+	return w.current.steppedBack && w.current.subject.staleInARow > patience
+}
+
 // noteStaleRead compares a read with the truth.
 func (w *world) noteStaleRead(c call, refusal string, answer []byte) {
 	s := w.current.subject
@@ -30,7 +34,7 @@ func (w *world) noteStaleRead(c call, refusal string, answer []byte) {
 		// Nothing else could have told.
 		w.current.misled, s.tampered = true, s.tampered+1
 	}
-	if !s.mayStepBack || c.action != "DescribeStacks" || refusal != "" && refusal != "ValidationError" {
+	if !s.mayStepBack && w.lag == 0 || c.action != "DescribeStacks" || refusal != "" && refusal != "ValidationError" {
 		return
 	}
 	st, status := w.stackIn(c.at, c.Get("StackName")), element(answer, "StackStatus")
@@ -39,6 +43,10 @@ func (w *world) noteStaleRead(c call, refusal string, answer []byte) {
 	switch gone := status == "" || status == "DELETE_COMPLETE"; {
 	case st == nil && gone, st != nil && st.ID == element(answer, "StackId") && st.Status == status && st.UpdatedAt.Truncate(time.Millisecond).Equal(updated):
 		s.staleInARow = 0
+		return
+	case !s.mayStepBack:
+		// The read only lags, but that uses up patience too.
+		s.staleInARow++
 		return
 	case gone:
 		w.tally["stale read of a missing stack"]++
@@ -140,26 +148,39 @@ func TestCornersIncludeAnOutsidersCancelOfAnUpdateThatWasSentTwice(t *testing.T)
 	}
 }
 
-func TestCornersIncludeAnEditWhileReadsLagBehindAnOutsideUpdate(t *testing.T) {
-	steps := []step{at("create", 0, 0, time.Minute), at("outside update", 0, 3, 4*tick), at("approval", 0, 6, time.Minute)}
-	if err := newWorld(history{setting{lag: 3 * tick}, steps}).play(); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func TestCornersIncludeARetryWhileAReadLagsBehindTheEndOfAnOutsideUpdate(t *testing.T) {
-	steps := []step{at("create", 0, 0, time.Minute), at("outside update", 0, 0, 2*time.Second), at("retry", 0, 1, time.Minute)}
-	if err := newWorld(history{setting{lag: tick / 2}, steps}).play(); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func TestCornersIncludeAStaleReadAfterAHandoverThatFillsAPageOfEvents(t *testing.T) {
-	steps := []step{
+// staleCorners need a setting of their own.
+var staleCorners = map[string]history{
+	"an edit while reads lag behind an outside update": {setting{lag: 3 * tick}, []step{
+		then("create", 0, 0), at("outside update", 0, 3, 4*tick), then("approval", 0, 6),
+	}},
+	"a retry while a read lags behind the end of an outside update": {setting{lag: tick / 2}, []step{
+		then("create", 0, 0), at("outside update", 0, 0, 2*time.Second), then("retry", 0, 1),
+	}},
+	"a stale read after a handover that fills a page of events": {setting{pageSize: 4}, []step{
 		then("create", 1, 0), then("resize", 1, 0), at("spoil mail", 1, 0, 0), then("hand over", 1, 0), at("step back", 1, 2, 0), then("resize", 1, 1),
-	}
-	if err := newWorld(history{setting{pageSize: 4}, steps}).play(); err != nil {
-		t.Fatal(err)
+	}},
+	"a read lags behind the end of an outside delete": {setting{lag: tick / 2}, []step{
+		then("create", 0, 0), at("outside delete", 0, 0, 0), then("drift policy", 0, 0),
+	}},
+	"a restored status names a deleted stack, and a read lags behind its successor": {setting{lag: tick / 2}, []step{
+		then("create", 1, 0), then("back up", 1, 0), then("delete", 1, 0), at("create", 1, 0, tick), then("recover", 1, 1),
+	}},
+	"a stale read shows a move a stack that has gone": {setting{}, []step{
+		then("create", giver, 0), then("delete", giver, 0), then("create", taker, 0), at("step back", taker, 9, 0), then("restart", taker, 0),
+	}},
+	"a stack is replaced before it moves, and its namesake goes unheard": {setting{polling: true}, []step{
+		then("create", giver, 0), then("approval", giver, 0), then("create", taker, 0), then("delete", giver, 0),
+		at("usurp", taker, 0, 11*time.Minute), then("outside delete", taker, 0),
+	}},
+}
+
+func TestCornersIncludeReadsThatLag(t *testing.T) {
+	for name, h := range staleCorners {
+		t.Run(name, func(t *testing.T) {
+			if err := newWorld(h).play(); err != nil {
+				t.Fatal(err)
+			}
+		})
 	}
 }
 

@@ -148,7 +148,9 @@ type subject struct {
 	settled            reasons
 	rolling, holdsSlot bool
 	rolloutToken       string
-	group              group
+	// beganUnseen is true if that rollout began while the operator's cache lagged behind its start.
+	beganUnseen bool
+	group       group
 	// sentImage is the image in the latest template or plan that was sent.
 	sentImage string
 }

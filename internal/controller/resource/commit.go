@@ -57,6 +57,9 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		if refresh.repeats == 0 {
 			refresh.firstRepeat = r.Clock.Now()
 		}
+		if !r.staleForLong(in) {
+			refresh.earlierRetry = in.policy.RetryToken
+		}
 		refresh.wanted, refresh.repeats = true, refresh.repeats+1
 		r.states.requestRefresh(key, refresh)
 	} else if refresh.wanted && (!written || !done.seen.fresh) {
@@ -66,8 +69,8 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		// If the protection was for an override that the stack no longer runs, the next reconcile starts its expiry.
 		again = schedule.Immediately
 	}
-	if written && in.obj.Deleting() && in.obj.Status.Live == nil && done.status.Live != nil {
-		// The driver has only now learned what there is to drain.
+	if written && !equality.Semantic.DeepEqual(done.served, done.status.Live) {
+		// The driver has learned or changed something since it was served, such as what there is to drain.
 		again = schedule.Immediately
 	}
 	if done.outOfDate {

@@ -91,6 +91,9 @@ func (r *Reconciler) driverWriter(ctx context.Context, in request, want desired,
 		r.Refresh(in.obj.Key(), nil)
 		return nil, errOutOfDate
 	}
+	if live.Status == stack.DeleteInProgress {
+		return nil, &stack.Problem{Reason: v1alpha1.ReasonUpdating, Message: "Stack " + live.Name + " is being deleted."}
+	}
 	latest, err := r.Store.Live(ctx, in.obj.Key())
 	if err != nil {
 		return nil, err

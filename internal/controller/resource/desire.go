@@ -200,6 +200,11 @@ func (r *Reconciler) refill(ctx context.Context, in request, at target, want des
 	}
 	obj := *want.object
 	seen.status = seen.status.DeepCopy()
+	if seen.stack == nil && onlyFound(seen.status) {
+		// What the driver took from that stack must not pass to a new one.
+		seen.status.Resolved, seen.status.PendingResolved = nil, nil
+		in.driver.Forget(obj.Key)
+	}
 	obj.Status, want.running = seen.status, seen.status.Resolved
 	if seen.stack != nil && seen.status.StackID != "" {
 		if obj.Stack = seen.stack; seen.status.Live == nil {
@@ -215,6 +220,13 @@ func (r *Reconciler) refill(ctx context.Context, in request, at target, want des
 		seen.status.Resolved = want.running
 	}
 	return want, seen
+}
+
+// onlyFound reports whether status names a stack that the object has neither created nor updated.
+func onlyFound(status *v1alpha1.ObjectStatus) bool {
+	a := status.Attempt
+	creating := a != nil && (a.Operation == v1alpha1.OperationCreate || a.Operation == v1alpha1.OperationClear)
+	return status.StackID != "" && status.Applied == nil && !creating
 }
 
 // withRequests adds the requests that status has not yet marked as done, and what else it holds against the spec.

@@ -87,6 +87,10 @@ func (r *Reconciler) observeLive(ctx context.Context, in request, at target, wan
 		return known, err
 	}
 	r.record(in, seen)
+	if live == nil && at.adoptable && in.policy.Move != nil && in.obj.Options.Name == "" {
+		// The search saw a stack that has gone, and its name is the other object's.
+		seen.status.Target.StackName = in.policy.Identity.StackName()
+	}
 	in.useUpCancel(seen.status, live)
 	if cancelledBy(before) == "" && cancelledBy(seen.status) != "" {
 		// A retry that has waited for the update to end must not undo an outsider's cancel.
@@ -152,7 +156,9 @@ func judgeOwner(in request, status *v1alpha1.ObjectStatus, live *stack.Stack) {
 // since deleted and made again. It returns that stack, and a status that knows as little of it as a new object's.
 func (r *Reconciler) findSuccessor(ctx context.Context, in request, client *cloud.Client, status *v1alpha1.ObjectStatus) (*v1alpha1.ObjectStatus, *stack.Stack, error) {
 	next := status.DeepCopy()
-	next.StackVersion = ""
+	if stack.Recorded(status) != nil || status.StackID == "" {
+		next.StackVersion = ""
+	}
 	// A deletion that had begun was of the old stack, and must not move on to a later one.
 	if a := status.Attempt; status.StackID == "" || a != nil && (a.Operation == v1alpha1.OperationDelete ||
 		a.Operation == v1alpha1.OperationClear && a.State == v1alpha1.AttemptAccepted) {
@@ -171,6 +177,9 @@ func (r *Reconciler) findSuccessor(ctx context.Context, in request, client *clou
 			err = read.checkAgainstEvents(ctx)
 		}
 		switch namesake := read.stack; {
+		case errors.Is(err, errStaleRead):
+			// The stack that status names is gone all the same.
+			return status, nil, errStatusStaleToo
 		case err != nil:
 			return status, nil, err
 		case namesake != nil && namesake.Owner == stack.Ours, namesake != nil && in.hasYetToMove(status) && in.mayAdopt(namesake):

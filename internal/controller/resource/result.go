@@ -20,6 +20,8 @@ type result struct {
 	// client is nil if the stack was not located.
 	client *cloud.Client
 	seen   observation
+	// served is status.live as the driver's Serve has left it.
+	served *v1alpha1.Live
 	// stack and decision say where any call has left the object.
 	stack    *stack.Stack
 	decision stack.Decision
@@ -44,7 +46,7 @@ type result struct {
 var errOutOfDate = errors.New("the object has changed")
 
 func newResult(at target, seen observation) result {
-	return result{stored: at.stored, status: seen.status.DeepCopy(), client: at.client, seen: seen, stack: seen.stack, reread: seen.behind}
+	return result{stored: at.stored, status: seen.status.DeepCopy(), client: at.client, seen: seen, served: at.status.Live, stack: seen.stack, reread: seen.behind}
 }
 
 func (at target) failed(err error) result { return newResult(at, recorded(at.status)).failed(err) }

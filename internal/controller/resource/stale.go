@@ -42,8 +42,8 @@ func (r *Reconciler) describe(ctx context.Context, in request, client *cloud.Cli
 	// AWS does not promise that its answers ever agree, and an object must not hang on that. But a running operation
 	// will end, and taking a stack for gone could orphan it.
 	mayTrust := r.staleForLong(in) && live != nil && !live.Status.InProgress()
-	// Against status itself, that takes a retry.
-	retried := mayTrust && in.retryPending(&in.obj.Status)
+	// Against status itself, that takes the retry which status has asked for.
+	retried := mayTrust && in.retryPending(&in.obj.Status) && in.policy.RetryToken != in.refresh.earlierRetry
 	// A preview changes nothing, and its caller has no right to the events.
 	previewing := r.mayChange != nil
 	// That a stack is deleted is final.
@@ -67,7 +67,7 @@ func (r *Reconciler) checkAgainstStatus(ctx context.Context, in request, read *s
 		return errStaleRead
 	case byOthers, stack.InDoubt(status, read.stack):
 		err := read.checkAgainstEvents(ctx)
-		if live := read.stack; errors.Is(err, errStaleRead) && live != nil && live.ID == status.StackID && live.Version != status.StackVersion {
+		if errors.Is(err, errStaleRead) && stack.Later(status, read.stack) {
 			return errStatusStaleToo
 		}
 		return err

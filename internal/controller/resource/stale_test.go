@@ -120,3 +120,21 @@ func TestStacksAreChangedAndDeletedWithoutTheRightToReadTheirEvents(t *testing.T
 		t.Errorf("got %+v", f.obj.Status)
 	}
 }
+
+func TestARetryFromBeforeStaleReadsLastedDoesNotEndThem(t *testing.T) {
+	f := ready(t, "")
+	f.resize("2")
+	f.store(func(obj *object.Object) {
+		obj.Status.StackVersion, obj.Annotations = "2099-01-01T00:00:00Z", map[string]string{v1alpha1.AnnotationRetry: "1"}
+	})
+	f.edit("size: 3")
+	for range lastingRepeats + 1 {
+		f.run()
+	}
+	f.aws.Advance(lastingTime)
+	f.run()
+	f.wantReason(v1alpha1.ReasonAWSUnavailable)
+	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "2"} })
+	f.run()
+	f.wantReason(v1alpha1.ReasonUpdating)
+}

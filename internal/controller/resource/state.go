@@ -22,6 +22,8 @@ type refreshRequest struct {
 	repeats int
 	// firstRepeat is when the first of them was made.
 	firstRepeat time.Time
+	// earlierRetry is the retry annotation as it was before they had lasted long.
+	earlierRetry string
 }
 
 // objectState is what is kept of an object between reconciles. Under current CRDs, losing it costs only calls: the

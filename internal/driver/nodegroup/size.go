@@ -63,8 +63,6 @@ func (d *nodeGroups) Sync(ctx context.Context, obj driver.Object, stackChanged b
 		return live, err
 	}
 	live.Requested, live.DesiredCapacity = want, *want
-	// NodesReady has waited for this.
-	d.Scheduler.Clock.AfterFunc(d.Scheduler.TimeScale.Of(nextStep), func() { d.Wake(obj.Key) })
 	return live, nil
 }
 
