@@ -58,6 +58,22 @@ func (x *Index) Cycle(start object.Key, sources []object.Key) []object.Key {
 	return x.chain(start, sources, start)
 }
 
+// AroundCycle returns all that an object depends on, directly or not, if that includes the object itself.
+func (x *Index) AroundCycle(start object.Key) []object.Key {
+	var reached []object.Key
+	seen := sets.New[object.Key]()
+	for next := x.Dependencies(start); len(next) > 0; next = next[1:] {
+		if key := next[0]; !seen.Has(key) {
+			seen.Insert(key)
+			reached, next = append(reached, key), append(next, x.Dependencies(key)...)
+		}
+	}
+	if !seen.Has(start) {
+		return nil
+	}
+	return reached
+}
+
 func (x *Index) chain(start object.Key, sources []object.Key, end object.Key) []object.Key {
 	seen := sets.New[object.Key]()
 	var walk func(sources, path []object.Key) []object.Key

@@ -108,7 +108,8 @@ func (s situation) reportCancelled() Decision {
 	case v1alpha1.CancelledByOutside:
 		how = " outside the operator"
 	case v1alpha1.CancelledByHealthCheck:
-		return stalled(v1alpha1.ReasonCancelled, "The update was cancelled. %s %s%s", s.attempt.CancelCause, next, s.retryCommand())
+		// While the object was suspended, the update may have failed by itself.
+		return stalled(v1alpha1.ReasonCancelled, "The update was rolled back. %s %s%s", s.attempt.CancelCause, next, s.retryCommand())
 	}
 	cause := ""
 	if s.attempt.Reason == v1alpha1.ReasonCancelled {

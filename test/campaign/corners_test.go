@@ -115,6 +115,9 @@ var corners = map[string][]step{
 	"a cycle of three shrinks to two": {
 		then("refer", 0, 0), then("refer", 1, 0), then("refer", 2, 0), then("refer", 1, 8),
 	},
+	"a cycle shrinks behind an object whose stack is another cluster's": {
+		then("usurp", 2, 10), then("refer", 0, 10), then("refer", 0, 7), then("refer", 1, 7), then("refer", 2, 11),
+	},
 	"a restored object's create meets its own stack": {at("create", 1, 0, time.Minute), at("restore", 1, 0, time.Minute)},
 	"a read fails with nothing else to wake the object": {
 		at("create", 1, 0, time.Minute), at("fail calls", 1, 6, 0), at("resize", 1, 0, time.Minute),

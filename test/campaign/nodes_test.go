@@ -53,7 +53,7 @@ func (all *nodes) follow(d time.Duration) {
 			all.announce(instance.ID)
 		}
 		if instance.ImageID == badImage && w.now.Sub(n.launched) >= joinTimeout {
-			w.subjects[1].update.harmful = true
+			w.subjects[1].update.harmful, w.subjects[1].cancelAsked = true, true
 		}
 		if instance.LifecycleState == "Terminating:Wait" {
 			w.checkHookIsServed(n, d)

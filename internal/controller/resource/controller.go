@@ -8,8 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/policy"
 	"github.com/aws-operator/aws-operator/internal/schedule"
@@ -75,7 +73,7 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	defer c.indexing.Unlock()
 	r := c.reconciler
 	published, dependencies, shared := r.Index.Published(key), r.Index.Dependencies(key), r.Index.SharedSources(key)
-	before := r.Index.Put(key, after)
+	before := c.put(key, after)
 	if before == nil && after != nil && c.Running() && r.Index.Serves(after) && rolloutStateOf(after, false) == haltingRollout {
 		// Its kind was listed after Resume.
 		r.noteRollout(key, haltingRollout)
@@ -101,7 +99,7 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	case statusLost(before, after), c.writtenByEarlierLeader(before, after), (before.Unreadable == nil) != (after.Unreadable == nil):
 		c.Add(key, schedule.Normal)
 	}
-	if before == nil || after == nil || mattersToReaders(before, after) {
+	if mattersToReaders(before, after) {
 		for _, source := range slices.Concat([]object.Key{key}, published, r.Index.Published(key)) {
 			c.SourceChanged(source)
 		}
@@ -112,6 +110,23 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	}
 	c.wakeForMove(before, after)
 	r.Notifier.ObjectChanged(before, after)
+}
+
+// put updates the index, and wakes the objects of a cycle that this makes, changes or breaks. Readers alone would not
+// pass the news on: one that reports another obstacle has nothing new to write.
+func (c *Controller) put(key object.Key, after *object.Object) (before *object.Object) {
+	index := c.reconciler.Index
+	if !mayChangeReferences(index.Get(key), after) {
+		return index.Put(key, after)
+	}
+	earlier := index.AroundCycle(key)
+	before = index.Put(key, after)
+	for _, other := range append(earlier, index.AroundCycle(key)...) {
+		if obj := index.Get(other); obj != nil && other != key && index.Serves(obj) {
+			c.Add(other, schedule.Progress)
+		}
+	}
+	return before
 }
 
 // wakeForMove wakes the other side of a move: the objects that wait for one to go, and the one that is waited for.
@@ -196,19 +211,14 @@ func statusLost(before, after *object.Object) bool {
 	return before.Status.Target != nil && after.Status.Target == nil || after.StatusUnverified() && !before.StatusUnverified() || stackIDReplaced(before, after)
 }
 
-// mattersToReaders includes the Ready reason, so that news of a cycle travels around it.
-func mattersToReaders(before, after *object.Object) bool {
-	return before.Generation != after.Generation || !maps.Equal(before.Status.Outputs, after.Status.Outputs) || before.Status.StackID != after.Status.StackID ||
-		before.ReadyReason() != after.ReadyReason() || before.Ready() != after.Ready() || before.StatusUnverified() != after.StatusUnverified() ||
-		before.Annotations[v1alpha1.AnnotationShareWith] != after.Annotations[v1alpha1.AnnotationShareWith] || cycleOf(before) != cycleOf(after)
+func mayChangeReferences(before, after *object.Object) bool {
+	return before == nil || after == nil || before.Generation != after.Generation ||
+		before.Annotations[v1alpha1.AnnotationShareWith] != after.Annotations[v1alpha1.AnnotationShareWith]
 }
 
-// cycleOf returns the message that names an object's cycle, or "". A cycle can shrink, and leave a reader out.
-func cycleOf(obj *object.Object) string {
-	if ready := meta.FindStatusCondition(obj.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Reason == v1alpha1.ReasonReferenceCycle {
-		return ready.Message
-	}
-	return ""
+func mattersToReaders(before, after *object.Object) bool {
+	return mayChangeReferences(before, after) || !maps.Equal(before.Status.Outputs, after.Status.Outputs) || before.Status.StackID != after.Status.StackID ||
+		before.ReadyReason() != after.ReadyReason() || before.Ready() != after.Ready() || before.StatusUnverified() != after.StatusUnverified()
 }
 
 // SourceChanged wakes the objects that read an object, ConfigMap, Secret or template.
