@@ -7,6 +7,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -44,20 +45,16 @@ func NewDefinitionInformer(c *Clients) *Informer { return c.definitionLister().i
 
 // Definitions lists the ModelDefinitions, with only the names of their specs. There are none while their CRD is not served yet.
 func (c *Clients) Definitions(ctx context.Context) (all []*unstructured.Unstructured, _ error) {
-	for options := (metav1.ListOptions{Limit: definitionsPage}); ; {
-		page, err := c.definitionLister().List(ctx, options)
-		if apierrors.IsNotFound(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("list %s: %w", PluralDefinitions, err)
-		}
-		for _, item := range page.Items {
-			all = append(all, item.(*listed).Object.(*unstructured.Unstructured))
-		}
-		if options.Continue = page.Continue; options.Continue == "" {
-			return all, nil
-		}
+	err := newPager(c.definitionLister().List).EachListItem(ctx, metav1.ListOptions{Limit: definitionsPage}, func(item runtime.Object) error {
+		all = append(all, item.(*listed).Object.(*unstructured.Unstructured))
+		return nil
+	})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("list %s: %w", PluralDefinitions, err)
 	}
+	return all, nil
 }
 
 // Definition reads a whole ModelDefinition; nil if there is none. It lists, as an install for one namespace may not get.

@@ -11,8 +11,13 @@ import (
 
 // EachObject visits the objects of a kind a page at a time, so that they are never all in memory.
 func (c *Clients) EachObject(ctx context.Context, plural, namespace string, visit func(*unstructured.Unstructured) error) error {
-	objects := c.Dynamic.Resource(Resource(plural)).Namespace(namespace)
-	pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return objects.List(ctx, o) })
-	pages.PageBufferSize = 0
+	pages := newPager(c.Dynamic.Resource(Resource(plural)).Namespace(namespace).List)
 	return pages.EachListItem(ctx, metav1.ListOptions{}, func(u runtime.Object) error { return visit(u.(*unstructured.Unstructured)) })
+}
+
+// newPager reads only one page ahead, where client-go's default is ten.
+func newPager[L runtime.Object](list func(context.Context, metav1.ListOptions) (L, error)) *pager.ListPager {
+	pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return list(ctx, o) })
+	pages.PageBufferSize = 0
+	return pages
 }

@@ -67,3 +67,17 @@ func TestObjectsAreCachedFromAListingThatIsNotStreamed(t *testing.T) {
 		t.Errorf("a watch from an expired version begins with %+v", event)
 	}
 }
+
+func TestDefinitionsAreListedPastTheFirstPage(t *testing.T) {
+	w := world.New(t, world.NoOperator())
+	clients, err := NewClients(w.Cluster.Config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := range definitionsPage + 1 {
+		w.Apply(fmt.Sprintf("{kind: ModelDefinition, metadata: {name: things%d}, spec: {kind: Thing%[1]d}}", i))
+	}
+	if all, err := clients.Definitions(t.Context()); err != nil || len(all) != definitionsPage+1 {
+		t.Errorf("got %d definitions, want %d: %v", len(all), definitionsPage+1, err)
+	}
+}
