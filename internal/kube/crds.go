@@ -89,11 +89,15 @@ func NamesRefused(crd *apiextensionsv1.CustomResourceDefinition) error {
 	return fmt.Errorf("%w of the CRD %s: %s", errNamesRefused, crd.Name, apihelpers.FindCRDCondition(crd, apiextensionsv1.NamesAccepted).Message)
 }
 
-// ApplyCRD creates or updates a CRD, and returns its metadata and status. It gets no owner reference, since its
-// deletion would delete every object of the kind.
-func (c *Clients) ApplyCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) (*apiextensionsv1.CustomResourceDefinition, error) {
-	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, AnnotationKind, crd.Spec.Names.Kind)
-	body, err := c.applyCRD(ctx, crd, FieldManager, true)
+// ApplyCRD creates or updates a CRD. It gets no owner reference, since its deletion would delete every object of the kind.
+func (c *Clients) ApplyCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) error {
+	_, err := c.forceCRD(ctx, crd)
+	return err
+}
+
+// ApplyAndReadCRD is ApplyCRD, and returns the metadata and status that were stored.
+func (c *Clients) ApplyAndReadCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) (*apiextensionsv1.CustomResourceDefinition, error) {
+	body, err := c.forceCRD(ctx, crd)
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +107,11 @@ func (c *Clients) ApplyCRD(ctx context.Context, crd *apiextensionsv1.CustomResou
 	}
 	err = json.Unmarshal(body, &stored)
 	return &apiextensionsv1.CustomResourceDefinition{ObjectMeta: stored.Metadata, Status: stored.Status}, err
+}
+
+func (c *Clients) forceCRD(ctx context.Context, crd *apiextensionsv1.CustomResourceDefinition) ([]byte, error) {
+	metav1.SetMetaDataAnnotation(&crd.ObjectMeta, AnnotationKind, crd.Spec.Names.Kind)
+	return c.applyCRD(ctx, crd, FieldManager, true)
 }
 
 // ApplyCRDUnlessTaken applies the CRD of a built-in kind that yields to a user's. It updates only that version of

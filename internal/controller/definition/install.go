@@ -53,7 +53,7 @@ func isInstalled(kind *registry.Kind, scope object.Scope) bool {
 func applyCRD(ctx context.Context, clients *kube.Clients, kind *registry.Kind) error {
 	crd, err := kind.CRD()
 	if err == nil {
-		_, err = clients.ApplyCRD(ctx, crd)
+		err = clients.ApplyCRD(ctx, crd)
 	}
 	if apierrors.IsForbidden(err) {
 		return fmt.Errorf("%w; grant that, or apply configs/crds yourself and pass --install-crds=false", err)

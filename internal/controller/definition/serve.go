@@ -127,7 +127,7 @@ func (r *Reconciler) register(ctx context.Context, m *model.Model, pausedFor str
 	if pausedFor != "" {
 		crd.Pause(want, pausedFor)
 	}
-	have, err := r.Clients.ApplyCRD(ctx, want)
+	have, err := r.Clients.ApplyAndReadCRD(ctx, want)
 	switch refused := kube.NamesRefused(have); {
 	case apierrors.IsInvalid(err):
 		return nil, stack.Refusal(v1alpha1.ReasonInvalidModel, err), nil

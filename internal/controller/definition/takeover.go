@@ -59,7 +59,7 @@ func (r *Reconciler) takeOver(ctx context.Context, m *model.Model, kind *registr
 	crd.ClearMarks(want)
 	// This is the version that was paused.
 	want.ResourceVersion = have.ResourceVersion
-	if _, err = r.Clients.ApplyCRD(ctx, want); apierrors.IsInvalid(err) {
+	if err = r.Clients.ApplyCRD(ctx, want); apierrors.IsInvalid(err) {
 		return stack.Refusal(v1alpha1.ReasonInvalidModel, err), nil
 	}
 	return retryOnConflict(nil, err)
