@@ -27,15 +27,12 @@ func (r *Reconciler) isChecked(definition metav1.Object, status *v1alpha1.ModelD
 		return false
 	}
 	sum := r.checksum(definition, have, status.Served)
-	return (status.Checked == sum || r.checked[e.Plural] == sum) &&
+	return (status.Checked == sum || r.recordOf(e.Plural).checked == sum) &&
 		// Who has a later kind's names depends on other objects too.
 		!slices.ContainsFunc(r.Registry.Later(), func(later *registry.Kind) bool { return later.Overlaps(e.Names) })
 }
 
 func (r *Reconciler) markChecked(definition, have metav1.Object, status *v1alpha1.ModelDefinitionStatus) {
-	if r.checked == nil {
-		r.checked = map[string]string{}
-	}
 	status.Checked = r.checksum(definition, have, status.Served)
-	r.checked[definition.GetName()] = status.Checked
+	r.recordOf(definition.GetName()).checked = status.Checked
 }

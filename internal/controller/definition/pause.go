@@ -35,13 +35,11 @@ func (r *Reconciler) awaitPause(ctx context.Context, plural string, apply func()
 			return problem, err
 		}
 	} else {
-		if seen := r.pauses[plural]; seen.uid != have.UID || seen.generation != have.Generation {
-			if r.pauses == nil {
-				r.pauses = map[string]pause{}
-			}
-			r.pauses[plural] = pause{have.UID, have.Generation, r.Clock.Now()}
+		seen := &r.recordOf(plural).pause
+		if seen.uid != have.UID || seen.generation != have.Generation {
+			*seen = pause{have.UID, have.Generation, r.Clock.Now()}
 		}
-		if wait -= r.Clock.Since(r.pauses[plural].since); wait <= 0 {
+		if wait -= r.Clock.Since(seen.since); wait <= 0 {
 			return nil, nil
 		}
 	}

@@ -39,17 +39,33 @@ type Reconciler struct {
 	// Build tells this program from any that may write another CRD for a model.
 	Build string
 
-	pauses map[string]pause
-	// admitted has, by plural, the digest of the last model that passed parse.Load, which is slow.
-	admitted map[string]string
-	// checked has this instance's own last status.checked. Another instance of another build may overwrite the stored one.
-	checked map[string]string
+	records map[string]*record // by plural
 	logged  sync.Map
+}
+
+// record is what this instance remembers of a plural between reconciles.
+type record struct {
+	pause pause
+	// admitted is the digest of the last model that passed parse.Load, which is slow.
+	admitted string
+	// checked is this instance's own last status.checked. Another instance of another build may overwrite the stored one.
+	checked string
+}
+
+func (r *Reconciler) recordOf(plural string) *record {
+	if r.records == nil {
+		r.records = map[string]*record{}
+	}
+	if r.records[plural] == nil {
+		r.records[plural] = &record{}
+	}
+	return r.records[plural]
 }
 
 // Reconcile looks at one plural.
 func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Result, error) {
-	if later := r.Registry.LaterByPlural(plural); later != nil {
+	later := r.Registry.LaterByPlural(plural)
+	if later != nil {
 		if retry := r.keepLater(ctx, later); retry > 0 && kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural) == nil {
 			return schedule.Result{After: retry}, nil
 		}
@@ -62,8 +78,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, plural string) (schedule.Res
 	}
 	u := kube.Cached[*unstructured.Unstructured](r.Definitions, "", plural)
 	if u == nil || !r.writesDefinitions() {
-		delete(r.admitted, plural)
-		delete(r.checked, plural)
+		// A later kind's CRD may be paused for a definition of another plural.
+		if later == nil {
+			delete(r.records, plural)
+		}
 		return schedule.Result{}, nil
 	}
 	status, err := kube.StatusOf[v1alpha1.ModelDefinitionStatus](u)

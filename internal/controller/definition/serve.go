@@ -84,17 +84,14 @@ func (r *Reconciler) admit(u *unstructured.Unstructured, source []byte) (*model.
 			"with its copy in status the model takes %d bytes, and an object may take %d. Shorten the template, or split the kind in two", len(stored), object.MaxSize))
 	}
 	load, sum := parse.Load, digest.Of(string(source))
-	if r.admitted[u.GetName()] == sum {
+	if r.recordOf(u.GetName()).admitted == sum {
 		load = parse.LoadTrusted
 	}
 	next, err := load(u.GetName(), source)
 	if err != nil {
 		return nil, stack.Refusal(v1alpha1.ReasonInvalidModel, byPath(source, err))
 	}
-	if r.admitted == nil {
-		r.admitted = map[string]string{}
-	}
-	r.admitted[u.GetName()] = sum
+	r.recordOf(u.GetName()).admitted = sum
 	return next, nil
 }
 
