@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"path/filepath"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/validation"
-	"sigs.k8s.io/yaml"
 
 	"github.com/aws-operator/aws-operator/code-generation/derive"
+	"github.com/aws-operator/aws-operator/internal/cli/offline"
 	"github.com/aws-operator/aws-operator/internal/cli/screen"
 )
 
@@ -17,7 +16,7 @@ func nextStep(out string, drafts []*derive.Draft) (command string, warnings []er
 	flags, path := "", ""
 	for _, draft := range drafts {
 		path = filepath.Join(out, modelFile(draft.Model.Kind))
-		if !fitsClientSideApply(draft.Source) {
+		if offline.NeedsServerSide(draft.Source, "") {
 			flags = "--server-side "
 			warnings = append(warnings, fmt.Errorf(
 				"%s is too large for the %d KiB annotation that kubectl apply records; apply it with --server-side", path, validation.TotalAnnotationSizeLimitB>>10))
@@ -27,11 +26,4 @@ func nextStep(out string, drafts []*derive.Draft) (command string, warnings []er
 		path = filepath.Dir(path)
 	}
 	return "kubectl apply " + flags + "-f " + screen.ShellQuote(path), warnings
-}
-
-func fitsClientSideApply(manifest []byte) bool {
-	// kubectl's copy also has empty annotations and a line end.
-	const added = len(corev1.LastAppliedConfigAnnotation) + len(`"annotations":{},`+"\n")
-	recorded, err := yaml.YAMLToJSON(manifest)
-	return err == nil && len(recorded)+added <= validation.TotalAnnotationSizeLimitB
 }

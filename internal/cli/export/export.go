@@ -109,10 +109,10 @@ func (e *exporter) export(ctx context.Context, s selectedStack, name string) err
 		e.report.failed(err.Error())
 		return nil
 	}
-	size := sizeAsJSON(text)
-	e.report.exported(outcome, s.StackDetails, needsServerSide(size))
+	serverSide := needsServerSide(text)
+	e.report.exported(outcome, s.StackDetails, serverSide)
 	e.report.warn(warnings(s.StackDetails, m)...)
-	e.report.warn(sizeWarnings(m, size)...)
+	e.report.warn(sizeWarnings(m, sizeAsJSON(text), serverSide)...)
 	e.report.warn(refusals(e.checker, m, text)...)
 
 	// The manifest is right without this call, so it is written first.

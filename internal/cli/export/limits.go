@@ -3,7 +3,7 @@ package export
 import (
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/validation"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
 	"github.com/aws-operator/aws-operator/internal/cli/offline"
@@ -18,13 +18,12 @@ func sizeAsJSON(text []byte) int {
 	return len(encoded)
 }
 
-// needsServerSide reports whether client-side apply fails, as it copies the object into an annotation.
-func needsServerSide(size int) bool {
-	const keyAndNamespace = 200
-	return size+keyAndNamespace > validation.TotalAnnotationSizeLimitB
+// needsServerSide allows for the longest namespace, since a manifest need not name its own.
+func needsServerSide(text []byte) bool {
+	return offline.NeedsServerSide(text, strings.Repeat("n", validation.DNS1123LabelMaxLength))
 }
 
-func sizeWarnings(m *manifest, size int) []string {
+func sizeWarnings(m *manifest, size int, serverSide bool) []string {
 	const useURL = "Put the template in S3, and give spec.templateURL in place of spec.template."
 	var w warningList
 	if m.parsed != nil {
@@ -35,7 +34,7 @@ func sizeWarnings(m *manifest, size int) []string {
 			"The template is %d bytes in compact form, and CloudFormation takes %d inline. Start the operator with --bucket.", compact, stack.MaxInlineBody)
 	}
 	w.addIf(size > object.MaxSize, "The object is %d bytes, and may take %d. %s", size, object.MaxSize, useURL)
-	w.addIf(size <= object.MaxSize && needsServerSide(size),
+	w.addIf(size <= object.MaxSize && serverSide,
 		"The object is %d bytes, too large for the 256 KiB annotation that kubectl apply keeps. Use kubectl apply --server-side.", size)
 	return w
 }
