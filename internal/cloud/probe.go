@@ -7,10 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
-
 	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -32,15 +28,6 @@ func (p Probe) Run(ctx context.Context) error {
 		return err
 	}
 	return nil
-}
-
-// Caller returns the ARN of the operator's own credentials.
-func (p *Provider) Caller(ctx context.Context) (string, error) {
-	out, err := p.sts().GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
-	if err != nil {
-		return "", classify("GetCallerIdentity", err)
-	}
-	return aws.ToString(out.Arn), nil
 }
 
 // noTemplate has no resources, which CloudFormation refuses before it creates anything.
@@ -80,6 +67,23 @@ func (c *Client) StackProbes(cluster, serviceRole string) []Probe {
 		{"cloudformation:DescribeChangeSet", func(ctx context.Context) error { return errorOf(c.DescribeChangeSet(ctx, name, changeSet, false)) }},
 		{"cloudformation:ExecuteChangeSet", func(ctx context.Context) error { return c.ExecuteChangeSet(ctx, call(), changeSet) }},
 		{"cloudformation:DeleteChangeSet", func(ctx context.Context) error { return c.DeleteChangeSet(ctx, name, changeSet, false) }},
+	}
+}
+
+// CancelProbes tries what cancelling an update needs.
+func (c *Client) CancelProbes(cluster string) []Probe {
+	name, _ := absentStack(cluster)
+	return []Probe{{"cloudformation:CancelUpdateStack", func(ctx context.Context) error {
+		return c.CancelUpdateStack(ctx, stack.Call{Stack: name, Token: "aws-operator-" + rand.Text()})
+	}}}
+}
+
+// DeletionPlanProbes tries what the plan of a deletion needs.
+func (c *Client) DeletionPlanProbes(cluster string) []Probe {
+	name, _ := absentStack(cluster)
+	return []Probe{
+		{"cloudformation:ListStackResources", func(ctx context.Context) error { return errorOf(c.StackResources(ctx, name)) }},
+		{"cloudformation:GetTemplate", func(ctx context.Context) error { return errorOf(c.StackTemplate(ctx, name)) }},
 	}
 }
 
@@ -136,23 +140,6 @@ func (c *Client) ProbeBucket(ctx context.Context, bucket string) error {
 	}
 	if _, err := c.TemplateParameters(ctx, url); err != nil {
 		return fmt.Errorf("CloudFormation cannot read %s: %w", url, err)
-	}
-	return nil
-}
-
-// TopLevelStacks visits every stack that is neither deleted nor nested, with its tags. A nested stack inherits
-// its parent's tags, so they say nothing about it. ListStacks has no tags, and would take another call for each stack.
-func (c *Client) TopLevelStacks(ctx context.Context, visit func(*stack.Stack)) error {
-	for paginator := cloudformation.NewDescribeStacksPaginator(c.cloudFormation(), nil); paginator.HasMorePages(); {
-		page, err := paginator.NextPage(ctx)
-		if err != nil {
-			return classify("DescribeStacks", err)
-		}
-		for _, s := range page.Stacks {
-			if aws.ToString(s.ParentId) == "" && stack.Status(s.StackStatus) != stack.DeleteComplete {
-				visit(convertStack(s))
-			}
-		}
 	}
 	return nil
 }

@@ -149,6 +149,15 @@ func (p *Provider) ownAccount(ctx context.Context) (string, error) {
 	return account, err
 }
 
+// Caller returns the ARN of the operator's own credentials.
+func (p *Provider) Caller(ctx context.Context) (string, error) {
+	out, err := p.sts().GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return "", classify("GetCallerIdentity", err)
+	}
+	return aws.ToString(out.Arn), nil
+}
+
 // sts is outside the limiters: a throttled account must not hold up another's credentials.
 func (p *Provider) sts() *sts.Client {
 	return sts.NewFromConfig(p.guarded(p.config.Region, p.own, nil))

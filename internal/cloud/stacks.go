@@ -96,6 +96,23 @@ func summary(s types.Stack) *stack.Stack {
 	}
 }
 
+// TopLevelStacks visits every stack that is neither deleted nor nested, with its tags. A nested stack inherits
+// its parent's tags, so they say nothing about it. ListStacks has no tags, and would take another call for each stack.
+func (c *Client) TopLevelStacks(ctx context.Context, visit func(*stack.Stack)) error {
+	for paginator := cloudformation.NewDescribeStacksPaginator(c.cloudFormation(), nil); paginator.HasMorePages(); {
+		page, err := paginator.NextPage(ctx)
+		if err != nil {
+			return classify("DescribeStacks", err)
+		}
+		for _, s := range page.Stacks {
+			if aws.ToString(s.ParentId) == "" && stack.Status(s.StackStatus) != stack.DeleteComplete {
+				visit(convertStack(s))
+			}
+		}
+	}
+	return nil
+}
+
 func convertStack(s types.Stack) *stack.Stack {
 	out := summary(s)
 	out.Topics, out.ServiceRole = s.NotificationARNs, aws.ToString(s.RoleARN)
