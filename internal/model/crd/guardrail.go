@@ -33,7 +33,7 @@ func Guardrail() *apiextensionsv1.CustomResourceDefinition {
 		{Name: "Protects", Type: "string", JSONPath: ".spec.protectDeletion"},
 		{Name: "Approval", Type: "string", JSONPath: ".spec.minimumApproval"},
 		ageColumn,
-		{Name: "Message", Type: "string", JSONPath: `.status.conditions[?(@.type=="Ready")].message`, Priority: 1},
+		messageColumn,
 	})
 	crd.Annotations = map[string]string{annotationBuiltin: KindGuardrail}
 	crd.Spec.Scope = apiextensionsv1.ClusterScoped
@@ -88,10 +88,4 @@ func namespaceSelectorSchema() props {
 		"matchLabels":      labels,
 		"matchExpressions": boundedList(64, requirement, "Up to 64 requirements, which must all hold."),
 	}}
-}
-
-func boundedList(maxItems int64, items props, description string) props {
-	list := listOf(items, description)
-	list.MaxItems = &maxItems
-	return list
 }

@@ -22,25 +22,6 @@ const (
 	dataKeyPattern    = `^[-._a-zA-Z0-9]{1,253}$`
 )
 
-func textSchema(maxLength int64, pattern, description string) props {
-	return props{Type: "string", MaxLength: &maxLength, Pattern: pattern, Description: description}
-}
-
-func nonEmpty(s props) props {
-	s.MinLength = new(int64(1))
-	return s
-}
-
-func flagSchema(description string) props { return props{Type: "boolean", Description: description} }
-
-func choiceSchema[T ~string](description string, byDefault T, choices ...T) props {
-	s := props{Type: "string", Description: description, Default: rawJSON(string(byDefault))}
-	for _, choice := range choices {
-		s.Enum = append(s.Enum, *rawJSON(string(choice)))
-	}
-	return s
-}
-
 // reservedSchemas returns the fields that every kind's spec has.
 func reservedSchemas(m *model.Model) map[string]props {
 	templateName := "A CloudFormationTemplate to run instead of the kind's own template."
@@ -117,20 +98,18 @@ func adoptFromSchema() props {
 }
 
 func dependsOnSchema() props {
-	list := listOf(props{Type: "object", Required: []string{"kind", "name"}, Properties: map[string]props{
+	return boundedList(maxDependsOn, props{Type: "object", Required: []string{"kind", "name"}, Properties: map[string]props{
 		"kind": textSchema(63, kindPattern, "The object's kind."),
 		"name": textSchema(253, objectNamePattern, "The object's name."),
 	}}, "Objects of this namespace that must be Ready before the stack is first created. If they are deleted too, this one goes first.")
-	list.MaxItems = new(int64(maxDependsOn))
-	return list
 }
 
 func importSchema() props {
-	list := listOf(props{Type: "object", Required: []string{"id", "resource"}, Properties: map[string]props{
+	list := boundedList(maxImports, props{Type: "object", Required: []string{"id", "resource"}, Properties: map[string]props{
 		"resource": textSchema(255, `^[A-Za-z0-9]+$`, "The resource's logical ID in the template."),
 		"id":       textSchema(2048, `^[^\p{C}]+$`, "Its primary identifier, such as a bucket's name or a queue's URL. Parts are joined by |."),
 	}}, "Resources that exist and belong to no stack, to take in instead of creating them.")
-	list.MaxItems, list.XListType, list.XListMapKeys = new(int64(maxImports)), new("map"), []string{"resource"}
+	list.XListType, list.XListMapKeys = new("map"), []string{"resource"}
 	return list
 }
 
@@ -178,8 +157,8 @@ func valuesFromSchema(m *model.Model) props {
 	if m.Passthrough {
 		entry.Properties["allowExposure"] = flagSchema("Lets the template use this secret in Outputs or Metadata, where whoever can read the stack sees it.")
 	}
-	list := listOf(entry, "Fills fields from other objects. A value from here replaces one in the spec.")
-	list.MaxItems, list.XListType, list.XListMapKeys = new(int64(maxValuesFrom)), new("map"), []string{"targetPath"}
+	list := boundedList(maxValuesFrom, entry, "Fills fields from other objects. A value from here replaces one in the spec.")
+	list.XListType, list.XListMapKeys = new("map"), []string{"targetPath"}
 	return list
 }
 
