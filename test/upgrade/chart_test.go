@@ -97,12 +97,19 @@ func TestTheValueFilesSetEveryReleasedValue(t *testing.T) {
 	})
 }
 
+// installChart is install with the release's chart.
+func installChart(t *testing.T, release tree) *installation {
+	t.Helper()
+	in := emptyCluster(t)
+	helm(t, in.Kubeconfig, "install", home, release.chart(), "--create-namespace", "--set=operator.clusterName="+world.ClusterName)
+	in.released = in.runPod(release)
+	in.waitForQueues(in.released, 1)
+	return in
+}
+
 func TestHelmUpgradesTheReleasedChart(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, release tree) {
-		in := emptyCluster(t)
-		helm(t, in.Kubeconfig, "install", home, release.chart(), "--create-namespace", "--set=operator.clusterName="+world.ClusterName)
-		in.released = in.runPod(release)
-		in.waitForQueues(in.released, 1)
+		in := installChart(t, release)
 		queue := in.Create("SQSQueue", "orders", "")
 		queue.WaitReady()
 
@@ -120,10 +127,7 @@ func TestHelmUpgradesTheReleasedChart(t *testing.T) {
 
 func TestAnUpgradeThatSetsAGuardrailSaysHowToGetItsCRD(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, release tree) {
-		in := emptyCluster(t)
-		helm(t, in.Kubeconfig, "install", home, release.chart(), "--create-namespace", "--set=operator.clusterName="+world.ClusterName)
-		in.released = in.runPod(release)
-		in.waitForQueues(in.released, 1)
+		in := installChart(t, release)
 		table := in.Create("DynamoDB", "orders", "{hashAttribute: {name: id}}")
 		table.WaitReady()
 
