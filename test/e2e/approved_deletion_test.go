@@ -3,21 +3,12 @@ package e2e
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 	"github.com/aws-operator/aws-operator/test/world"
 )
-
-// takeWayOn runs the command on that line of a message which starts with the words.
-func takeWayOn(t *testing.T, w *world.World, message, words string) {
-	t.Helper()
-	_, rest, _ := strings.Cut(message, words)
-	line, _, _ := strings.Cut(rest, "\n")
-	followAdvice(t, w, strings.ReplaceAll(line, "'", ""))
-}
 
 func waitForDeletionPlan(object *world.Object) (*v1alpha1.Plan, string) {
 	object.WaitStatus("the plan of a deletion", func(status v1alpha1.ObjectStatus) bool { return status.Plan != nil && status.Plan.Deletion })
@@ -72,7 +63,7 @@ Outputs: {Name: {Value: news}}`))
 
 	// The approval outlasts a delete that fails half-way.
 	w.AWS.Fail(sandbox.Failure{LogicalID: "Topic", On: sandbox.OnDelete, Times: 1})
-	takeWayOn(t, w, message, "To delete it")
+	followAdviceAfter(t, w, message, "To delete it")
 	data.WaitGone()
 	wantStackStatus(t, w, id, "DELETE_COMPLETE")
 	data.WaitEvent(v1alpha1.ReasonApproved, second.ID)
@@ -96,7 +87,7 @@ func TestADeletionThatWaitsCanKeepItsStack(t *testing.T) {
 	if !coreObject(w, "ConfigMap", "orders").Exists() {
 		t.Error("the published outputs have gone before the stack")
 	}
-	takeWayOn(t, w, message, "To keep the stack")
+	followAdviceAfter(t, w, message, "To keep the stack")
 	queue.WaitGone()
 
 	// The annotation comes back with the manifest, as it would from Git or a backup.
@@ -156,7 +147,7 @@ func TestAProtectedTableIsDeletedOnceItsProtectionIsSwitchedOff(t *testing.T) {
 	sizes.Delete()
 	table.Delete()
 	_, message := waitForDeletionPlan(table)
-	takeWayOn(t, w, message, "To delete it")
+	followAdviceAfter(t, w, message, "To delete it")
 	wantPhrases(t, "the condition", table.WaitReason(v1alpha1.ReasonDeletionProtected).Message, "spec.deletionProtection", "Retain")
 	wantOperations(t, w, "CreateStack")
 

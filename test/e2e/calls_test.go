@@ -39,11 +39,7 @@ func TestObjectsAtRestCostNoCloudFormationCall(t *testing.T) {
 	for _, object := range objects {
 		object.WaitReady()
 	}
-	waitForEmptyQueue(w)
-	w.Eventually("the operator to be idle", func() bool {
-		return w.Operator.Metric("aws_operator_stacks_in_flight")+w.Operator.Metric("workqueue_depth")+
-			w.Operator.Metric("controller_runtime_active_workers") == 0
-	})
+	waitUntilIdle(w)
 
 	w.AWS.ResetCalls()
 	for _, object := range objects {

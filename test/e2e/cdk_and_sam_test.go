@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/test/world"
 )
@@ -34,7 +32,7 @@ func TestTheCDKStepsEndInReady(t *testing.T) {
 			output := w.Path(filepath.Join(synthesized, references))
 			// These stand for cdk bootstrap and cdk publish-assets.
 			w.AWS.SetParameter("/cdk-bootstrap/hnb659fds/version", "30")
-			upload(t, w, "cdk-hnb659fds-assets-"+sandbox.DefaultAccount+"-"+w.AWS.Region, zipKey.FindString(fileText(t, output+"/cdk.out/ShopWorker.template.json")))
+			upload(t, w, "cdk-hnb659fds-assets-"+sandbox.DefaultAccount+"-"+w.AWS.Region, zipKey.FindString(textOfFile(t, output+"/cdk.out/ShopWorker.template.json")), "code")
 			followSteps(t, w, "CDK", output)
 
 			data, worker := w.Object("Stack", "shop-data"), w.Object("Stack", "shop-worker")
@@ -58,12 +56,12 @@ func TestTheCDKStepsEndInReady(t *testing.T) {
 func TestTheSAMStepsEndInReady(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	packaged := fileText(t, w.Path(synthesized+"/sam/packaged.yaml"))
+	packaged := textOfFile(t, w.Path(synthesized+"/sam/packaged.yaml"))
 	key := regexp.MustCompile(`s3://example-shop-code/(\w+)`).FindStringSubmatch(packaged)[1]
-	upload(t, w, "example-shop-code", key)
+	upload(t, w, "example-shop-code", key, "code")
 	followSteps(t, w, "SAM", w.Path(synthesized+"/sam"))
 
-	upload(t, w, "example-shop-code", "next")
+	upload(t, w, "example-shop-code", "next", "code")
 	api := w.Object("Stack", "shop-api")
 	api.Patch("spec:\n  template: |\n    " + strings.ReplaceAll(strings.Replace(packaged, key, "next", 1), "\n", "\n    "))
 	api.WaitReady()
@@ -73,23 +71,6 @@ func TestTheSAMStepsEndInReady(t *testing.T) {
 	api.Delete()
 	api.WaitGone()
 	wantStackCount(t, w, 0)
-}
-
-func fileText(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
-func upload(t *testing.T, w *world.World, bucket, key string) {
-	t.Helper()
-	w.AWS.CreateBucket(sandbox.Scope{}, bucket)
-	if _, err := s3.NewFromConfig(w.AWS.Config()).PutObject(t.Context(), &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader("code")}); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // followSteps runs a section of the page in a copy of a folder, which has the output of the steps that need CDK or SAM.
@@ -108,7 +89,7 @@ func followSteps(t *testing.T, w *world.World, section, folder string) {
 		t.Fatal(err)
 	}
 	path := strings.Join([]string{filepath.Dir(operator), filepath.Dir(kubectl), os.Getenv("PATH")}, ":")
-	_, text, _ := strings.Cut(fileText(t, w.Path("docs/cdk-and-sam.md")), "\n## "+section+"\n")
+	_, text, _ := strings.Cut(textOfFile(t, w.Path("docs/cdk-and-sam.md")), "\n## "+section+"\n")
 	text, _, _ = strings.Cut(text, "\n## ")
 	ran := 0
 	for _, step := range pageStep.FindAllStringSubmatch(stepIndent.ReplaceAllString(text, ""), -1) {

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -115,13 +114,7 @@ func TestLosingAModelOrItsCRDDeletesNoStackAndWedgesNothing(t *testing.T) {
 	w.Apply(sinkModel).WaitReady()
 	kept.WaitReady()
 
-	crd := w.ObjectAt(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), "", "sinks."+v1alpha1.GroupName)
-	uid := crd.Get().GetUID()
-	crd.Delete()
-	w.Eventually("the CRD to go and be registered again", func() bool {
-		u, err := crd.TryGet()
-		return err == nil && u.GetUID() != uid
-	})
+	deleteCRDAndWaitForANewOne(w, "sinks")
 	if got := createWhenServed(w, "Sink", "kept", "days: 30").WaitReady().StackID; got != id {
 		t.Errorf("the object came back with stack %s, had %s", got, id)
 	}

@@ -72,3 +72,33 @@ func TestACycleOfReferencesDoesNotBlockDeletion(t *testing.T) {
 	b.WaitGone()
 	wantStackCount(t, w, 0)
 }
+
+func TestDependsOnHoldsTheFirstCreateAndOrdersTheDeletion(t *testing.T) {
+	t.Parallel()
+	w := world.New(t, world.TimerScale(1))
+	topic := w.Create("SNSTopic", "news", "stack: {dependsOn: [{kind: SQSQueue, name: orders}]}")
+	topic.WaitMessage("SQSQueue/orders, which does not exist")
+	fault := failOnBadDelay(w, "no")
+	queue := delayedQueue(w, "Never", badDelay)
+	topic.WaitMessage("not Ready")
+	setDelay(queue, 1)
+	topic.WaitReady()
+
+	// Later the other's state holds nothing up.
+	setDelay(queue, badDelay)
+	queue.WaitReason(v1alpha1.ReasonUpdateFailed)
+	topic.Patch("spec: {displayName: News}")
+	topic.WaitReady()
+	w.AWS.Clear(fault)
+
+	hold := w.AWS.Hold(sandbox.Hold{Stack: topic.StackName(), Status: "DELETE_IN_PROGRESS"})
+	topic.Delete()
+	topic.WaitStack("DELETE_IN_PROGRESS")
+	queue.Delete()
+	queue.WaitMessage("deleted after those of SNSTopic/news")
+	w.AWS.Clear(hold)
+	queue.WaitGone()
+
+	w.Create("SNSTopic", "self", "stack: {dependsOn: [{kind: SNSTopic, name: self}]}").WaitReason(v1alpha1.ReasonReferenceCycle)
+	w.Create("SNSTopic", "secret", "stack: {dependsOn: [{kind: Secret, name: db}]}").WaitReason(v1alpha1.ReasonInvalidInput)
+}

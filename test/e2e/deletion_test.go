@@ -77,9 +77,7 @@ func TestRetainLeavesTheStackForTheNextObjectOfThatName(t *testing.T) {
 	if got := w.Create("SQSQueue", "orders", "").WaitReady().StackID; got != id {
 		t.Errorf("the new object has stack %s, want %s", got, id)
 	}
-	if removed := w.AWS.Removals(); len(removed) != 0 {
-		t.Errorf("resources were removed: %+v", removed)
-	}
+	wantNoRemovals(t, w)
 }
 
 func TestABlockedDeleteNamesTheBlockerAndFinishesOnceItIsReleased(t *testing.T) {

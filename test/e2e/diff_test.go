@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-
 	"github.com/aws-operator/aws-operator/internal/cli/diff"
 	"github.com/aws-operator/aws-operator/internal/controller/resource"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
@@ -120,25 +118,6 @@ func TestAnApprovalFromDiffHoldsForThatContentAndVersionAlone(t *testing.T) {
 	if o := runDiff(t, w, manifestOf("SQSQueue", "orders", "queueName: four"), 1)["SQSQueue/orders"]; o.Approve != "" || !o.NeedsApproval {
 		t.Errorf("diff says %+v", o)
 	}
-}
-
-func TestAChangeSetThatTakesAPlansNameIsNotRun(t *testing.T) {
-	t.Parallel()
-	w := world.New(t)
-	queue := w.Create("SQSQueue", "orders", "{stack: {approval: Always}}")
-	id := queue.WaitReady().StackID
-	setDelay(queue, 9)
-	plan, _ := waitForPlan(queue)
-	name := queue.Status().Attempt.ChangeSet
-	if _, err := console(w).DeleteChangeSet(t.Context(), &cloudformation.DeleteChangeSetInput{StackName: &id, ChangeSetName: &name}); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := console(w).CreateChangeSet(t.Context(), &cloudformation.CreateChangeSetInput{StackName: &id, ChangeSetName: &name, TemplateBody: new(logTemplate)}); err != nil {
-		t.Fatal(err)
-	}
-	queue.Annotate(v1alpha1.AnnotationApprove, plan.ID)
-	queue.WaitStatus("a new plan", func(status v1alpha1.ObjectStatus) bool { return status.Plan != nil && status.Plan.ID != plan.ID })
-	wantOperations(t, w, "CreateStack")
 }
 
 func TestDiffSaysWhatIsWrongWithEachObjectAndGoesOn(t *testing.T) {
@@ -302,36 +281,6 @@ func TestDiffDeletesItsChangeSetWhenInterrupted(t *testing.T) {
 		t.Errorf("the exit status is %d", process.ExitCode())
 	}
 	wantNoDiffLeft(t, w)
-}
-
-func TestDependsOnHoldsTheFirstCreateAndOrdersTheDeletion(t *testing.T) {
-	t.Parallel()
-	w := world.New(t, world.TimerScale(1))
-	topic := w.Create("SNSTopic", "news", "stack: {dependsOn: [{kind: SQSQueue, name: orders}]}")
-	topic.WaitMessage("SQSQueue/orders, which does not exist")
-	fault := failOnBadDelay(w, "no")
-	queue := delayedQueue(w, "Never", badDelay)
-	topic.WaitMessage("not Ready")
-	setDelay(queue, 1)
-	topic.WaitReady()
-
-	// Later the other's state holds nothing up.
-	setDelay(queue, badDelay)
-	queue.WaitReason(v1alpha1.ReasonUpdateFailed)
-	topic.Patch("spec: {displayName: News}")
-	topic.WaitReady()
-	w.AWS.Clear(fault)
-
-	hold := w.AWS.Hold(sandbox.Hold{Stack: topic.StackName(), Status: "DELETE_IN_PROGRESS"})
-	topic.Delete()
-	topic.WaitStack("DELETE_IN_PROGRESS")
-	queue.Delete()
-	queue.WaitMessage("deleted after those of SNSTopic/news")
-	w.AWS.Clear(hold)
-	queue.WaitGone()
-
-	w.Create("SNSTopic", "self", "stack: {dependsOn: [{kind: SNSTopic, name: self}]}").WaitReason(v1alpha1.ReasonReferenceCycle)
-	w.Create("SNSTopic", "secret", "stack: {dependsOn: [{kind: Secret, name: db}]}").WaitReason(v1alpha1.ReasonInvalidInput)
 }
 
 func TestATemplateAtAURLCannotBeApprovedInAdvance(t *testing.T) {

@@ -62,11 +62,6 @@ func (e *evolving) accept() {
 	e.w.Eventually("the token to be seen", func() bool { return !incompatibleToken.MatchString(e.Condition(v1alpha1.ConditionReady).Message) })
 }
 
-func followQuotedAdvice(t *testing.T, w *world.World, message string) {
-	t.Helper()
-	followAdvice(t, w, regexp.MustCompile("`(.*?)`|$").FindStringSubmatch(message)[1])
-}
-
 func TestAnIncompatibleEditOfAModel(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.OwnCluster(), world.NoOperator(), world.Args("--sync-period=1s"))

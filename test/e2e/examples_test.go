@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,12 +42,9 @@ func TestEveryExampleBecomesReadyAndCanBeDeleted(t *testing.T) {
 func TestTheApplicationComesUpInReverseOrderAndGoesAtOnce(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	manifest, err := os.ReadFile(w.Path("examples/application.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	manifest := textOfFile(t, w.Path("examples/application.yaml"))
 	var objects []*world.Object
-	for _, document := range slices.Backward(strings.Split(string(manifest), "\n---\n")) {
+	for _, document := range slices.Backward(strings.Split(manifest, "\n---\n")) {
 		for _, object := range operatorsOwn(w.ApplyAll(document)) {
 			object.WaitStatus("a first look", func(v1alpha1.ObjectStatus) bool { return true })
 			objects = append(objects, object)

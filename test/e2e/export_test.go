@@ -10,7 +10,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -33,10 +32,7 @@ func newExportWorld(t *testing.T) *world.World {
 // deployOutside creates a stack from S3 as a person would, with a tag of theirs, and waits until it is at rest.
 func deployOutside(t *testing.T, w *world.World, in cloudformation.CreateStackInput, body string, values map[string]string) (sandbox.Stack, error) {
 	t.Helper()
-	if _, err := s3.NewFromConfig(w.AWS.Config()).PutObject(t.Context(),
-		&s3.PutObjectInput{Bucket: new(exportBucket), Key: in.StackName, Body: strings.NewReader(body)}); err != nil {
-		t.Fatal(err)
-	}
+	upload(t, w, exportBucket, *in.StackName, body)
 	in.TemplateURL = new("https://" + exportBucket + ".s3.amazonaws.com/" + *in.StackName)
 	in.Tags = append(in.Tags, cfntypes.Tag{Key: new("cost centre"), Value: new("0042")})
 	for key, value := range values {

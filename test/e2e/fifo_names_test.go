@@ -45,9 +45,7 @@ func TestAnUnnamedFIFOQueueGetsANameThatFitsAndKeepsIt(t *testing.T) {
 		t.Error("the operator writes status.resolved, which the CRD drops")
 	}
 	wantSameQueues(t, restoreQueue(w, queue, spec), "17", outputs)
-	if removals := w.AWS.Removals(); len(removals) > 0 {
-		t.Errorf("resources were removed: %+v", removals)
-	}
+	wantNoRemovals(t, w)
 
 	// The user asks for each of these replacements.
 	standard := w.Create("SQSQueue", "standard-at-first-and-fifo-later", "{usedeadletterQueue: true, stack: {approval: Never}}")
@@ -80,9 +78,7 @@ func TestAFIFOQueueThatAWSNamedIsNeverRenamed(t *testing.T) {
 		t.Errorf("a dead-letter queue turned %v into %v", before, after)
 	}
 	wantSameQueues(t, restoreQueue(w, queue, strings.Replace(spec, "{", "{usedeadletterQueue: true, delaySeconds: 17, ", 1)), "18", after)
-	if removals := w.AWS.Removals(); len(removals) > 0 {
-		t.Errorf("resources were removed: %+v", removals)
-	}
+	wantNoRemovals(t, w)
 }
 
 func TestAnImportedQueueKeepsTheNameThatTheOperatorGaveIt(t *testing.T) {
@@ -97,7 +93,5 @@ func TestAnImportedQueueKeepsTheNameThatTheOperatorGaveIt(t *testing.T) {
 	outputs := queue.WaitReady().Outputs
 	queue.Patch("spec: {stack: {import: null}}")
 	wantSameQueues(t, queue, "17", outputs)
-	if removals := w.AWS.Removals(); len(removals) > 0 {
-		t.Errorf("resources were removed: %+v", removals)
-	}
+	wantNoRemovals(t, w)
 }

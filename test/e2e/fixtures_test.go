@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -98,4 +99,22 @@ func wantPhrases(t *testing.T, what, text string, phrases ...string) {
 // waitForMessages waits until the operator reads its queue, so that new stacks are given the topic.
 func waitForMessages(w *world.World) {
 	w.Eventually("the queue to be up", func() bool { return w.Operator.Metric("aws_operator_queue_up") == 1 })
+}
+
+func textOfFile(t *testing.T, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+// waitUntilIdle waits until the operator has no message to read, no stack to poll and no object to reconcile.
+func waitUntilIdle(w *world.World) {
+	waitForEmptyQueue(w)
+	w.Eventually("the operator to be idle", func() bool {
+		return w.Operator.Metric("aws_operator_stacks_in_flight")+w.Operator.Metric("workqueue_depth")+
+			w.Operator.Metric("controller_runtime_active_workers") == 0
+	})
 }

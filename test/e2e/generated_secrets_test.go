@@ -110,28 +110,3 @@ func TestAStackMayFormatAndExposeAGeneratedSecret(t *testing.T) {
 		t.Error("a kind with a model took allowExposure")
 	}
 }
-
-func TestAFormattedValueFillsAListInsideAFreeFormField(t *testing.T) {
-	t.Parallel()
-	w := world.New(t)
-	w.Create("SNSTopic", "news", "topicName: news")
-	fill := func(path, format string) string {
-		return fmt.Sprintf("stack: {valuesFrom: [{targetPath: %q, format: %q, outputRef: {kind: SNSTopic, name: news, output: topicName}}]}", path, format)
-	}
-	subscription := w.Create("SNSSubscription", "mail",
-		"{topicName: news, protocol: email, endpoint: a@example.com, filterPolicy: {source: [{prefix: x}, kept]}, "+fill("filterPolicy.source[0].prefix", "shop/{}/")+"}")
-	subscription.WaitReady()
-	if got := fmt.Sprint(subscription.Stack().Resources["SNSSubscription"].Properties["FilterPolicy"]); got != "map[source:[map[prefix:shop/news/] kept]]" {
-		t.Errorf("the filter is %s", got)
-	}
-	for refusal, spec := range map[string]string{
-		"is a list":         fill("filterPolicy.source.prefix", "{}"),
-		"dynamic reference": fill("filterPolicy.source[1]", "a{{resolve:ssm:{}}}"),
-	} {
-		subscription.Patch("spec: {" + spec + "}")
-		subscription.WaitMessage(refusal)
-	}
-	if err := subscription.TryPatch("spec: {" + fill("filterPolicy.source[1]", "%s") + "}"); err == nil {
-		t.Error("a format without {} was taken")
-	}
-}

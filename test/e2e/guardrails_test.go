@@ -241,10 +241,7 @@ func TestAGuardrailStopsAResize(t *testing.T) {
 func changesWakeObjectsAtNoCall(t *testing.T, w *world.World) {
 	queue := w.Create("SQSQueue", "orders", "")
 	queue.WaitReady()
-	waitForEmptyQueue(w)
-	w.Eventually("the operator to be idle", func() bool {
-		return w.Operator.Metric("aws_operator_stacks_in_flight")+w.Operator.Metric("workqueue_depth")+w.Operator.Metric("controller_runtime_active_workers") == 0
-	})
+	waitUntilIdle(w)
 	w.AWS.ResetCalls()
 	waitOutdated := func() { queue.WaitCondition(v1alpha1.ConditionOutdated, metav1.ConditionTrue) }
 

@@ -86,65 +86,6 @@ func TestAGroupTakesItsHooksInAnUpdateOfTheirOwn(t *testing.T) {
 	})
 }
 
-func TestNewSubnetsReplaceTheNodes(t *testing.T) {
-	t.Parallel()
-	w := world.New(t, world.Args("--sync-period=1s"))
-	group := nodeGroupOfTwo(w, 4)
-	before := instanceIDs(w)
-	group.Patch(`spec: {networking: {subnets: [subnet-0bbbbbbbbbbbbbbb2, subnet-0aaaaaaaaaaaaaaa1]}}`)
-	if group.WaitReady(); !slices.Equal(instanceIDs(w), before) {
-		t.Errorf("another order of the subnets replaced %v by %v", before, instanceIDs(w))
-	}
-	// These are in the same zones, so Auto Scaling has no reason of its own.
-	group.Patch(`spec: {networking: {subnets: [subnet-0ccccccccccccccc1, subnet-0ddddddddddddddd2]}}`)
-	group.WaitReady()
-	w.Eventually("the old instances to be gone", func() bool {
-		return !slices.ContainsFunc(instanceIDs(w), func(id string) bool { return slices.Contains(before, id) })
-	})
-}
-
-func TestAGroupThatWasDeletedOutsideIsReportedAndComesBackAtItsSize(t *testing.T) {
-	t.Parallel()
-	w := world.New(t, world.Args("--sync-period=1s"))
-	group := nodeGroupOfTwo(w, 4)
-	if err := w.AWS.Vanish(group.StackName(), "NodeGroup"); err != nil {
-		t.Fatal(err)
-	}
-	wantPhrases(t, "the condition", group.WaitReason(v1alpha1.ReasonGroupMissing).Message, "Repair")
-	if live := group.Status().Live; live.InService != 0 {
-		t.Errorf("status says %+v of a group that is gone", live)
-	}
-	group.Patch(`spec: {stack: {drift: Repair}}`)
-	waitForSize(w, group, 2)
-	group.WaitReady()
-}
-
-func TestAnUndoneEditLeavesThePinnedImage(t *testing.T) {
-	t.Parallel()
-	for name, hold := range map[string]string{"approval": "approval: Always", "suspension": "suspend: true"} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			const first, next = "ami-0aaaaaaaaaaaaaaa1", "ami-0ccccccccccccccc3"
-			w := world.New(t)
-			w.AWS.SetCluster(sandbox.Cluster{Name: world.ClusterName, Version: "1.34"})
-			w.AWS.SetParameter(imageParameter("1.34"), first)
-			w.AWS.SetParameter(imageParameter("1.35"), next)
-			group := w.Create("EKSNodeGroup", "workers", leastNodeGroup)
-			group.WaitReady()
-
-			w.AWS.SetCluster(sandbox.Cluster{Name: world.ClusterName, Version: "1.35"})
-			w.AWS.ResetCalls()
-			group.Patch(`spec: {kubernetesVersion: "1.35", stack: {` + hold + `}}`)
-			group.WaitReason(map[string]string{"approval": v1alpha1.ReasonAwaitingApproval, "suspension": v1alpha1.ReasonSuspended}[name])
-			group.Patch(`spec: {kubernetesVersion: null, stack: {approval: null, suspend: null}}`)
-			if pinned := group.WaitReady().Resolved["node.imageID"]; pinned != first {
-				t.Errorf("the pinned image is %s, want %s", pinned, first)
-			}
-			wantOperations(t, w)
-		})
-	}
-}
-
 // A template of a tenant's own can put any name in its outputs, and any status can be restored from a backup.
 func TestTheHooksOfAnotherStacksGroupAreLeftAlone(t *testing.T) {
 	t.Parallel()
@@ -183,17 +124,4 @@ func TestNewRightsDoNotSendACancelledEditAgain(t *testing.T) {
 	group.Annotate(v1alpha1.AnnotationRetry, "1")
 	group.WaitReady()
 	wantOperations(t, w, "UpdateStack", "UpdateStack")
-}
-
-func TestAnInstanceTypeThatTheImageDoesNotFitIsHeld(t *testing.T) {
-	t.Parallel()
-	w := world.New(t)
-	group := w.Create("EKSNodeGroup", "workers", "{node: {instanceTypes: [m5.xlarge]}, "+leastNodeGroup+"}")
-	group.WaitReady()
-	w.AWS.ResetCalls()
-	group.Patch(`spec: {node: {instanceTypes: [m5.xlarge, g5.xlarge]}}`)
-	wantPhrases(t, "the condition", group.WaitStalled().Message, "Nvidia", "spec.node.accelerator")
-	wantOperations(t, w)
-	group.Patch(`spec: {node: {accelerator: Nvidia}}`)
-	group.WaitReady()
 }

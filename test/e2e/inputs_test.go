@@ -59,10 +59,7 @@ func TestAWaitingObjectNamesItsSourcesAndFollowsThemByWatch(t *testing.T) {
 func TestACycleIsReportedOnEachOfItsObjects(t *testing.T) {
 	t.Parallel()
 	w := world.New(t)
-	reading := func(name, source string) *world.Object {
-		return w.Create("SNSTopic", name,
-			`stack: {valuesFrom: [{targetPath: displayName, outputRef: {kind: SNSTopic, name: `+source+`, output: topicName}}]}`)
-	}
+	reading := func(name, source string) *world.Object { return w.Create("SNSTopic", name, readsTopic(source)) }
 	ring := []*world.Object{reading("a", "b"), reading("b", "c"), reading("c", "a")}
 	for _, topic := range ring {
 		wantPhrases(t, "the condition", topic.WaitReason(v1alpha1.ReasonReferenceCycle).Message, "SNSTopic/a", "SNSTopic/b", "SNSTopic/c")
@@ -173,4 +170,29 @@ func TestObjectsThatFeedEachOtherThroughWhatTheyPublishAreACycle(t *testing.T) {
 	queue := w.Create("SQSQueue", "orders", `stack: {valuesFrom: [{targetPath: delaySeconds, configMapKeyRef: {name: orders, key: delay}}]}`)
 	queue.WaitReason(v1alpha1.ReasonPublishConflict)
 	wantDelay(t, queue, 7)
+}
+
+func TestAFormattedValueFillsAListInsideAFreeFormField(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	w.Create("SNSTopic", "news", "topicName: news")
+	fill := func(path, format string) string {
+		return fmt.Sprintf("stack: {valuesFrom: [{targetPath: %q, format: %q, outputRef: {kind: SNSTopic, name: news, output: topicName}}]}", path, format)
+	}
+	subscription := w.Create("SNSSubscription", "mail",
+		"{topicName: news, protocol: email, endpoint: a@example.com, filterPolicy: {source: [{prefix: x}, kept]}, "+fill("filterPolicy.source[0].prefix", "shop/{}/")+"}")
+	subscription.WaitReady()
+	if got := fmt.Sprint(subscription.Stack().Resources["SNSSubscription"].Properties["FilterPolicy"]); got != "map[source:[map[prefix:shop/news/] kept]]" {
+		t.Errorf("the filter is %s", got)
+	}
+	for refusal, spec := range map[string]string{
+		"is a list":         fill("filterPolicy.source.prefix", "{}"),
+		"dynamic reference": fill("filterPolicy.source[1]", "a{{resolve:ssm:{}}}"),
+	} {
+		subscription.Patch("spec: {" + spec + "}")
+		subscription.WaitMessage(refusal)
+	}
+	if err := subscription.TryPatch("spec: {" + fill("filterPolicy.source[1]", "%s") + "}"); err == nil {
+		t.Error("a format without {} was taken")
+	}
 }

@@ -22,6 +22,16 @@ func crdOf(w *world.World, plural string) *world.Object {
 	return w.ObjectAt(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"), "", plural+"."+v1alpha1.GroupName)
 }
 
+func deleteCRDAndWaitForANewOne(w *world.World, plural string) {
+	crd := crdOf(w, plural)
+	uid := crd.Get().GetUID()
+	crd.Delete()
+	w.Eventually(crd.String()+" to come back", func() bool {
+		u, err := crd.TryGet()
+		return err == nil && u.GetUID() != uid
+	})
+}
+
 func modelNamed(plural, kind string) string {
 	return editedSinkModel("name: sinks", "name: "+plural, "kind: Sink", "kind: "+kind)
 }
@@ -140,13 +150,7 @@ func TestADeletedBuiltInCRDComesBack(t *testing.T) {
 	w := world.New(t, world.EmptyCluster())
 	id := createWhenServed(w, "SQSQueue", "orders", "").WaitReady().StackID
 	for _, plural := range []string{"sqsqueues", "cloudformationtemplates", "modeldefinitions"} {
-		crd := crdOf(w, plural)
-		uid := crd.Get().GetUID()
-		crd.Delete()
-		w.Eventually(crd.String()+" to come back", func() bool {
-			u, err := crd.TryGet()
-			return err == nil && u.GetUID() != uid
-		})
+		deleteCRDAndWaitForANewOne(w, plural)
 	}
 	if got := createWhenServed(w, "SQSQueue", "orders", "").WaitReady().StackID; got != id {
 		t.Errorf("the object came back with stack %s, had %s", got, id)
@@ -225,7 +229,7 @@ func TestAnObjectThatCannotBeReadHarmsOnlyItself(t *testing.T) {
 	wantDelay(t, broken, 5)
 }
 
-func TestAPassingErrorAtStartIsWaitedOutOrTriedAgain(t *testing.T) {
+func TestATransientErrorAtStartIsWaitedOutOrTriedAgain(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.EmptyCluster())
 	w.Apply(sinkModel).WaitReady()

@@ -18,8 +18,8 @@ func waitForBuiltinCRD(w *world.World, plural string) {
 	})
 }
 
-// wantDoctorContent fails if doctor finds fault with a CRD or a kind.
-func wantDoctorContent(w *world.World, args ...string) {
+// waitForDoctorToPassKinds waits until doctor finds no fault with a CRD or a kind.
+func waitForDoctorToPassKinds(w *world.World, args ...string) {
 	w.Until("doctor to find the CRDs and kinds in order", func() error {
 		result, fine := w.CLI(append([]string{"doctor", "--cluster-name=" + world.ClusterName}, args...)...), 0
 		for _, verdict := range []string{"are established and current", "are in service"} {
@@ -43,7 +43,7 @@ func TestALaterBuiltInKindYieldsToAUsersOwn(t *testing.T) {
 	w.Kubectl("apply", "--server-side", "-f", "configs/crds")
 	w.StartOperator(world.Args("--install-crds=false"))
 	waitKindState(w, "SQSQueue", "serving")
-	wantDoctorContent(w, "--install-crds=false")
+	waitForDoctorToPassKinds(w, "--install-crds=false")
 	if log := w.Operator.Log(); strings.Contains(log, "level=ERROR") || strings.Contains(w.Operator.Metrics(), `state="failed"`) || crdOf(w, "kmskeys").Exists() {
 		t.Fatalf("the operator misses the later kinds, or has installed them:\n%s", log)
 	}
@@ -86,7 +86,7 @@ func TestALaterBuiltInKindYieldsToAUsersOwn(t *testing.T) {
 	w.Kubectl("api-resources")
 	w.Eventually("an object of the user's kind", func() bool { return w.TryKubectl(firewall, "apply", "-f", "-").ExitCode == 0 })
 	w.Kubectl("wait", "firewalls/own", "--for=condition=Ready", "--timeout="+world.Patience.String())
-	wantDoctorContent(w)
+	waitForDoctorToPassKinds(w)
 	if result := w.CLIWith(strings.Replace(firewall, "30", "60", 1), world.Args("diff", "-f", "-", "--cluster-name="+world.ClusterName)); result.ExitCode != 1 || !strings.Contains(result.Stdout, "RetentionInDays") {
 		t.Errorf("diff gives %+v", result)
 	}

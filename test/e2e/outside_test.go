@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/aws-operator/aws-operator/internal/sandbox"
@@ -61,6 +63,15 @@ func deleteOutside(t *testing.T, w *world.World, id string) {
 	waitForStack(w, id, "DELETE_COMPLETE")
 }
 
+// upload puts an object into a bucket, which it makes if need be.
+func upload(t *testing.T, w *world.World, bucket, key, body string) {
+	t.Helper()
+	w.AWS.CreateBucket(sandbox.Scope{}, bucket)
+	if _, err := s3.NewFromConfig(w.AWS.Config()).PutObject(t.Context(), &s3.PutObjectInput{Bucket: &bucket, Key: &key, Body: strings.NewReader(body)}); err != nil {
+		t.Fatal(err)
+	}
+}
+
 // followAdvice runs the kubectl command that ends a message, and returns its output.
 func followAdvice(t *testing.T, w *world.World, message string) string {
 	t.Helper()
@@ -69,6 +80,20 @@ func followAdvice(t *testing.T, w *world.World, message string) string {
 		t.Fatalf("the message gives no command: %s", message)
 	}
 	return w.Kubectl(strings.Fields(strings.NewReplacer("$(date +%s)", "1700000000", "'", "").Replace(command))...)
+}
+
+// followAdviceAfter is for a message with several commands. It runs the one on the line that starts with the words.
+func followAdviceAfter(t *testing.T, w *world.World, message, words string) {
+	t.Helper()
+	_, rest, _ := strings.Cut(message, words)
+	line, _, _ := strings.Cut(rest, "\n")
+	followAdvice(t, w, line)
+}
+
+// followQuotedAdvice runs the first command that a message has in backquotes.
+func followQuotedAdvice(t *testing.T, w *world.World, message string) {
+	t.Helper()
+	followAdvice(t, w, regexp.MustCompile("`(.*?)`|$").FindStringSubmatch(message)[1])
 }
 
 func coreObject(w *world.World, kind, name string) *world.Object {
@@ -85,6 +110,14 @@ func wantNothingDestroyed(t *testing.T, w *world.World) {
 		if !removal.RolledBack {
 			t.Errorf("%s of %s was removed by %s", removal.LogicalID, removal.Stack, removal.Action)
 		}
+	}
+}
+
+// wantNoRemovals also counts what a rollback removed, which wantNothingDestroyed lets pass.
+func wantNoRemovals(t *testing.T, w *world.World) {
+	t.Helper()
+	if removals := w.AWS.Removals(); len(removals) > 0 {
+		t.Errorf("resources were removed: %+v", removals)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/aws-operator/aws-operator/internal/sandbox"
@@ -179,4 +180,23 @@ func TestTheDetailOfAFailedEarlyValidationReachesTheCondition(t *testing.T) {
 	setDelay(queue, 3)
 	queue.WaitReady()
 	wantDelay(t, queue, 3)
+}
+
+func TestAChangeSetThatTakesAPlansNameIsNotRun(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	queue := w.Create("SQSQueue", "orders", "{stack: {approval: Always}}")
+	id := queue.WaitReady().StackID
+	setDelay(queue, 9)
+	plan, _ := waitForPlan(queue)
+	name := queue.Status().Attempt.ChangeSet
+	if _, err := console(w).DeleteChangeSet(t.Context(), &cloudformation.DeleteChangeSetInput{StackName: &id, ChangeSetName: &name}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := console(w).CreateChangeSet(t.Context(), &cloudformation.CreateChangeSetInput{StackName: &id, ChangeSetName: &name, TemplateBody: new(logTemplate)}); err != nil {
+		t.Fatal(err)
+	}
+	queue.Annotate(v1alpha1.AnnotationApprove, plan.ID)
+	queue.WaitStatus("a new plan", func(status v1alpha1.ObjectStatus) bool { return status.Plan != nil && status.Plan.ID != plan.ID })
+	wantOperations(t, w, "CreateStack")
 }

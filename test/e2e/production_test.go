@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,11 +18,8 @@ import (
 // productionPage returns the Guardrail and the blocks of commands on the page "Protect production".
 func productionPage(t *testing.T, w *world.World) (guardrail string, scripts []string) {
 	t.Helper()
-	page, err := os.ReadFile(w.Path("docs/production.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, block := range regexp.MustCompile("(?s)```(yaml|sh)\n(.*?) *```").FindAllStringSubmatch(string(page), -1) {
+	page := textOfFile(t, w.Path("docs/production.md"))
+	for _, block := range regexp.MustCompile("(?s)```(yaml|sh)\n(.*?) *```").FindAllStringSubmatch(page, -1) {
 		if block[1] == "yaml" {
 			guardrail = block[2]
 		} else {
@@ -114,7 +110,7 @@ func TestAPrunedNamespaceIsRecoveredAsThePageSays(t *testing.T) {
 	role.WaitGone()
 	for _, object := range all[:5] {
 		_, message := waitForDeletionPlan(object)
-		takeWayOn(t, w, message, "To keep the stack")
+		followAdviceAfter(t, w, message, "To keep the stack")
 	}
 	w.ObjectAt(corev1.SchemeGroupVersion.WithKind("Namespace"), "", "shop").WaitGone()
 	applyGuardrail(guardrail)

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/service/s3"
-
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 	"github.com/aws-operator/aws-operator/test/world"
@@ -16,11 +14,7 @@ import (
 // uploadTemplate puts a template into a bucket of the user's, and returns its URL.
 func uploadTemplate(t *testing.T, w *world.World, key, template string) string {
 	t.Helper()
-	w.AWS.CreateBucket(sandbox.Scope{}, "theirs")
-	client := s3.NewFromConfig(w.AWS.Config(), func(o *s3.Options) { o.UsePathStyle = true })
-	if _, err := client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: new("theirs"), Key: &key, Body: strings.NewReader(template)}); err != nil {
-		t.Fatal(err)
-	}
+	upload(t, w, "theirs", key, template)
 	return "https://theirs.s3.us-east-1.amazonaws.com/" + key
 }
 
@@ -162,4 +156,14 @@ Outputs: {QueueURL: {Value: !Ref SQSQueue}}`
 		wantPhrases(t, "Stalled", object.WaitStalled().Message, "Dealy")
 		wantDelay(t, object, 2)
 	}
+}
+
+func TestAStackGetsOnlyTheCapabilitiesGiven(t *testing.T) {
+	t.Parallel()
+	w := world.New(t)
+	privileged := templateStack(w, "role", `Resources: {Role: {Type: "AWS::IAM::Role", Properties: {AssumeRolePolicyDocument: {}}}}`)
+	wantPhrases(t, "Stalled", privileged.WaitStalled().Message, "CAPABILITY_IAM")
+	wantStackCount(t, w, 0)
+	privileged.Patch(`spec: {capabilities: [CAPABILITY_IAM]}`)
+	privileged.WaitReady()
 }
