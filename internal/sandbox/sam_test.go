@@ -98,3 +98,21 @@ func TestWhatASAMStackIsRefusedFor(t *testing.T) {
 		refused(t, errOf(w.startCreate("shop", body)), "ValidationError", want)
 	}
 }
+
+func TestASAMLayerKeepsItsDependenciesUnderItsNewID(t *testing.T) {
+	w := newWorld(t)
+	st := w.create("shop", samHead+`
+Resources:
+  First: {Type: AWS::SQS::Queue}
+  Layer: {Type: AWS::Serverless::LayerVersion, DependsOn: First, Properties: {ContentUri: "s3://code/layer.zip"}}
+  One: {Type: AWS::SQS::Queue, DependsOn: Layer}
+  Both: {Type: AWS::SQS::Queue, DependsOn: [First, Layer]}
+Outputs:
+  Dotted: {Value: !GetAtt Layer.LayerVersionArn}
+  Listed: {Value: !GetAtt [Layer, LayerVersionArn]}
+  InText: {Value: !Sub "${Layer.LayerVersionArn}"}`)
+	equal(t, st.Status, "CREATE_COMPLETE")
+	equal(t, len(st.Outputs), 3)
+	processed := must(w.cfn.GetTemplate(t.Context(), &cloudformation.GetTemplateInput{StackName: new("shop")})).TemplateBody
+	equal(t, regexp.MustCompile(`"DependsOn":\s*"First"`).MatchString(*processed), true)
+}

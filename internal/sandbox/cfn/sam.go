@@ -68,7 +68,7 @@ func expandSAM(doc fields) (fields, error) {
 	delete(out, "Transform")
 	delete(out, "Globals")
 	out["Resources"] = x.made
-	return object(x.rename(out)), x.err
+	return x.renameAll(out), x.err
 }
 
 // withGlobals merges maps, joins lists, and lets any other value of the resource's own win.
@@ -121,7 +121,7 @@ func (x *samExpansion) add(r samResource, id, typ string, properties fields) fie
 	}
 	maps.DeleteFunc(properties, func(_ string, v any) bool { return v == nil })
 	body := pick(r.body, "Condition DeletionPolicy UpdateReplacePolicy")
-	if id == r.id {
+	if id == r.id || id == x.renamed[r.id] {
 		maps.Copy(body, pick(r.body, "DependsOn Metadata"))
 	}
 	body["Type"], body["Properties"] = typ, properties
@@ -182,44 +182,4 @@ func (x *samExpansion) location(r samResource, property, bucket, key, version st
 		found[version] = given["Version"]
 	}
 	return found
-}
-
-// rename copies a value, with each Ref and Fn::Sub of a renamed resource following it.
-func (x *samExpansion) rename(v any) any {
-	switch v := v.(type) {
-	case []any:
-		out := make([]any, len(v))
-		for i, item := range v {
-			out[i] = x.rename(item)
-		}
-		return out
-	case fields:
-		out := make(fields, len(v))
-		for key, item := range v {
-			out[key] = x.rename(item)
-		}
-		switch name, arg, _ := intrinsic(out); {
-		case name == "Ref" && x.renamed[Text(arg)] != "":
-			out[name] = x.renamed[Text(arg)]
-		case name == "Fn::Sub":
-			out[name] = x.renameInSub(arg)
-		}
-		return out
-	}
-	return v
-}
-
-func (x *samExpansion) renameInSub(arg any) any {
-	switch arg := arg.(type) {
-	case string:
-		return subVariable.ReplaceAllStringFunc(arg, func(variable string) string {
-			name := variable[2 : len(variable)-1]
-			return "${" + cmp.Or(x.renamed[name], name) + "}"
-		})
-	case []any:
-		if len(arg) > 0 {
-			arg[0] = x.renameInSub(arg[0])
-		}
-	}
-	return arg
 }
