@@ -19,22 +19,12 @@ import (
 
 const approve = v1alpha1.AnnotationApprove
 
-// documentedGuardrail returns the flag with which docs/install.md sets one.
-func documentedGuardrail(t *testing.T) string {
+// documentedFlag returns the first --set in docs/install.md of a value whose name has that prefix.
+func documentedFlag(t *testing.T, prefix string) string {
 	t.Helper()
-	match := regexp.MustCompile(`--set (guardrail\.\S+)`).FindStringSubmatch(read(t, top+"docs/install.md"))
+	match := regexp.MustCompile(`--set '?(` + regexp.QuoteMeta(prefix) + `[^\s']+)`).FindStringSubmatch(read(t, top+"docs/install.md"))
 	if match == nil {
-		t.Fatal("the command in docs/install.md sets no Guardrail")
-	}
-	return "--set=" + match[1]
-}
-
-// documentedTenantKinds returns the flag with which docs/install.md chooses them.
-func documentedTenantKinds(t *testing.T) string {
-	t.Helper()
-	match := regexp.MustCompile(`--set '(rbac\.tenantKinds=\S+)'`).FindStringSubmatch(read(t, top+"docs/install.md"))
-	if match == nil {
-		t.Fatal("the command in docs/install.md sets no rbac.tenantKinds")
+		t.Fatalf("no command in docs/install.md has --set %s", prefix)
 	}
 	return "--set=" + match[1]
 }
@@ -71,7 +61,7 @@ func TestAProtectedInstall(t *testing.T) {
 	t.Parallel()
 	w := world.New(t, world.EmptyCluster(), world.ControllerManager(), world.NoOperator())
 	notes, err := helm(t, w.Kubeconfig, named+"approval: {restricted: true}",
-		"install", "aws-operator", chart, "--namespace="+home, "--create-namespace", "--values=-", documentedGuardrail(t), documentedTenantKinds(t))
+		"install", "aws-operator", chart, "--namespace="+home, "--create-namespace", "--values=-", documentedFlag(t, "guardrail."), documentedFlag(t, "rbac.tenantKinds="))
 	must(t, err)
 	if strings.Contains(notes, "WARNING") {
 		t.Errorf("the documented install is warned of:\n%s", notes)
@@ -241,7 +231,7 @@ func TestTheGuardrailNeedsItsOwnCRD(t *testing.T) {
 	install := func(flags ...string) (string, error) {
 		return helm(t, w.Kubeconfig, named, append([]string{"install", "aws-operator", chart, "--namespace=" + home, "--values=-"}, flags...)...)
 	}
-	if _, err := install(documentedGuardrail(t), "--skip-crds"); err == nil || !strings.Contains(err.Error(), "kubectl create -f") {
+	if _, err := install(documentedFlag(t, "guardrail."), "--skip-crds"); err == nil || !strings.Contains(err.Error(), "kubectl create -f") {
 		t.Errorf("without the CRD: %v", err)
 	}
 	defineOwn := func(plural string) {
@@ -258,7 +248,7 @@ func TestTheGuardrailNeedsItsOwnCRD(t *testing.T) {
 	waitForNames("filters", "True")
 	w.Kubectl("create", "-f", "charts/aws-operator/crds/guardrail.yaml")
 	waitForNames("guardrails", "False")
-	if _, err := install(documentedGuardrail(t), "--skip-crds"); err == nil || !strings.Contains(err.Error(), "a kind of your own") {
+	if _, err := install(documentedFlag(t, "guardrail."), "--skip-crds"); err == nil || !strings.Contains(err.Error(), "a kind of your own") {
 		t.Errorf("with a user's kind of another plural: %v", err)
 	}
 	w.Kubectl("delete", "crd/guardrails.service-operator.aws", "crd/filters.service-operator.aws")
@@ -266,11 +256,11 @@ func TestTheGuardrailNeedsItsOwnCRD(t *testing.T) {
 	defineOwn("guardrails")
 	own := func() string { return w.Kubectl("get", "crd/guardrails.service-operator.aws", "-o=jsonpath={.spec}") }
 	before := own()
-	if _, err := install(documentedGuardrail(t), "--skip-crds"); err == nil || !strings.Contains(err.Error(), "a kind of your own") {
+	if _, err := install(documentedFlag(t, "guardrail."), "--skip-crds"); err == nil || !strings.Contains(err.Error(), "a kind of your own") {
 		t.Errorf("with a user's CRD: %v", err)
 	}
 	// Helm 3 passes over a CRD that exists, and Helm 4 reports a conflict.
-	if _, err := install(documentedGuardrail(t)); err == nil || own() != before {
+	if _, err := install(documentedFlag(t, "guardrail.")); err == nil || own() != before {
 		t.Errorf("installing over a user's CRD gave %v, and left %s", err, own())
 	}
 	if notes, err := install("--skip-crds"); err != nil || !strings.Contains(notes, "guardrail.protectDeletion=Stateful") {
