@@ -81,10 +81,8 @@ func (c *cluster) deliver(changed func(next change, before rails)) {
 		if c.cached[next.key] = next.obj; next.key == guardrailsKey {
 			c.cachedGuardrails = next.guardrails
 		}
-		if source := c.w.subjects[0]; next.key == source.key {
-			if source.goneSince = (time.Time{}); next.obj == nil {
-				source.goneSince = c.w.now
-			}
+		if source := c.w.subjects[0]; next.key == source.key && next.obj == nil && source.goneSince.IsZero() {
+			source.goneSince = c.w.now
 		}
 		changed(next, before)
 	}

@@ -27,6 +27,9 @@ var referenceTheme = theme{
 		"it comes back in a cycle, and goes again": {"grant dropped", []step{
 			then("grant", 1, 0), at("delete", 0, 0, 40*tick), then("refer", 1, 9), at("delete", 0, 0, 2*time.Minute),
 		}},
+		"it comes and goes unseen": {"grant dropped", []step{
+			then("grant", 1, 0), at("delete", 0, 0, 2*time.Minute), at("create", 0, 0, 0), at("delete", 0, 0, 0), then("lock", 1, 0),
+		}},
 		"a resource is kept": {"kept on delete", []step{then("lock", 1, 0), then("delete", 1, 0), then("lock", 1, 0)}},
 	},
 }
@@ -76,6 +79,10 @@ func (w *world) editOrCreate(s *subject, change func(*spec)) {
 
 // noteDependencies runs as a reconcile begins. A first create may follow once the dependency has been seen Ready.
 func (w *world) noteDependencies(s *subject) {
+	// A source that comes and goes between two reconciles of its reader has not been back.
+	if source := w.subjects[0]; s == w.subjects[1] && w.cluster.cached[source.key] != nil {
+		source.goneSince = time.Time{}
+	}
 	for _, obj := range []*object.Object{w.cluster.stored[s.key], w.cluster.cached[s.key]} {
 		if obj == nil {
 			continue
