@@ -17,8 +17,11 @@ const (
 	longPollSeconds = 20
 	// Handled messages wait up to this long to be deleted, so that a busy queue takes one call for ten of them.
 	deleteWithinSeconds = 1
-	firstRetry          = time.Second
-	lastRetry           = time.Minute
+	// readSpacing is the least time from one read of a busy queue to the next, unless a batch was full. Without it
+	// most calls would bring a single message.
+	readSpacing = 60 * time.Millisecond
+	firstRetry  = time.Second
+	lastRetry   = time.Minute
 )
 
 // listenerState belongs to listen, which never runs twice at once.
@@ -41,6 +44,7 @@ func (l *location) listen() time.Duration {
 		return 0
 	}
 	l.setUpOnce()
+	began, received := l.watcher.Clock.Now(), 0
 	err := l.withClient(func(client *cloud.Client) error {
 		channel, err := l.setUp(client)
 		if err != nil {
@@ -50,13 +54,13 @@ func (l *location) listen() time.Duration {
 		up := l.up
 		l.mu.Unlock()
 		if up {
-			if err = l.read(client, channel.QueueURL, longPollSeconds); err == nil {
+			if received, err = l.read(client, channel.QueueURL, longPollSeconds); err == nil {
 				l.listener = listenerState{}
 			}
 			return err
 		}
 		// This read returns at once, to tell quickly whether the queue works.
-		if err = l.read(client, channel.QueueURL, 0); err == nil {
+		if _, err = l.read(client, channel.QueueURL, 0); err == nil {
 			l.log().Info("Reading stack events", "topic", channel.TopicARN, "queue", channel.QueueURL)
 			l.markUp(true)
 		}
@@ -65,8 +69,10 @@ func (l *location) listen() time.Duration {
 	switch {
 	case l.ctx.Err() != nil:
 		return 0
-	case err == nil:
+	case err == nil && (received == 0 || received == cloud.MaxBatch):
 		return schedule.Immediately
+	case err == nil:
+		return max(schedule.Immediately, l.watcher.TimeScale.Of(readSpacing)-l.watcher.Clock.Since(began))
 	case l.listener.lastError != err.Error():
 		l.log().Error(err, "Stack events are unavailable, so stacks are polled until they are back")
 	}
@@ -115,8 +121,8 @@ func (l *location) markUp(up bool) {
 	}
 }
 
-// read receives and handles one batch, and deletes the messages whose time has come.
-func (l *location) read(client *cloud.Client, queueURL string, waitSeconds int32) error {
+// read receives and handles one batch, and deletes the messages whose time has come. It returns the size of the batch.
+func (l *location) read(client *cloud.Client, queueURL string, waitSeconds int32) (int, error) {
 	ctx, handled, clock := l.ctx, &l.handled, l.watcher.Clock
 	if len(handled.list) > 0 {
 		waitSeconds = min(waitSeconds, deleteWithinSeconds)
@@ -138,7 +144,7 @@ func (l *location) read(client *cloud.Client, queueURL string, waitSeconds int32
 		// A shutdown that ends this read does not keep them from being deleted.
 		err = cmp.Or(err, client.Acknowledge(context.WithoutCancel(ctx), queueURL, batch))
 	}
-	return err
+	return len(received), err
 }
 
 var idSeed = maphash.MakeSeed()
