@@ -64,16 +64,20 @@ type Object struct {
 // it cannot fail a whole listing.
 func Decode(data []byte) (*Object, error) {
 	var whole struct {
-		Kind     string            `json:"kind"`
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     json.RawMessage   `json:"spec"`
-		Status   json.RawMessage   `json:"status"`
+		Kind     string `json:"kind"`
+		Metadata struct {
+			metav1.ObjectMeta
+			// This hides the real field, which is half of the text.
+			ManagedFields skipped `json:"managedFields"`
+		} `json:"metadata"`
+		Spec   json.RawMessage `json:"spec"`
+		Status json.RawMessage `json:"status"`
 	}
 	if err := json.Unmarshal(data, &whole); err != nil {
 		return nil, fmt.Errorf("decode object: %w", err)
 	}
 	Slim(&whole.Metadata)
-	o := &Object{ObjectMeta: whole.Metadata, Kind: whole.Kind, Spec: whole.Spec}
+	o := &Object{ObjectMeta: whole.Metadata.ObjectMeta, Kind: whole.Kind, Spec: whole.Spec}
 	spec := struct {
 		Stack *v1alpha1.StackOptions `json:"stack"`
 	}{&o.Options}
@@ -97,6 +101,10 @@ func Decode(data []byte) (*Object, error) {
 	}
 	return o, nil
 }
+
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }
 
 // StatusUnverified reports whether status may have been copied from another object. The first release did not
 // record the owner, so its status counts as unverified if it is older than the object and has another stack name

@@ -2,22 +2,34 @@ package publish
 
 import (
 	"cmp"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/cache"
 
 	"github.com/aws-operator/aws-operator/internal/kube"
+	"github.com/aws-operator/aws-operator/internal/multimap"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-const byOwner = "owner"
-
 // packed is a published object in protobuf, which takes half the memory. Nearly every object publishes one.
 type packed struct {
-	metav1.ObjectMeta
-	owner object.Key
-	data  []byte
+	namespace, name string
+	owner           object.Key
+	data            []byte
+}
+
+// GetObjectMeta gives the informer its key.
+func (p *packed) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: p.namespace, Name: p.name}
+}
+
+// owners is empty for nil, and for an object that has no owner.
+func (p *packed) owners() []object.Key {
+	if p == nil || p.owner.Name == "" {
+		return nil
+	}
+	return []object.Key{p.owner}
 }
 
 func (k *kind[T, L]) pack(item any) (any, error) {
@@ -26,7 +38,7 @@ func (k *kind[T, L]) pack(item any) (any, error) {
 		return item, nil
 	}
 	object.Slim(published)
-	p := &packed{ObjectMeta: metav1.ObjectMeta{Namespace: published.GetNamespace(), Name: published.GetName()}, owner: ownerOf(published)}
+	p := &packed{namespace: published.GetNamespace(), name: published.GetName(), owner: ownerOf(published)}
 	var err error
 	p.data, err = published.Marshal()
 	return p, err
@@ -46,16 +58,27 @@ func (k *kind[T, L]) cached(namespace, name string) *packed {
 	return kube.Cached[*packed](k.informer, namespace, name)
 }
 
+// ownedBy returns what an object has published.
+func (k *kind[T, L]) ownedBy(owner object.Key) (owned []*packed) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, name := range k.names[owner] {
+		// The informer changes its cache before it tells of that.
+		if p := k.cached(owner.Namespace, name); p != nil && p.owner == owner {
+			owned = append(owned, p)
+		}
+	}
+	return owned
+}
+
 func (k *kind[T, L]) watch(namespace string, changed func(object.Key)) *kube.Informer {
-	k.informer = kube.NewInformer[L](k.name, k.client(namespace), k.blank, kube.Selector{Labels: v1alpha1.LabelPublished + "=true"}, k.pack,
-		cache.Indexers{byOwner: func(item any) ([]string, error) {
-			if p, ok := item.(*packed); ok && p.owner.Name != "" {
-				return []string{p.owner.String()}, nil
-			}
-			return nil, nil
-		}})
+	k.names = multimap.Map[object.Key, string]{}
+	k.informer = kube.NewInformer[L](k.name, k.client(namespace), k.blank, kube.Selector{Labels: v1alpha1.LabelPublished + "=true"}, k.pack, nil)
 	kube.OnChange(k.informer, func(before, after *packed) {
-		if owner := cmp.Or(before, after).owner; owner.Name != "" {
+		k.mu.Lock()
+		k.names.Move(cmp.Or(before, after).name, before.owners(), after.owners())
+		k.mu.Unlock()
+		for _, owner := range slices.Compact(append(before.owners(), after.owners()...)) {
 			changed(owner)
 		}
 	})

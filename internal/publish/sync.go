@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/kube"
 	"github.com/aws-operator/aws-operator/internal/model"
+	"github.com/aws-operator/aws-operator/internal/multimap"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -47,6 +49,10 @@ type kind[T item[T], L runtime.Object] struct {
 	publishers  func(object.Key) []object.Key
 	client      func(namespace string) client[T, L]
 	informer    *kube.Informer
+
+	mu sync.Mutex
+	// names has the names of what each object has published.
+	names multimap.Map[object.Key, string]
 }
 
 // ownerOf leaves out the owner's UID, so that an object restored from a backup takes its own back. It has no name
@@ -61,8 +67,8 @@ func ownerOf(published metav1.Object) object.Key {
 
 func (k *kind[T, L]) sync(ctx context.Context, owner *object.Object, wanted []model.Publication) []error {
 	var errs []error
-	for _, have := range kube.Indexed[*packed](k.informer, byOwner, owner.Key().String()) {
-		if !slices.ContainsFunc(wanted, func(p model.Publication) bool { return p.Kind == k.name && p.Name == have.GetName() }) {
+	for _, have := range k.ownedBy(owner.Key()) {
+		if !slices.ContainsFunc(wanted, func(p model.Publication) bool { return p.Kind == k.name && p.Name == have.name }) {
 			errs = append(errs, k.prune(ctx, k.unpack(have)))
 		}
 	}

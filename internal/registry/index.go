@@ -3,10 +3,11 @@ package registry
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
+	"sync"
 
-	"k8s.io/client-go/tools/cache"
-
+	"github.com/aws-operator/aws-operator/internal/multimap"
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/render"
 	"github.com/aws-operator/aws-operator/internal/stack"
@@ -18,7 +19,15 @@ type Index struct {
 	kinds *Registry
 	// Scope says which objects are served here.
 	Scope object.Scope
-	store cache.ThreadSafeStore
+
+	mu sync.RWMutex
+	// An entry keeps its address for as long as its object exists.
+	entries map[object.Key]*indexed
+	// These three have only the objects that are served here.
+	byStack              multimap.Map[string, *indexed]
+	byLocation, inFlight multimap.Map[stack.Location, *indexed]
+
+	bySource, byPublished, byPredecessor multimap.Map[object.Key, *indexed]
 }
 
 type indexed struct {
@@ -30,76 +39,53 @@ type indexed struct {
 	shared []object.Key
 }
 
-const (
-	byStack       = "stack"
-	byLocation    = "location"
-	byFlight      = "flight"
-	bySource      = "source"
-	byPublished   = "published"
-	byPredecessor = "predecessor"
-)
-
 // NewIndex returns an empty index.
 func NewIndex(kinds *Registry, scope object.Scope) *Index {
-	served := func(values func(*indexed) []string) cache.IndexFunc {
-		return func(item any) ([]string, error) {
-			if e, ok := item.(*indexed); ok && scope.Serves(e.Kind, e.Labels) {
-				return values(e), nil
-			}
-			return nil, nil
-		}
+	return &Index{
+		kinds: kinds, Scope: scope, entries: map[object.Key]*indexed{}, byStack: multimap.Map[string, *indexed]{},
+		byLocation: multimap.Map[stack.Location, *indexed]{}, inFlight: multimap.Map[stack.Location, *indexed]{},
+		bySource: multimap.Map[object.Key, *indexed]{}, byPublished: multimap.Map[object.Key, *indexed]{}, byPredecessor: multimap.Map[object.Key, *indexed]{},
 	}
-	location := func(e *indexed, include bool) []string {
-		if e.Status.Target == nil || !include {
-			return nil
-		}
-		return []string{stack.LocationOf(e.Status.Target).String()}
-	}
-	return &Index{kinds: kinds, Scope: scope, store: cache.NewThreadSafeStore(cache.Indexers{
-		byStack:    served(func(e *indexed) []string { return []string{e.StackName(scope.Cluster)} }),
-		byLocation: served(func(e *indexed) []string { return location(e, true) }),
-		byFlight:   served(func(e *indexed) []string { return location(e, stack.InFlight(&e.Status)) }),
-		bySource: func(item any) ([]string, error) {
-			e, _ := item.(*indexed)
-			return names(e.sources), nil
-		},
-		byPublished: func(item any) ([]string, error) {
-			e, _ := item.(*indexed)
-			return names(e.published), nil
-		},
-		byPredecessor: func(item any) ([]string, error) {
-			e, _ := item.(*indexed)
-			if key, ok := e.Predecessor(); ok {
-				return []string{key.String()}, nil
-			}
-			return nil, nil
-		},
-	}, cache.Indices{})}
-}
-
-func names(keys []object.Key) (all []string) {
-	for _, key := range keys {
-		all = append(all, key.String())
-	}
-	return all
 }
 
 // Put stores an object, or removes it if obj is nil, and returns the one that was there. Calls must not overlap.
 func (x *Index) Put(key object.Key, obj *object.Object) (before *object.Object) {
 	old := x.entry(key)
-	if obj == nil {
-		x.store.Delete(key.String())
-		return old.Object
+	next := x.successor(old, obj)
+	had, has := x.keysOf(old.Object), x.keysOf(obj)
+
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	e := x.entries[key]
+	if e == nil {
+		e = &indexed{}
+		x.entries[key] = e
 	}
-	next := &indexed{Object: obj, kind: x.kinds.Get(key.Kind).Kind}
+	if *e = next; obj == nil {
+		delete(x.entries, key)
+	}
+	x.byStack.Move(e, had.stack, has.stack)
+	x.byLocation.Move(e, had.location, has.location)
+	x.inFlight.Move(e, had.flight, has.flight)
+	x.byPredecessor.Move(e, had.predecessor, has.predecessor)
+	x.bySource.Move(e, old.sources, next.sources)
+	x.byPublished.Move(e, old.published, next.published)
+	return old.Object
+}
+
+// successor returns the entry of an object's next state.
+func (x *Index) successor(old indexed, obj *object.Object) (next indexed) {
+	if obj == nil {
+		return next
+	}
+	next.Object, next.kind = obj, x.kinds.Get(obj.Kind).Kind
 	// What an object refers to must still wait for it when its model has gone.
 	if old.Object != nil && (old.kind == next.kind || next.kind == nil || next.kind.compile == nil) && bytes.Equal(old.Spec, obj.Spec) {
 		next.sources, next.published, next.shared = old.sources, old.published, old.shared
 	} else {
-		x.readSpec(next)
+		x.readSpec(&next)
 	}
-	x.store.Update(key.String(), next)
-	return old.Object
+	return next
 }
 
 // readSpec leaves an object whose model or spec is broken, even so that it panics, for its reconcile to report.
@@ -117,9 +103,36 @@ func (x *Index) readSpec(e *indexed) {
 	}
 }
 
+// indexKeys are the keys that need no model. Each list has one, or none.
+type indexKeys struct {
+	stack            []string
+	location, flight []stack.Location
+	predecessor      []object.Key
+}
+
+func (x *Index) keysOf(obj *object.Object) (keys indexKeys) {
+	if obj == nil {
+		return keys
+	}
+	if key, ok := obj.Predecessor(); ok {
+		keys.predecessor = []object.Key{key}
+	}
+	if !x.Serves(obj) {
+		return keys
+	}
+	keys.stack = []string{obj.StackName(x.Scope.Cluster)}
+	if obj.Status.Target != nil {
+		if keys.location = []stack.Location{stack.LocationOf(obj.Status.Target)}; stack.InFlight(&obj.Status) {
+			keys.flight = keys.location
+		}
+	}
+	return keys
+}
+
 func (x *Index) entry(key object.Key) indexed {
-	item, _ := x.store.Get(key.String())
-	if e, ok := item.(*indexed); ok {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	if e := x.entries[key]; e != nil {
 		return *e
 	}
 	return indexed{}
@@ -133,55 +146,71 @@ func (x *Index) Serves(obj *object.Object) bool { return x.Scope.Serves(obj.Kind
 
 // Select returns the objects that match, served here or not.
 func (x *Index) Select(match func(*object.Object) bool) []*object.Object {
-	return objects(x.store.List(), match)
+	x.mu.RLock()
+	all := objectsOf(slices.Collect(maps.Values(x.entries)))
+	x.mu.RUnlock()
+	return sorted(only(all, match))
 }
 
 // ByStack returns the served objects whose stack has, or is about to have, that name.
-func (x *Index) ByStack(name string) []*object.Object { return x.by(byStack, name) }
+func (x *Index) ByStack(name string) []*object.Object { return lookUp(x, x.byStack, name) }
 
 // At returns the served objects that are pinned to a location.
-func (x *Index) At(at stack.Location) []*object.Object { return x.by(byLocation, at.String()) }
+func (x *Index) At(at stack.Location) []*object.Object { return lookUp(x, x.byLocation, at) }
 
 // CountAt is the length of At.
 func (x *Index) CountAt(at stack.Location) int {
-	keys, _ := x.store.IndexKeys(byLocation, at.String())
-	return len(keys)
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return len(x.byLocation[at])
 }
 
 // InFlight returns the served objects in a location whose stack is at work.
-func (x *Index) InFlight(at stack.Location) []*object.Object { return x.by(byFlight, at.String()) }
+func (x *Index) InFlight(at stack.Location) []*object.Object { return lookUp(x, x.inFlight, at) }
 
 // Readers returns the served objects that read a source.
-func (x *Index) Readers(source object.Key) []*object.Object { return x.by(bySource, source.String()) }
+func (x *Index) Readers(source object.Key) []*object.Object {
+	return only(lookUp(x, x.bySource, source), x.Serves)
+}
 
 // Published returns the ConfigMap, Secret and Service that an object's spec publishes.
 func (x *Index) Published(key object.Key) []object.Key { return x.entry(key).published }
 
 // Publishers returns the objects, served here or not, whose specs publish a ConfigMap, Secret or Service.
 func (x *Index) Publishers(published object.Key) (keys []object.Key) {
-	items, _ := x.store.ByIndex(byPublished, published.String())
-	for _, obj := range objects(items, func(*object.Object) bool { return true }) {
+	for _, obj := range lookUp(x, x.byPublished, published) {
 		keys = append(keys, obj.Key())
 	}
 	return keys
 }
 
-func (x *Index) by(index, value string) []*object.Object {
-	// ByIndex fails only for an index that was never declared.
-	items, _ := x.store.ByIndex(index, value)
-	return objects(items, x.Serves)
+// lookUp returns the objects under any of the keys, each once.
+func lookUp[K comparable](x *Index, index multimap.Map[K, *indexed], keys ...K) (found []*object.Object) {
+	x.mu.RLock()
+	for _, key := range keys {
+		found = append(found, objectsOf(index[key])...)
+	}
+	x.mu.RUnlock()
+	return slices.Compact(sorted(found))
 }
 
-// objects are sorted, so that the same state always leads to the same order of work.
-func objects(items []any, match func(*object.Object) bool) []*object.Object {
-	var found []*object.Object
-	for _, item := range items {
-		if e, ok := item.(*indexed); ok && match(e.Object) {
-			found = append(found, e.Object)
-		}
+// objectsOf must be called with the lock held.
+func objectsOf(entries []*indexed) []*object.Object {
+	objects := make([]*object.Object, len(entries))
+	for i, e := range entries {
+		objects[i] = e.Object
 	}
-	slices.SortFunc(found, func(a, b *object.Object) int {
+	return objects
+}
+
+func only(objects []*object.Object, match func(*object.Object) bool) []*object.Object {
+	return slices.DeleteFunc(objects, func(obj *object.Object) bool { return !match(obj) })
+}
+
+// sorted makes the same state always lead to the same order of work.
+func sorted(objects []*object.Object) []*object.Object {
+	slices.SortFunc(objects, func(a, b *object.Object) int {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	return found
+	return objects
 }

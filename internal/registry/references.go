@@ -10,13 +10,8 @@ import (
 
 // Dependents returns the other objects, served here or not, that read an object's outputs or what it publishes.
 func (x *Index) Dependents(key object.Key) []*object.Object {
-	var items []any
-	for _, source := range append([]object.Key{key}, x.Published(key)...) {
-		readers, _ := x.store.ByIndex(bySource, source.String())
-		items = append(items, readers...)
-	}
-	return slices.CompactFunc(objects(items, func(obj *object.Object) bool { return obj.Key() != key && x.mayRead(obj.Namespace, key) }),
-		func(a, b *object.Object) bool { return a.Key() == b.Key() })
+	readers := lookUp(x, x.bySource, append([]object.Key{key}, x.Published(key)...)...)
+	return only(readers, func(obj *object.Object) bool { return obj.Key() != key && x.mayRead(obj.Namespace, key) })
 }
 
 // mayRead is false for a reference to another namespace that is not shared. It must have no effect on its source.
@@ -29,10 +24,7 @@ func (x *Index) mayRead(namespace string, source object.Key) bool {
 }
 
 // Takers returns the objects, served here or not, whose spec.stack.adoptFrom names an object.
-func (x *Index) Takers(key object.Key) []*object.Object {
-	items, _ := x.store.ByIndex(byPredecessor, key.String())
-	return objects(items, func(*object.Object) bool { return true })
-}
+func (x *Index) Takers(key object.Key) []*object.Object { return lookUp(x, x.byPredecessor, key) }
 
 // Dependencies is the inverse of Dependents. It may name objects that do not exist.
 func (x *Index) Dependencies(key object.Key) (keys []object.Key) {
