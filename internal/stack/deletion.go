@@ -3,6 +3,7 @@ package stack
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/digest"
@@ -165,11 +166,16 @@ func (s situation) protectingFields() (blocker *ProtectingField, toSwitchOff []s
 		if p.On || p.Unknown && onInStack {
 			return &p, nil
 		}
-		if onInStack {
+		if onInStack && !s.protectedResourceIsGone() {
 			toSwitchOff = append(toSwitchOff, p.Parameter)
 		}
 	}
 	return nil, toSwitchOff
+}
+
+// protectedResourceIsGone is true if it was deleted outside the stack. Its protection can then never be switched off.
+func (s situation) protectedResourceIsGone() bool {
+	return s.attempt.Operation == v1alpha1.OperationPrepareDelete && strings.Contains(s.attempt.Cause, "HandlerErrorCode: NotFound")
 }
 
 func (s situation) deletionProtected(p ProtectingField) Decision {

@@ -83,7 +83,7 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	want := specOf(obj)
 	w.require(!w.awaited(s) || !completed(st) && !obj.Deleting(), movesSafely, "DeleteStack for %s", s.key)
 	emptyShell := s.imported != nil && len(st.Resources) == 0
-	w.require(!completed(st) || emptyShell || obj.Deleting() && !want.retains() && (s.owns(st) || w.outOfPatience()), "nothing is destroyed unasked", "DeleteStack of the working stack of %s", s.key)
+	w.require(!completed(st) || emptyShell || obj.Deleting() && !want.retains() && (s.owns(st) || w.outOfPatience() && w.current.misled), "nothing is destroyed unasked", "DeleteStack of the working stack of %s", s.key)
 	if !obj.Deleting() {
 		return
 	}
@@ -92,7 +92,7 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	w.checkKeptOnDelete(st, raced)
 	const promise = "protectsDeletion holds the deletion"
 	w.require(!want.Locked || st.Status == "ROLLBACK_COMPLETE" || raced, promise, "DeleteStack in %s while %s is locked", st.Status, s.key)
-	w.require(running(st).locked != "true" || !takesUpdates(st) || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
+	w.require(running(st).locked != "true" || !takesUpdates(st) || st.ID == s.vanishedIn || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
 }
 
 // checkUnlock judges the update that comes before the deletion of a locked stack.

@@ -26,6 +26,7 @@ var driftTheme = theme{
 		"drift is detected":                        {"drift reported", []step{then("drift policy", 1, 1), then("drift", 1, 0)}},
 		"drift is repaired":                        {"drift repaired", []step{then("drift policy", 1, 0), then("drift", 1, 0), then("retry", 1, 0)}},
 		"a stateful kind's resource has vanished":  {"repair approved", []step{then("drift policy", 0, 0), then("drift", 0, 3), then("retry", 0, 0)}},
+		"a protected resource has vanished":        {"unlocked", []step{then("lock", 0, 0), then("drift", 0, 7), then("delete", 0, 0), then("lock", 0, 0)}},
 		"a repair would replace the database":      {"repair approved", []step{then("drift policy", 0, 0), then("drift", 0, 1), then("retry", 0, 0)}},
 		"an outdated stack drifts":                 {"drift reported", []step{then("drift policy", 1, 0), then("patch models", 1, 0), then("drift", 1, 0)}},
 		"Repair is withdrawn while its plan waits": {"drift reported", []step{then("drift policy", 0, 0), then("drift", 0, 3), then("retry", 0, 0), at("drift policy", 0, 1, 0), then("approve", 0, 0)}},
@@ -52,7 +53,7 @@ func (w *world) drift(s *subject, by int) {
 	}
 	var err error
 	switch {
-	case by%4 == 3 && !s.last.Locked && running(st).locked != "true":
+	case by%4 == 3:
 		if err = w.aws.Vanish(st.ID, pick(by/4, "Log", "Data")); err == nil {
 			s.vanishedIn = st.ID
 		}

@@ -3,6 +3,7 @@ package resource
 import (
 	"strings"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -56,6 +57,21 @@ func TestAnApprovalOutlastsALostReplyToSwitchingProtectionOff(t *testing.T) {
 	f.run()
 	if status := f.obj.Status.ResourceStatus; status != "DELETE_IN_PROGRESS" {
 		t.Errorf("the stack is %s, and the object %s", status, f.obj.ReadyReason())
+	}
+}
+
+func TestAProtectedResourceThatWasDeletedInAWSDoesNotHoldTheDeletion(t *testing.T) {
+	f := ready(t, "protected: true")
+	f.check(f.aws.Vanish(f.obj.Status.StackID, "Data"))
+	f.delete()
+	f.runUntil(v1alpha1.ReasonDeletionProtected)
+	f.edit("protected: false")
+	f.runUntil(v1alpha1.ReasonDeleteFailed)
+	f.aws.Advance(time.Minute)
+	f.run()
+	f.finishOperation()
+	if f.run(); len(f.obj.Finalizers) > 0 || len(f.aws.Stacks()) > 0 {
+		t.Errorf("got %+v", f.obj.Status)
 	}
 }
 
