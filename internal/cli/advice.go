@@ -70,7 +70,7 @@ func (s *subject) nextSteps(obj *object.Object, v *View) []Step {
 		return []Step{{"See what the other objects wait for", "kubectl " + s.arguments([]string{"get", "aws", "-o", "wide", "-n", s.namespace})}, s.keepStep()}
 	case v.Reason == v1alpha1.ReasonDeletionProtected:
 		return []Step{{"Switch the protection off, which deletes the stack", s.kubectl("edit")}, s.keepStep()}
-	case v.Reason == v1alpha1.ReasonGuardrailViolated:
+	case v.Reason == v1alpha1.ReasonGuardrailViolated, len(obj.Status.ViolatedGuardrails) > 0:
 		read := slices.Concat([]string{"get", "guardrails." + v1alpha1.GroupName}, obj.Status.ViolatedGuardrails, []string{"-o", "yaml"})
 		return []Step{{"Correct the object", s.kubectl("edit")}, {"Or have an administrator look at the Guardrail", "kubectl " + s.arguments(read)}}
 	}

@@ -80,6 +80,8 @@ func (s *subject) checkRetry(obj *object.Object, o RetryOptions) error {
 
 func retryEffect(obj *object.Object, o RetryOptions) string {
 	switch state, reason, _ := stateOf(obj); {
+	case len(obj.Status.ViolatedGuardrails) > 0 && !needsEdit(reason):
+		return " It also violates a Guardrail, so nothing happens until that is resolved."
 	case len(o.Skip) > 0:
 		return " The rollback passes over " + strings.Join(o.Skip, ", ") + ", which may then differ from the template."
 	case len(o.Retain) > 0:
