@@ -147,7 +147,7 @@ linters:
             - {pkg: github.com/aws-operator/aws-operator/internal/model/compat, desc: "imports run one way"}
         stack:
           list-mode: lax
-          files: ["**/internal/stack/**", "**/internal/redact/**", "**/internal/digest/**", "!$test"]
+          files: ["**/internal/stack/**", "**/internal/redact/**", "**/internal/digest/**", "**/internal/multimap/**", "!$test"]
           allow:
             - github.com/aws-operator/aws-operator/internal/digest
             - github.com/aws-operator/aws-operator/internal/redact

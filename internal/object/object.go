@@ -67,7 +67,7 @@ func Decode(data []byte) (*Object, error) {
 		Kind     string `json:"kind"`
 		Metadata struct {
 			metav1.ObjectMeta
-			// This hides the real field, which is half of the text.
+			// Skips managedFields, which is about half of the JSON.
 			ManagedFields skipped `json:"managedFields"`
 		} `json:"metadata"`
 		Spec   json.RawMessage `json:"spec"`

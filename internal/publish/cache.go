@@ -63,7 +63,7 @@ func (k *kind[T, L]) ownedBy(owner object.Key) (owned []*packed) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, name := range k.names[owner] {
-		// The informer changes its cache before it tells of that.
+		// The informer updates its cache before it calls the handler.
 		if p := k.cached(owner.Namespace, name); p != nil && p.owner == owner {
 			owned = append(owned, p)
 		}

@@ -48,10 +48,11 @@ func NewIndex(kinds *Registry, scope object.Scope) *Index {
 	}
 }
 
-// Put stores an object, or removes it if obj is nil, and returns the one that was there. Calls must not overlap.
+// Put stores an object, or removes it if obj is nil, and returns the one that was there. Calls must not overlap,
+// and a stored object must never change: its keys are worked out from it again when it goes.
 func (x *Index) Put(key object.Key, obj *object.Object) (before *object.Object) {
 	old := x.entry(key)
-	next := x.successor(old, obj)
+	next := x.nextEntry(old, obj)
 	had, has := x.keysOf(old.Object), x.keysOf(obj)
 
 	x.mu.Lock()
@@ -73,8 +74,8 @@ func (x *Index) Put(key object.Key, obj *object.Object) (before *object.Object) 
 	return old.Object
 }
 
-// successor returns the entry of an object's next state.
-func (x *Index) successor(old indexed, obj *object.Object) (next indexed) {
+// nextEntry returns the entry of an object's next state.
+func (x *Index) nextEntry(old indexed, obj *object.Object) (next indexed) {
 	if obj == nil {
 		return next
 	}

@@ -50,8 +50,8 @@ func (x *Index) Cycle(start object.Key, sources []object.Key) []object.Key {
 	return x.chain(start, sources, start)
 }
 
-// AroundCycle returns all that an object depends on, directly or not, if that includes the object itself.
-func (x *Index) AroundCycle(start object.Key) []object.Key {
+// DependenciesIfInCycle returns all that an object depends on, directly or not, if that includes the object itself.
+func (x *Index) DependenciesIfInCycle(start object.Key) []object.Key {
 	var reached []object.Key
 	seen := sets.New[object.Key]()
 	for next := x.Dependencies(start); len(next) > 0; next = next[1:] {

@@ -84,6 +84,7 @@ func (w *world) checkCancel(st *sandbox.Stack, raced bool) {
 		return
 	}
 	if s.update.harmful && (w.current.cancels || raced) {
+		s.cancelAsked = true
 		w.tally["cancelled for a node"]++
 		return
 	}

@@ -104,7 +104,7 @@ func (w *world) judge(s *subject) (remedy func()) {
 	edit := func(change func(*spec)) func() { return func() { w.edit(s, change) } }
 	retry := func() { w.retry(s) }
 	if obj.Status.ViolatedGuardrails != nil || ready.Reason == v1alpha1.ReasonGuardrailViolated {
-		truthful(w.breaches(obj))
+		truthful(w.breaches(obj) && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled))
 		return func() { w.cluster.setGuardrails(nil) }
 	}
 	dropReference := edit(func(next *spec) { next.read(next.usesSecret(), nil) })

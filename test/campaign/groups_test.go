@@ -55,6 +55,9 @@ var nodeGroupTheme = theme{
 		"a new object without an image finds its predecessor's stack being deleted": {"CreateStack", []step{
 			then("image", 1, 0), at("outside delete", 1, 0, 0), at("restore", 1, 0, 0), then("image", 1, 3),
 		}},
+		"a restored group without an image loses its stack": {"CreateStack", []step{
+			then("image", 1, 0), at("restore", 1, 0, 0), then("image", 1, 3), then("outside delete", 1, 0), then("resize", 1, 0),
+		}},
 		"a newer image has been released": {"kept the image", []step{then("create", 1, 0), then("release image", 1, 0), then("restore", 1, 0), then("resize", 1, 0)}},
 	},
 }

@@ -53,7 +53,12 @@ func (all *nodes) follow(d time.Duration) {
 			all.announce(instance.ID)
 		}
 		if instance.ImageID == badImage && w.now.Sub(n.launched) >= joinTimeout {
-			w.subjects[1].update.harmful, w.subjects[1].cancelAsked = true, true
+			s := w.subjects[1]
+			s.update.harmful = true
+			// A suspended group sends no cancel, but afterwards it does not repeat the update either.
+			if obj := w.cluster.stored[s.key]; obj != nil && obj.Options.Suspend {
+				s.cancelAsked = true
+			}
 		}
 		if instance.LifecycleState == "Terminating:Wait" {
 			w.checkHookIsServed(n, d)

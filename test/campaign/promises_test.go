@@ -138,7 +138,7 @@ func (w *world) requireApplied(obj *object.Object, applied spec, in inputs) {
 
 // checkPublished runs after a reconcile that went well, whatever the stack is doing.
 func (w *world) checkPublished(obj *object.Object) {
-	if (w.current.misled || w.current.steppedBack || w.lag > 0) && w.operator.reconciler.Refreshing(obj.Key()) {
+	if (w.raced() || w.current.steppedBack || w.lag > 0) && w.operator.reconciler.Refreshing(obj.Key()) {
 		// A stale read ends a reconcile as a failed one does, and the next is due.
 		return
 	}

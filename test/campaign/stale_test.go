@@ -168,6 +168,14 @@ var staleCorners = map[string]history{
 	"a stale read shows a move a stack that has gone": {setting{}, []step{
 		then("create", giver, 0), then("delete", giver, 0), then("create", taker, 0), at("step back", taker, 9, 0), then("restart", taker, 0),
 	}},
+	"a stale read shows a restored object the stack that it took, which a stranger has replaced": {setting{}, []step{
+		then("create", giver, 0), then("create", taker, 0), then("delete", giver, 0), at("step back", giver, 14, 0),
+		at("usurp", taker, 0, 20*tick), then("restore", taker, 13),
+	}},
+	"an outsider deletes the stack between a read and its check": {setting{polling: true}, []step{
+		then("create", 0, 0), then("replace", 0, 0), at("approve", 0, 0, 0), at("back up", 0, 0, 0), then("recover", 0, 0),
+		{trap{effect: interferes, skip: 6, deed: deed{"outside delete", 0, 6}}, deed{"recover", 2, 12}, 4 * tick},
+	}},
 	"a stack is replaced before it moves, and its namesake goes unheard": {setting{polling: true}, []step{
 		then("create", giver, 0), then("approval", giver, 0), then("create", taker, 0), then("delete", giver, 0),
 		at("usurp", taker, 0, 11*time.Minute), then("outside delete", taker, 0),

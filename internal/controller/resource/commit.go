@@ -57,7 +57,7 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		if refresh.repeats == 0 {
 			refresh.firstRepeat = r.Clock.Now()
 		}
-		if !r.staleForLong(in) {
+		if !r.asksForRetry(in) {
 			refresh.earlierRetry = in.policy.RetryToken
 		}
 		refresh.wanted, refresh.repeats = true, refresh.repeats+1

@@ -112,16 +112,20 @@ func (c *Controller) ObjectChanged(key object.Key, after *object.Object) {
 	r.Notifier.ObjectChanged(before, after)
 }
 
-// put updates the index, and wakes the objects of a cycle that this makes, changes or breaks. Readers alone would not
-// pass the news on: one that reports another obstacle has nothing new to write.
 func (c *Controller) put(key object.Key, after *object.Object) (before *object.Object) {
-	index := c.reconciler.Index
-	if !mayChangeReferences(index.Get(key), after) {
+	if index := c.reconciler.Index; !mayChangeReferences(index.Get(key), after) {
 		return index.Put(key, after)
 	}
-	earlier := index.AroundCycle(key)
+	return c.putAndWakeCycle(key, after)
+}
+
+// putAndWakeCycle updates the index, and wakes the objects of a cycle that this makes, changes or breaks. Readers alone
+// would not pass the news on: one that reports another obstacle has nothing new to write.
+func (c *Controller) putAndWakeCycle(key object.Key, after *object.Object) (before *object.Object) {
+	index := c.reconciler.Index
+	earlier := index.DependenciesIfInCycle(key)
 	before = index.Put(key, after)
-	for _, other := range append(earlier, index.AroundCycle(key)...) {
+	for _, other := range append(earlier, index.DependenciesIfInCycle(key)...) {
 		if obj := index.Get(other); obj != nil && other != key && index.Serves(obj) {
 			c.Add(other, schedule.Progress)
 		}
@@ -212,7 +216,7 @@ func statusLost(before, after *object.Object) bool {
 }
 
 func mayChangeReferences(before, after *object.Object) bool {
-	return before == nil || after == nil || before.Generation != after.Generation ||
+	return before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation || !bytes.Equal(before.Spec, after.Spec) ||
 		before.Annotations[v1alpha1.AnnotationShareWith] != after.Annotations[v1alpha1.AnnotationShareWith]
 }
 
@@ -249,9 +253,8 @@ func (c *Controller) GuardrailsChanged(concerns func(kind string, namespaceLabel
 func (c *Controller) KindChanged(kind string) {
 	c.indexing.Lock()
 	defer c.indexing.Unlock()
-	index := c.reconciler.Index
-	for _, obj := range index.Select(func(obj *object.Object) bool { return obj.Kind == kind }) {
-		index.Put(obj.Key(), obj)
+	for _, obj := range c.reconciler.Index.Select(func(obj *object.Object) bool { return obj.Kind == kind }) {
+		c.putAndWakeCycle(obj.Key(), obj)
 		c.Add(obj.Key(), schedule.Normal)
 	}
 }

@@ -77,6 +77,10 @@ func (r *Reconciler) observeLive(ctx context.Context, in request, at target, wan
 		return known, err
 	}
 	before, live := known.status, read.stack
+	if at.adoptable && in.obj.Options.Name == "" && live != nil && !in.policy.MayFind(live.Tags) {
+		// The search saw another stack under this name, so it has to run again.
+		return known, errStaleRead
+	}
 	if live != nil {
 		live.ChangeSet, live.OwnerGone = set, live.Owner == stack.Foreign && r.isGone(in, stack.OwnerOf(live.Tags))
 	} else if before, live, err = r.findSuccessor(ctx, in, at.client, before); err != nil {
@@ -156,6 +160,7 @@ func judgeOwner(in request, status *v1alpha1.ObjectStatus, live *stack.Stack) {
 // since deleted and made again. It returns that stack, and a status that knows as little of it as a new object's.
 func (r *Reconciler) findSuccessor(ctx context.Context, in request, client *cloud.Client, status *v1alpha1.ObjectStatus) (*v1alpha1.ObjectStatus, *stack.Stack, error) {
 	next := status.DeepCopy()
+	// Once status knows that its stack is gone, the version is that of somebody else's stack, which the sweep needs.
 	if stack.Recorded(status) != nil || status.StackID == "" {
 		next.StackVersion = ""
 	}

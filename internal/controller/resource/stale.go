@@ -25,6 +25,11 @@ func (r *Reconciler) staleForLong(in request) bool {
 	return in.refresh.repeats >= lastingRepeats && r.Clock.Since(in.refresh.firstRepeat) >= r.TimeScale.Of(lastingTime)
 }
 
+// asksForRetry is true once status has reported the stale reads.
+func (r *Reconciler) asksForRetry(in request) bool {
+	return r.staleForLong(in) && in.obj.ReadyReason() == v1alpha1.ReasonAWSUnavailable
+}
+
 // stackRead is one answer of DescribeStacks.
 type stackRead struct {
 	client   *cloud.Client
@@ -43,7 +48,7 @@ func (r *Reconciler) describe(ctx context.Context, in request, client *cloud.Cli
 	// will end, and taking a stack for gone could orphan it.
 	mayTrust := r.staleForLong(in) && live != nil && !live.Status.InProgress()
 	// Against status itself, that takes the retry which status has asked for.
-	retried := mayTrust && in.retryPending(&in.obj.Status) && in.policy.RetryToken != in.refresh.earlierRetry
+	retried := mayTrust && r.asksForRetry(in) && in.retryPending(&in.obj.Status) && in.policy.RetryToken != in.refresh.earlierRetry
 	// A preview changes nothing, and its caller has no right to the events.
 	previewing := r.mayChange != nil
 	// That a stack is deleted is final.

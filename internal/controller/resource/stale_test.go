@@ -132,9 +132,13 @@ func TestARetryFromBeforeStaleReadsLastedDoesNotEndThem(t *testing.T) {
 		f.run()
 	}
 	f.aws.Advance(lastingTime)
-	f.run()
-	f.wantReason(v1alpha1.ReasonAWSUnavailable)
+	// The reads have lasted by now, but status has yet to say so.
 	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "2"} })
+	for range 2 {
+		f.run()
+		f.wantReason(v1alpha1.ReasonAWSUnavailable)
+	}
+	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "3"} })
 	f.run()
 	f.wantReason(v1alpha1.ReasonUpdating)
 }

@@ -22,7 +22,7 @@ type refreshRequest struct {
 	repeats int
 	// firstRepeat is when the first of them was made.
 	firstRepeat time.Time
-	// earlierRetry is the retry annotation as it was before they had lasted long.
+	// earlierRetry is the retry annotation from before status reported AWSUnavailable.
 	earlierRetry string
 }
 

@@ -13,8 +13,7 @@ import (
 
 const pathDesired = "autoScalingGroup.desiredCapacity"
 
-// nextStep is the wait for a reconcile that goes on from this one's status. With none, a status that cannot be
-// written would cause a tight loop.
+// nextStep is the wait after a status that could not be written. One that was written is followed up at once.
 const nextStep = 250 * time.Millisecond
 
 // Created leaves the spec's size to be set once the group exists.
