@@ -28,8 +28,8 @@ import (
 // shutdownTime fits a reconcile's drain and the last Events into a pod's default 30 s.
 const shutdownTime = 25 * time.Second
 
-// gcPercent is half of Go's default. The operator mostly waits, so it has more CPU time to spare than memory.
-const gcPercent = 50
+// gcPercent is below Go's default of 100. The operator mostly waits, so it has more CPU time to spare than memory.
+const gcPercent = 40
 
 // Run serves until ctx ends.
 func Run(ctx context.Context, o *Options, version string) error {

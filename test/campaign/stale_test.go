@@ -169,8 +169,8 @@ var staleCorners = map[string]history{
 		then("create", giver, 0), then("delete", giver, 0), then("create", taker, 0), at("step back", taker, 9, 0), then("restart", taker, 0),
 	}},
 	"a stale read shows a restored object the stack that it took, which a stranger has replaced": {setting{}, []step{
-		then("create", giver, 0), then("create", taker, 0), then("delete", giver, 0), at("step back", giver, 14, 0),
-		at("usurp", taker, 0, 20*tick), then("restore", taker, 13),
+		then("create", giver, 0), then("create", taker, 0), then("delete", giver, 0), at("step back", giver, 14, 4*tick),
+		at("restart", giver, 7, tick), at("usurp", taker, 14, 20*tick), at("restore", taker, 13, 7*time.Minute),
 	}},
 	"an outsider deletes the stack between a read and its check": {setting{polling: true}, []step{
 		then("create", 0, 0), then("replace", 0, 0), at("approve", 0, 0, 0), at("back up", 0, 0, 0), then("recover", 0, 0),
