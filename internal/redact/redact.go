@@ -22,6 +22,11 @@ func Seal(raw string) Text { return Text{raw} }
 // String keeps the words out of anything that is formatted by mistake.
 func (Text) String() string { return redacted }
 
+// SaysNotFound reports whether it is a resource's failure with the error code NotFound.
+func (t Text) SaysNotFound() bool {
+	return strings.HasSuffix(strings.TrimSpace(t.raw), "HandlerErrorCode: NotFound)")
+}
+
 // SealedError is an error whose own text leaves out AWS's words.
 type SealedError interface {
 	error

@@ -175,7 +175,7 @@ func (s situation) protectingFields() (blocker *ProtectingField, toSwitchOff []s
 
 // protectedResourceIsGone is true if it was deleted outside the stack. Its protection can then never be switched off.
 func (s situation) protectedResourceIsGone() bool {
-	return s.attempt.Operation == v1alpha1.OperationPrepareDelete && strings.Contains(s.attempt.Cause, "HandlerErrorCode: NotFound")
+	return s.attempt.Operation == v1alpha1.OperationPrepareDelete && strings.Contains(s.attempt.Cause, failedAsNotFound)
 }
 
 func (s situation) deletionProtected(p ProtectingField) Decision {

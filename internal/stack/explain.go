@@ -37,12 +37,19 @@ func failureAdvice(reason string) string {
 		"`aws ec2 describe-network-interfaces --filters Name=group-id,Values=" + group[1] + "`, and delete those that are available."
 }
 
+// failedAsNotFound keeps that error code in a cause whose reason is withheld or cut short.
+const failedAsNotFound = "failed with NotFound"
+
 // Explain says why the last operation failed, or is rolling back. events are that operation's, oldest first.
 func Explain(live *Stack, events []Event, redactor redact.Redactor) string {
 	reasonOf := func(e Event) string { return redactor.Reason(e.Reason) }
 	realFailure := func(e Event) bool { return !e.OfStack && e.Status.Failed() && !cancelled.MatchString(reasonOf(e)) }
 	failure := func(e Event) string {
-		return Sentence(fmt.Sprintf("%s (%s) failed: %s", e.LogicalID, e.Type, PlainReason(reasonOf(e)))) + failureAdvice(reasonOf(e))
+		verb := "failed"
+		if e.Status == "UPDATE_FAILED" && e.Reason.SaysNotFound() {
+			verb = failedAsNotFound
+		}
+		return Sentence(fmt.Sprintf("%s (%s) %s: %s", e.LogicalID, e.Type, verb, PlainReason(reasonOf(e)))) + failureAdvice(reasonOf(e))
 	}
 	first := slices.IndexFunc(events, realFailure)
 	if i := slices.IndexFunc(events, func(e Event) bool { return !e.OfStack && e.Status.Failed() }); first < 0 && i >= 0 && WasCancelled(events, events[0].Token) {

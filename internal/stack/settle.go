@@ -1,6 +1,9 @@
 package stack
 
-import "github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+import (
+	"github.com/aws-operator/aws-operator/internal/digest"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
 
 // Outcome is what a fresh read of the stack says about the attempt.
 type Outcome int
@@ -56,6 +59,10 @@ func (r AttemptRecorder) settleUnknown(op *Operation, live *Stack) {
 	a.State = v1alpha1.AttemptIdle
 	if op.updates {
 		r.invalidateApplied()
+		if applied := r.Status.Applied; applied != nil && a.Inputs != "" && !digest.SameTemplate(applied.Inputs, a.Inputs) {
+			// The stack may have either template, so a return to the earlier one must be guarded like an upgrade.
+			applied.Inputs = digest.WithTemplate(applied.Inputs, "unknown")
+		}
 	}
 	switch {
 	case live == nil:

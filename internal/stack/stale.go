@@ -94,12 +94,15 @@ func Contradicts(events []Event, live *Stack) bool {
 	return found && versionBefore(live.Version, before.Time)
 }
 
-// EndsWithinUpdate reports whether events, newest first, stop short of the start of the latest update. Contradicts
-// needs the earlier ones then.
+// EndsWithinUpdate reports whether events, newest first, stop short of the start of the latest update, or do not show
+// which operation they belong to. Contradicts needs the earlier ones then.
 func EndsWithinUpdate(events []Event) bool {
 	own := ownEvents(events)
+	if len(own) == 0 {
+		return len(events) > 0
+	}
 	_, found := beforeLatestUpdate(own)
-	return !found && len(own) > 0 && (strings.HasPrefix(string(own[0].Status), "UPDATE_") || strings.HasPrefix(string(own[0].Status), "IMPORT_"))
+	return !found && (strings.HasPrefix(string(own[0].Status), "UPDATE_") || strings.HasPrefix(string(own[0].Status), "IMPORT_"))
 }
 
 func ownEvents(events []Event) (own []Event) {

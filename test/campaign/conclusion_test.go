@@ -115,6 +115,10 @@ func (w *world) judge(s *subject) (remedy func()) {
 		w.judgeGroup(obj, st)
 		return nil
 	case v1alpha1.ReasonNotOwned:
+		if want.Stack.AdoptFrom != nil && obj.Status.Target.StackName != s.stackName {
+			// A stranger has the name that this object would have had without the move.
+			st = w.stackIn(w.place(s), obj.Status.Target.StackName)
+		}
 		truthful(st != nil && !s.owns(st) && !w.mayAdopt(want, st))
 		return nil
 	case v1alpha1.ReasonSuspended:

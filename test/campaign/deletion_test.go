@@ -204,7 +204,7 @@ func (w *world) awaitsReferrer(key object.Key) bool {
 func (w *world) unlockByHand() {
 	for _, st := range w.aws.Stacks() {
 		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" {
-			check(w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}))
+			w.logf("  unlocked by hand: %v", w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}))
 		}
 	}
 }

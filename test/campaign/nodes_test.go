@@ -55,8 +55,9 @@ func (all *nodes) follow(d time.Duration) {
 		if instance.ImageID == badImage && w.now.Sub(n.launched) >= joinTimeout {
 			s := w.subjects[1]
 			s.update.harmful = true
-			// A suspended group sends no cancel, but afterwards it does not repeat the update either.
-			if obj := w.cluster.stored[s.key]; obj != nil && obj.Options.Suspend {
+			// No cancel is sent while suspended, or at a former leader's update, but the update is not repeated either.
+			obj, st := w.cluster.stored[s.key], w.stack(s)
+			if obj != nil && obj.Options.Suspend || st != nil && st.Status == "UPDATE_IN_PROGRESS" && !s.update.runs(st) {
 				s.cancelAsked = true
 			}
 		}

@@ -39,6 +39,9 @@ type operator struct {
 
 func startOperator(w *world) *operator {
 	o := &operator{w: w, clock: &simClock{w: w}, reconciled: map[object.Key]bool{}, startedBehind: slices.ContainsFunc(w.cluster.unseen, func(c change) bool { return c.obj != nil })}
+	for _, s := range w.subjects {
+		s.beganUnseen = s.beganUnseen || s.rolling && o.startedBehind
+	}
 	o.ctx, o.cancel = context.WithCancel(logr.NewContext(context.Background(), funcr.New(o.log, funcr.Options{Verbosity: 9})))
 	kinds, scheduler := editions[w.edition], &schedule.Scheduler{Clock: o.clock}
 	r := &resource.Reconciler{

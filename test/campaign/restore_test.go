@@ -87,7 +87,12 @@ func (w *world) recoverOne(s *subject, withStatus bool) {
 	w.tally["restored with status"]++
 	w.count("restored with an attempt", old.Status.Attempt != nil)
 	w.count("restored with a plan", old.Status.Plan != nil)
+	sent := s.update
 	s.specs, s.found, s.update, s.spentCancel, s.dependenciesMet = map[int64]spec{}, found{}, update{}, "", true
+	if attempt := old.Status.Attempt; attempt != nil && attempt.Token == sent.token {
+		// The update that status records is still the object's own, to cancel when it is overdue.
+		s.update = update{token: sent.token, stackID: sent.stackID, began: sent.began, inputs: sent.inputs, harmful: sent.harmful}
+	}
 	s.worked, s.retried, s.remade = s.saved.worked, s.saved.retried, s.saved.remade || len(w.owned(s)) > 0
 	// Like an outsider's change, what has happened since is only held against the operator once it has looked.
 	s.protection, s.tampered = protection{atMost: forever}, s.tampered+1

@@ -73,7 +73,12 @@ func (w *world) noteSettled(obj *object.Object) {
 func (w *world) checkRollout(c call, st *sandbox.Stack) {
 	s, obj := w.current.subject, w.current.authority
 	unasked := s.settled == reasons{s.inputs, s.tampered, s.forgotten, obj.Annotations[v1alpha1.AnnotationRetry], st.ID}
-	if !unasked || c.Has("DeploymentMode") || w.repairIn(c, st) != nil || s.key.Kind == managedGroup && st.Parameters[managedSize] != "" {
+	if !unasked || c.Has("DeploymentMode") || w.repairIn(c, st) != nil {
+		return
+	}
+	if s.key.Kind == managedGroup && st.Parameters[managedSize] != "" {
+		// This update hands the size to the autoscaler. If its reply is lost, another follows.
+		s.settled = reasons{}
 		return
 	}
 	w.require(w.slots > 0, outdatedStays, "%s for %s", c.action, s.key)

@@ -36,7 +36,12 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 	// A reconcile that lost a write before it called anything knows nothing worth writing.
 	if !done.outOfDate || done.called {
 		var err error
-		done.status = summarize(in, done.status, done.decision, r.rollout.haltedBy(), r.Clock.Now())
+		haltedBy := r.rollout.haltedBy()
+		if done.forbidden {
+			// It is not in the rollout, so nothing would wake it when the halt ends.
+			haltedBy = ""
+		}
+		done.status = summarize(in, done.status, done.decision, haltedBy, r.Clock.Now())
 		done.stored, err = r.writeIfChanged(ctx, done.stored, done.status)
 		done, written = done.failed(err), err == nil
 		refused = apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
