@@ -22,6 +22,8 @@ type update struct {
 	cancelled bool
 	// harmful is true once one of its nodes has failed to join in time.
 	harmful bool
+	// late is true if a former leader sent it.
+	late bool
 	// tampered is the subject's count after an outsider's cancel, and zero after the operator's.
 	tampered int
 }

@@ -44,13 +44,21 @@ func (w *world) conclude() {
 	}
 	w.judgeRollout()
 	w.logf("the operator restarts")
-	before := w.activity
+	before, tampered := w.activity, w.tamperings()
 	w.stop(0)
 	w.run(time.Minute)
-	w.require(w.activity == before, "an object at rest costs nothing", "a restart made %d calls and writes", w.activity-before)
+	// Another cluster's retry can fall into this minute.
+	w.require(w.activity == before || w.tamperings() != tampered, "an object at rest costs nothing", "a restart made %d calls and writes", w.activity-before)
 	if len(w.cluster.guardrails) > 0 {
 		w.checkGuardrailIsFree()
 	}
+}
+
+func (w *world) tamperings() (sum int) {
+	for _, s := range w.subjects {
+		sum += s.tampered
+	}
+	return sum
 }
 
 // comeToRest runs until a whole sync period has passed with nothing but the sweep.

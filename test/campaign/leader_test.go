@@ -85,7 +85,7 @@ func (w *world) arriveLate(c call, req *http.Request) (*http.Response, error) {
 		w.noteTampering(s)
 		s.forgotten++
 		if st := w.stackIn(c.at, c.Get("StackName")); c.action == "UpdateStack" || c.action == "ExecuteChangeSet" {
-			s.update = update{token: c.token(), stackID: st.ID, inputs: -1}
+			s.update = update{token: c.token(), stackID: st.ID, inputs: -1, late: true}
 		}
 		s.planDeleted = s.planDeleted || c.action == "DeleteChangeSet"
 		s.cancelAsked = s.cancelAsked || c.action == "CancelUpdateStack"

@@ -56,8 +56,7 @@ func (all *nodes) follow(d time.Duration) {
 			s := w.subjects[1]
 			s.update.harmful = true
 			// No cancel is sent while suspended, or at a former leader's update, but the update is not repeated either.
-			obj, st := w.cluster.stored[s.key], w.stack(s)
-			if obj != nil && obj.Options.Suspend || st != nil && st.Status == "UPDATE_IN_PROGRESS" && !s.update.runs(st) {
+			if obj := w.cluster.stored[s.key]; obj != nil && obj.Options.Suspend || s.update.late {
 				s.cancelAsked = true
 			}
 		}

@@ -1,0 +1,83 @@
+package campaign
+
+import (
+	"testing"
+	"time"
+)
+
+// soakedCorners once failed in a soak. They stand as the shrinker left them.
+var soakedCorners = map[string]history{
+	"a restored object cancels the overdue update in its status": {setting{}, []step{
+		{trap{effect: freezes}, deed{"create", 1, 0}, time.Minute}, {trap{effect: freezes}, deed{"check drift", 1, 0}, time.Minute},
+		{trap{effect: freezes, skip: 8}, deed{"hang", 1, 2}, 0}, at("recover", 1, 11, 7*time.Minute),
+	}},
+	"the reply is lost when a managed group hands its size over": {setting{kind: managedGroup, slowStart: true, lag: tick / 2}, []step{
+		{trap{effect: fails, atMutation: true}, deed{"create", 1, 0}, time.Minute},
+		{trap{effect: fails, skip: 12}, deed{"autoscale", 1, 1}, time.Minute},
+		{trap{effect: interferes, skip: 12, deed: deed{"approve", 1, 9}}, deed{"autoscale", 1, 2}, time.Minute}, then("capacity type", 1, 0),
+		{trap{effect: crashes, skip: 14}, deed{"capacity type", 1, 1}, tick / 10},
+		{trap{effect: crashes, skip: 3, atMutation: true}, deed{"replace", 1, 7}, tick}, then("echo", 1, 12), at("autoscale", 1, 5, 2*tick),
+		at("resize", 1, 1, 4*tick), {trap{effect: fails, skip: 3}, deed{"autoscale", 1, 0}, 4 * tick}, at("resize", 1, 15, tick),
+		at("replace", 1, 11, 0), then("outside update", 1, 6), at("autoscale", 1, 6, 0),
+	}},
+	"a restart with a stale cache hides who has a rollout's slot": {setting{lag: 3 * tick}, []step{
+		{trap{effect: fails, skip: 6}, deed{"create", 0, 0}, 0}, {trap{effect: crashes, skip: 1, atMutation: true}, deed{"create", 1, 0}, 0},
+		at("outside update", 0, 12, tick), then("create", 2, 0), at("resize", 1, 8, 7*time.Minute), then("approve", 2, 0), at("slow AWS", 0, 2, 0),
+		{trap{effect: fails, atMutation: true}, deed{"step back", 2, 11}, tick}, at("roll out", 0, 0, 4*tick),
+		{trap{effect: crashes, skip: 1, atMutation: true}, deed{"fail calls", 1, 15}, time.Minute},
+	}},
+	"a stranger has the default name of an object that would move": {setting{}, []step{
+		then("create", 1, 0), at("delete", 1, 0, 0), then("usurp", 3, 0), then("create", 3, 0),
+	}},
+	"a Guardrail takes an object out of the rollout that it has halted": {setting{}, []step{
+		then("create", 0, 0), {trap{effect: freezes, skip: 9, deed: deed{by: 6}}, deed{"fail resource", 0, 0}, time.Minute}, then("roll out", 0, 9),
+		{trap{effect: freezes, skip: 2, atMutation: true, deed: deed{by: 6}}, deed{"protect", 2, 15}, 0}, then("limit", 0, 1),
+	}},
+	"a former leader's update brings a bad image": {setting{kind: nodeGroup, slowStart: true, lag: tick / 2}, []step{
+		{trap{effect: freezes, skip: 1, deed: deed{by: 15}}, deed{"scale", 1, 1}, time.Minute}, then("autoscale", 1, 0),
+		{trap{effect: stalls, skip: 2, atMutation: true}, deed{"resize", 1, 0}, time.Minute},
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"scale", 1, 0}}, deed{"fail calls", 1, 2}, time.Minute},
+		{trap{effect: freezes, skip: 6, deed: deed{by: 10}}, deed{"restore", 1, 0}, time.Minute},
+		{trap{effect: freezes, skip: 4, deed: deed{by: 10}}, deed{"restore", 1, 11}, 0},
+		{trap{effect: interferes, skip: 7, deed: deed{"fail resource", 1, 4}}, deed{"fail Auto Scaling", 1, 11}, time.Minute},
+		{trap{effect: freezes, atMutation: true, deed: deed{by: 12}}, deed{"outside update", 1, 15}, time.Minute},
+		at("image", 1, 10, 7*time.Minute),
+		{trap{effect: interferes, atMutation: true, deed: deed{"step back", 1, 1}}, deed{"fail Auto Scaling", 1, 1}, 0},
+	}},
+	"an upgrade of unknown fate is rolled back": {setting{slowStart: true}, []step{
+		at("create", 0, 0, 0), at("create", 1, 0, 0), {trap{effect: fails, skip: 9}, deed{"revert", 0, 5}, 7 * time.Minute},
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"secret", 2, 10}}, deed{"create", 2, 0}, time.Minute},
+		{trap{effect: crashes, atMutation: true}, deed{"approve", 2, 0}, time.Minute}, {trap{effect: stalls, skip: 6}, deed{"slow AWS", 0, 2}, 0},
+		{trap{effect: fails, skip: 3, atMutation: true}, deed{"roll out", 0, 0}, 20 * tick}, at("restart", 0, 0, tick),
+		{trap{effect: crashes, skip: 3, atMutation: true}, deed{"retain", 2, 5}, tick},
+		{trap{effect: interferes, skip: 12, deed: deed{"fail resource", 0, 15}}, deed{"fail calls", 0, 11}, tick / 10},
+		{trap{effect: crashes, skip: 2}, deed{"revert", 0, 3}, 2 * tick}, at("replace", 2, 14, 0), at("roll out", 2, 5, 7*time.Minute),
+	}},
+	"a stale read meets a page that has only resources' events": {setting{kind: managedGroup, pageSize: 4}, []step{
+		then("create", 1, 0), {trap{effect: interferes, skip: 1, deed: deed{"capacity type", 1, 9}}, deed{"autoscale", 1, 2}, time.Minute},
+		then("resize", 1, 0), {trap{effect: fails, skip: 5}, deed{"autoscale", 1, 8}, 2 * tick},
+		{trap{effect: crashes, skip: 1, atMutation: true}, deed{"outside delete", 1, 6}, tick / 10},
+		{trap{effect: interferes, atMutation: true, deed: deed{"replace", 1, 2}}, deed{"step back", 1, 2}, tick / 10}, at("autoscale", 1, 2, tick),
+		at("resize", 1, 15, tick/10),
+	}},
+	"a stack with a vanished resource fails to delete": {setting{}, []step{
+		{trap{effect: crashes, skip: 13}, deed{"lock", 0, 0}, time.Minute}, then("drift", 0, 7), at("fail resource", 0, 7, 7*time.Minute),
+		then("delete", 0, 0), at("approve", 2, 0, tick/10), then("lock", 0, 0),
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"drift policy", 0, 7}}, deed{"restore", 0, 5}, 4 * tick},
+	}},
+	"the reason is withheld for which protection cannot be switched off": {setting{}, []step{
+		then("lock", 0, 0), then("drift", 0, 7),
+		{trap{effect: interferes, skip: 1, atMutation: true, deed: deed{"drift", 0, 0}}, deed{"delete", 0, 0}, time.Minute},
+		{trap{effect: crashes, atMutation: true}, deed{"lock", 0, 0}, time.Minute},
+	}},
+}
+
+func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {
+	for name, h := range soakedCorners {
+		t.Run(name, func(t *testing.T) {
+			if err := newWorld(h).play(); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
