@@ -56,6 +56,11 @@ func TestAReasonIsWithheldWhileTheStackMayHoldAnUnknownSecret(t *testing.T) {
 		t.Errorf("a fixed phrase gives %q", got)
 	}
 	s.Remember(valuesHash("1"), []string{"first"})
+	status.StackVersion, status.HeldSecrets = "later", true
+	if got := reason("third is too short", noon); got != Withheld {
+		t.Errorf("after somebody else's update: %q", got)
+	}
+	status.StackVersion = status.Applied.StackVersion
 	if got := reason("first is too short", noon); got != "[redacted] is too short" {
 		t.Errorf("with the secret known: %q", got)
 	}

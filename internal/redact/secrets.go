@@ -57,13 +57,22 @@ func (s *Secrets) MarkKnown(status *v1alpha1.ObjectStatus, now time.Time) {
 	case !s.knownSince.IsZero(), attempt != nil && !s.knows(attempt.Inputs):
 	case attempt != nil && attempt.Operation == v1alpha1.OperationCreate && status.StackID != "" && attempt.StartedAt != nil:
 		s.knownSince = attempt.StartedAt.Time
-	case applied != nil && applied.Digest != "" && s.knows(applied.Inputs) &&
-		(attempt == nil || attempt.Operation == v1alpha1.OperationUpdate || attempt.Operation == v1alpha1.OperationPlan):
+	case applied != nil && applied.Digest != "" && s.knows(applied.Inputs) && followsApplied(status):
 		s.knownSince = now
 	}
 }
 
-// MarkUnknown notes that the object has another stack now, which somebody else may have given secrets.
+// followsApplied reports whether nothing but the object's own update has changed the stack since status.applied.
+func followsApplied(status *v1alpha1.ObjectStatus) bool {
+	a := status.Attempt
+	if a == nil {
+		return status.StackVersion == status.Applied.StackVersion
+	}
+	return (a.Operation == v1alpha1.OperationUpdate || a.Operation == v1alpha1.OperationPlan) &&
+		(a.StackVersion == status.Applied.StackVersion || status.StackVersion == status.Applied.StackVersion)
+}
+
+// MarkUnknown notes that somebody else may have given the stack secrets.
 func (s *Secrets) MarkUnknown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 // reconcile is what the observer knows of the reconcile under way.
@@ -190,7 +191,10 @@ func (w *world) note(c call, refusal string, answer []byte) {
 	}
 	s.calls++
 	obj := w.cluster.stored[s.key]
-	if c.mutates() || obj == nil || !obj.Status.NotOwned && (obj.Options.AdoptFrom == nil || obj.Status.Applied != nil) || w.operator.reconciled[s.key] {
+	// A found stack that a Guardrail keeps from its first update is read at each reconcile, so also with a drift check.
+	withDriftCheck := c.action == "DescribeStacks" && obj != nil && obj.Status.Applied == nil && specOf(obj).detectsDrift() &&
+		obj.ReadyReason() == v1alpha1.ReasonGuardrailViolated
+	if !withDriftCheck && (c.mutates() || obj == nil || !obj.Status.NotOwned && (obj.Options.AdoptFrom == nil || obj.Status.Applied != nil) || w.operator.reconciled[s.key]) {
 		// After a start, a stack that is not ours, or not yet, gets one look: the flags may have changed.
 		w.activity++
 	}

@@ -50,8 +50,9 @@ func (w *world) cancelFromOutside(s *subject) {
 	if st == nil {
 		return
 	}
+	before := s.tampered
 	w.tamper(s, st.ID, func(c *cloud.Client, call stack.Call) error { return c.CancelUpdateStack(context.Background(), call) })
-	if s.update.runs(st) {
+	if s.tampered != before && s.update.runs(st) {
 		s.cancelAsked, s.update.cancelled, s.update.tampered = true, true, s.tampered
 		if obj := w.cluster.stored[s.key]; obj != nil {
 			s.update.retry = obj.Annotations[v1alpha1.AnnotationRetry]

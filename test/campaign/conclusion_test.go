@@ -129,6 +129,10 @@ func (w *world) judge(s *subject) (remedy func()) {
 		}
 		truthful(st != nil && !s.owns(st) && !w.mayAdopt(want, st))
 		return nil
+	case v1alpha1.ReasonTemplateChanged:
+		// It has lost its slot, and the object that halts the rollout has a remedy of its own.
+		truthful(conditionOf(obj, v1alpha1.ConditionOutdated).Reason == v1alpha1.ReasonRolloutHalted)
+		return func() {}
 	case v1alpha1.ReasonSuspended:
 		truthful(want.Stack.Suspend)
 		return edit(func(next *spec) { next.Stack.Suspend = false })

@@ -264,7 +264,9 @@ func (w *world) checkHookIsServed(n *node, d time.Duration) {
 	if n.stackID == "" {
 		n.stackID = w.stackOfGroup(n.instance.Group)
 	}
-	if w.operator != nil && obj != nil && !obj.Status.NotOwned && obj.Status.StackID != "" && obj.Status.StackID == n.stackID {
+	// Only the outputs name the group, and an object that finds its stack half deleted has none.
+	nameless := obj != nil && obj.Status.ResourceStatus == "DELETE_FAILED" && len(obj.Status.Outputs) == 0
+	if w.operator != nil && obj != nil && !nameless && !obj.Status.NotOwned && obj.Status.StackID != "" && obj.Status.StackID == n.stackID {
 		n.held += d
 	}
 	w.require(n.held < 8*time.Minute, drainsFirst, "nobody answers the hook of %s", n.Name)

@@ -70,6 +70,69 @@ var soakedCorners = map[string]history{
 		{trap{effect: interferes, skip: 1, atMutation: true, deed: deed{"drift", 0, 0}}, deed{"delete", 0, 0}, time.Minute},
 		{trap{effect: crashes, atMutation: true}, deed{"lock", 0, 0}, time.Minute},
 	}},
+	"a restore forgets the Secret that a failing update has": {setting{}, []step{
+		then("create", 1, 0), {trap{effect: stalls, skip: 6}, deed{"recover", 1, 0}, 0}, at("fail resource", 1, 0, tick),
+		at("use secret", 1, 2, 2*tick), at("recover", 1, 13, 20*tick),
+	}},
+	"an object is deleted, unseen, just before its protection runs out": {setting{}, []step{
+		at("create", 2, 4, 20*tick), {trap{effect: interferes, skip: 15, deed: deed{"fail resource", 0, 7}}, deed{"delete all", 2, 5}, 4 * tick},
+		at("replace", 2, 6, tick), at("rewind", 0, 5, tick/10), then("delete all", 0, 3), at("refer", 1, 4, 7*time.Minute),
+		at("adopt", 2, 12, tick), at("fail resource", 2, 7, 4*tick),
+		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"create", 2, 6}}, deed{"replace", 2, 0}, 7 * time.Minute},
+		{trap{effect: fails, skip: 9}, deed{"relabel", 0, 10}, tick}, at("lock", 2, 9, 4*tick),
+		{trap{effect: crashes, atMutation: true}, deed{"refer", 2, 2}, 7 * time.Minute}, at("revert", 2, 15, 20*tick), then("echo", 2, 14),
+		{trap{effect: fails, skip: 2, atMutation: true}, deed{"spoil mail", 2, 8}, time.Minute}, at("publish", 2, 6, 2*tick),
+		then("protect", 0, 1), then("policy", 2, 9), at("prune", 2, 9, tick/10),
+		{trap{effect: crashes, skip: 2, atMutation: true}, deed{"freeze cache", 2, 11}, tick / 10}, at("delete all", 2, 10, 20*tick),
+		then("nothing", 2, 14),
+	}},
+	"an outsider's cancel is refused, and the update fails": {setting{}, []step{
+		at("create", 0, 9, 7*time.Minute), at("fail calls", 0, 9, 0), at("hang", 0, 10, 2*tick),
+		{trap{effect: fails, skip: 9}, deed{"revert", 0, 3}, 4 * tick}, {trap{effect: crashes, skip: 3}, deed{"approve", 0, 9}, 4 * tick},
+		at("fail resource", 0, 10, 20*tick), at("hang", 0, 5, 7*time.Minute),
+	}},
+	"a restored group without an image clears a failed create": {setting{kind: nodeGroup, pageSize: 4}, []step{
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"fail resource", 1, 8}}, deed{"image", 1, 0}, time.Minute},
+		at("restore", 1, 0, 0), {trap{effect: interferes, atMutation: true, deed: deed{"release image", 1, 5}}, deed{"image", 1, 3}, time.Minute},
+		then("outside delete", 1, 0), {trap{effect: stalls, skip: 1, atMutation: true}, deed{"resize", 1, 0}, time.Minute},
+	}},
+	"a size is set after an outsider's delete has failed": {setting{kind: nodeGroup, polling: true, slowStart: true, lag: 3 * tick}, []step{
+		{trap{effect: interferes, atMutation: true, deed: deed{"toggle extra", 1, 12}}, deed{"create", 1, 0}, time.Minute},
+		then("release image", 1, 0), {trap{effect: freezes, skip: 11, deed: deed{by: 3}}, deed{"restore", 1, 0}, time.Minute}, then("resize", 1, 0),
+		at("fail resource", 1, 11, 0), at("outside delete", 1, 12, 20*tick),
+		{trap{effect: fails, skip: 3, atMutation: true}, deed{"scale", 1, 7}, 20 * tick}, at("approval", 1, 12, 2*tick),
+		{trap{effect: interferes, skip: 5, deed: deed{"resize", 1, 2}}, deed{"secret", 1, 14}, 2 * tick},
+	}},
+	"an outsider deletes the stack after No updates": {setting{}, []step{
+		then("create", 1, 0), at("fail resource", 1, 6, 2*tick), {trap{effect: fails, atMutation: true}, deed{"hang", 1, 11}, 4 * tick},
+		{trap{effect: interferes, skip: 1, atMutation: true, deed: deed{"outside delete", 1, 0}}, deed{"revert", 1, 4}, 4 * tick},
+	}},
+	"an object that has lost its slot waits for a halted rollout": {setting{slowStart: true}, []step{
+		at("create", 0, 0, 0), at("approve", 0, 10, 20*tick), at("create", 1, 0, 0), then("create", 2, 0),
+		{trap{effect: fails, skip: 5}, deed{"approve", 2, 0}, time.Minute},
+		{trap{effect: crashes, skip: 1, atMutation: true}, deed{"fail resource", 0, 0}, 0}, at("fail calls", 0, 15, 2*tick),
+		at("fail resource", 2, 0, 0), then("roll out", 0, 0), at("restart", 0, 0, 7*time.Minute), at("adopt", 1, 9, 20*tick),
+	}},
+	"a restored object that violates a Guardrail checks for drift": {setting{}, []step{
+		{trap{effect: freezes, skip: 14, deed: deed{by: 1}}, deed{"create", 1, 1}, tick / 10},
+		{trap{effect: stalls, skip: 15}, deed{"adopt", 1, 7}, 2 * tick}, at("limit", 1, 4, 20*tick), at("recover", 0, 15, 2*tick),
+		at("drift policy", 1, 5, 0),
+	}},
+	"reads show a deleted stack for minutes": {setting{lag: 3 * tick}, []step{
+		then("create", 1, 0), {trap{effect: interferes, skip: 5, deed: deed{"tag", 3, 7}}, deed{"fail calls", 1, 15}, tick}, at("delete", 1, 0, 0),
+		at("restart", 3, 2, 20*tick), then("create", 3, 0),
+		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"fail resource", 3, 7}}, deed{"publish", 1, 1}, 4 * tick},
+		at("delete", 1, 6, 0), at("step back", 1, 1, 0), at("step back", 3, 9, 7*time.Minute),
+		{trap{effect: stalls, skip: 1, atMutation: true}, deed{"resize", 3, 13}, 7 * time.Minute}, at("approval", 1, 4, 4*tick),
+		{trap{effect: fails, skip: 12}, deed{"approve", 3, 13}, time.Minute}, at("resize", 1, 12, 4*tick),
+	}},
+	"a hook holds a node of a found stack that has failed to delete": {setting{kind: nodeGroup, pageSize: 4}, []step{
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"fail resource", 1, 11}}, deed{"image", 1, 0}, time.Minute},
+		at("usurp", 1, 5, 4*tick), {trap{effect: interferes, skip: 1, atMutation: true, deed: deed{"secret", 1, 11}}, deed{"restore", 1, 0}, 0},
+		{trap{effect: fails, skip: 10}, deed{"fail Auto Scaling", 1, 9}, 20 * tick}, then("image", 1, 3), at("fail resource", 1, 12, tick),
+		{trap{effect: crashes, skip: 7}, deed{"outside delete", 1, 0}, time.Minute}, at("spoil mail", 1, 3, tick/10),
+		{trap{effect: stalls, skip: 5}, deed{"resize", 1, 0}, time.Minute},
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {

@@ -119,6 +119,10 @@ func (r *Reconciler) writeIfChanged(ctx context.Context, obj *object.Object, sta
 			// The deletion came before the import's end.
 			status.Import = live.Status.Import
 		}
+		if live.Deleting() && !obj.Deleting() && live.Status.DeletionProtection != nil {
+			// The protection may have run out only after the deletion, which the next reconcile judges.
+			status.DeletionProtection = live.Status.DeletionProtection
+		}
 		obj, err = r.writeStatus(ctx, live, status)
 	}
 	return obj, err

@@ -211,6 +211,10 @@ func (r *Reconciler) refill(ctx context.Context, in request, at target, want des
 			want.running, seen.status.Live = in.driver.Found(obj)
 			seen.status.Resolved = want.running
 		}
+		if seen.stack.Status == stack.RollbackComplete && onlyFound(seen.status) {
+			// Nor must what has failed to be created.
+			want.running, seen.status.Resolved, seen.status.PendingResolved = nil, nil, nil
+		}
 	}
 	want.object = &obj
 	want = r.render(ctx, in, at, want)

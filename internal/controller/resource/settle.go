@@ -16,6 +16,11 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 	if found := status.StackID == "" || status.Attempt == nil && status.Applied == nil; found && live != nil && live.MasksParameters() {
 		status.HeldSecrets = true
 	}
+	// So may a stack that has changed behind status, as under a later spec than that of a restored object.
+	if status.Attempt == nil && status.Applied != nil && live != nil && live.Version != status.Applied.StackVersion && live.MasksParameters() {
+		status.HeldSecrets = true
+		in.secrets.MarkUnknown()
+	}
 	events, recorder := newHistory(ctx, client, live), r.recorder(status)
 	if err := events.checkCreate(recorder); err != nil {
 		return seen, err

@@ -53,7 +53,8 @@ func (r *Reconciler) describe(ctx context.Context, in request, client *cloud.Cli
 	previewing := r.mayChange != nil
 	// That a stack is deleted is final.
 	read := &stackRead{client: client, nameOrID: nameOrID, stack: live, trusted: deleted || retried || previewing}
-	if mayTrust {
+	// A stack that status and its events know as deleted does not come back.
+	if was := in.obj.Status; mayTrust && (live.ID != was.StackID || was.ResourceStatus != string(stack.DeleteComplete)) {
 		read.giveUp = func() {
 			r.Recorder.Warn(in.obj, v1alpha1.ReasonAWSUnavailable,
 				"The stack's events have not agreed with its description for two minutes. Going by the description.")
