@@ -26,6 +26,8 @@ type Secrets struct {
 	versions []version
 	// knownSince is since when every secret in the stack has been among the versions.
 	knownSince time.Time
+	// outdated is a stack version that somebody else has updated, so that status.applied proves nothing while it has that.
+	outdated string
 }
 
 type version struct {
@@ -57,7 +59,7 @@ func (s *Secrets) MarkKnown(status *v1alpha1.ObjectStatus, now time.Time) {
 	case !s.knownSince.IsZero(), attempt != nil && !s.knows(attempt.Inputs):
 	case attempt != nil && attempt.Operation == v1alpha1.OperationCreate && status.StackID != "" && attempt.StartedAt != nil:
 		s.knownSince = attempt.StartedAt.Time
-	case applied != nil && applied.Digest != "" && s.knows(applied.Inputs) && followsApplied(status):
+	case applied != nil && applied.Digest != "" && applied.StackVersion != s.outdated && s.knows(applied.Inputs) && followsApplied(status):
 		s.knownSince = now
 	}
 }
@@ -72,11 +74,18 @@ func followsApplied(status *v1alpha1.ObjectStatus) bool {
 		(a.StackVersion == status.Applied.StackVersion || status.StackVersion == status.Applied.StackVersion)
 }
 
-// MarkUnknown notes that somebody else may have given the stack secrets.
+// MarkUnknown notes that the object has another stack now, which somebody else may have given secrets.
 func (s *Secrets) MarkUnknown() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.knownSince = time.Time{}
+}
+
+// MarkChanged notes that somebody else has updated the stack since applied was recorded.
+func (s *Secrets) MarkChanged(applied *v1alpha1.Applied) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.knownSince, s.outdated = time.Time{}, applied.StackVersion
 }
 
 // Redactor returns the redactor for what AWS said at some time. expected says that the stack may hold secrets

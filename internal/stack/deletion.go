@@ -166,9 +166,13 @@ func (s situation) protectingFields() (blocker *ProtectingField, toSwitchOff []s
 		if p.On || p.Unknown && onInStack {
 			return &p, nil
 		}
-		if onInStack && !s.protectedResourceIsGone() {
+		if onInStack {
 			toSwitchOff = append(toSwitchOff, p.Parameter)
 		}
+	}
+	// With several, the failure does not say that all their resources are gone.
+	if len(toSwitchOff) == 1 && s.protectedResourceIsGone() {
+		return nil, nil
 	}
 	return nil, toSwitchOff
 }

@@ -37,7 +37,8 @@ func failureAdvice(reason string) string {
 		"`aws ec2 describe-network-interfaces --filters Name=group-id,Values=" + group[1] + "`, and delete those that are available."
 }
 
-// failedAsNotFound keeps that error code in a cause whose reason is withheld or cut short.
+// failedAsNotFound keeps the error code in a cause whose reason is withheld or cut short. A deletion looks for this
+// text in stored status, so it must not be reworded.
 const failedAsNotFound = "failed with NotFound"
 
 // Explain says why the last operation failed, or is rolling back. events are that operation's, oldest first.

@@ -193,7 +193,7 @@ func (w *world) note(c call, refusal string, answer []byte) {
 	obj := w.cluster.stored[s.key]
 	// A found stack that a Guardrail keeps from its first update is read at each reconcile, so also with a drift check.
 	withDriftCheck := c.action == "DescribeStacks" && obj != nil && obj.Status.Applied == nil && specOf(obj).detectsDrift() &&
-		obj.ReadyReason() == v1alpha1.ReasonGuardrailViolated
+		obj.ReadyReason() == v1alpha1.ReasonGuardrailViolated && (w.now.Sub(s.driftCheckedAt) < time.Minute || w.now.Sub(s.driftCheckedAt) >= driftInterval*9/10)
 	if !withDriftCheck && (c.mutates() || obj == nil || !obj.Status.NotOwned && (obj.Options.AdoptFrom == nil || obj.Status.Applied != nil) || w.operator.reconciled[s.key]) {
 		// After a start, a stack that is not ours, or not yet, gets one look: the flags may have changed.
 		w.activity++

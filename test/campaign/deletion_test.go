@@ -92,7 +92,7 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	w.checkKeptOnDelete(st, raced)
 	const promise = "protectsDeletion holds the deletion"
 	w.require(!want.Locked || st.Status == "ROLLBACK_COMPLETE" || raced, promise, "DeleteStack in %s while %s is locked", st.Status, s.key)
-	w.require(running(st).locked != "true" || !takesUpdates(st) || st.ID == s.vanishedIn || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
+	w.require(running(st).locked != "true" || !takesUpdates(st) || slices.Contains(w.dataVanishedIn, st.ID) || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
 }
 
 // checkUnlock judges the update that comes before the deletion of a locked stack.
@@ -203,8 +203,8 @@ func (w *world) awaitsReferrer(key object.Key) bool {
 // unlockByHand does in the console what no client can do for a stack that takes no update.
 func (w *world) unlockByHand() {
 	for _, st := range w.aws.Stacks() {
-		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" {
-			w.logf("  unlocked by hand: %v", w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}))
+		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" && !slices.Contains(w.dataVanishedIn, st.ID) {
+			check(w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}))
 		}
 	}
 }

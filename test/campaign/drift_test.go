@@ -54,8 +54,11 @@ func (w *world) drift(s *subject, by int) {
 	var err error
 	switch {
 	case by%4 == 3:
-		if err = w.aws.Vanish(st.ID, pick(by/4, "Log", "Data")); err == nil {
-			s.vanishedIn = st.ID
+		id := pick(by/4, "Log", "Data")
+		if err = w.aws.Vanish(st.ID, id); err == nil {
+			if s.vanishedIn = st.ID; id == "Data" {
+				w.dataVanishedIn = append(w.dataVanishedIn, st.ID)
+			}
 		}
 	case by%4 == 1:
 		err = w.aws.Drift(st.ID, "Data", map[string]any{"DBName": "drifted"})

@@ -87,6 +87,9 @@ func (w *world) arriveLate(c call, req *http.Request) (*http.Response, error) {
 		if st := w.stackIn(c.at, c.Get("StackName")); c.action == "UpdateStack" || c.action == "ExecuteChangeSet" {
 			s.update = update{token: c.token(), stackID: st.ID, inputs: -1, late: true}
 		}
+		if c.action == "CreateStack" {
+			s.group.restored(false)
+		}
 		s.planDeleted = s.planDeleted || c.action == "DeleteChangeSet"
 		s.cancelAsked = s.cancelAsked || c.action == "CancelUpdateStack"
 	}

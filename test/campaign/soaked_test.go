@@ -133,6 +133,16 @@ var soakedCorners = map[string]history{
 		{trap{effect: crashes, skip: 7}, deed{"outside delete", 1, 0}, time.Minute}, at("spoil mail", 1, 3, tick/10),
 		{trap{effect: stalls, skip: 5}, deed{"resize", 1, 0}, time.Minute},
 	}},
+	"a former leader's create arrives after the size has been edited": {setting{kind: nodeGroup, pageSize: 4}, []step{
+		then("create", 1, 0), at("restore", 1, 0, 0),
+		{trap{effect: interferes, skip: 10, deed: deed{"replace", 1, 0}}, deed{"secret", 1, 4}, 7 * time.Minute},
+		{trap{effect: interferes, skip: 3, deed: deed{"delete", 1, 0}}, deed{"nothing", 1, 0}, time.Minute}, then("autoscale", 1, 12),
+		at("image", 1, 5, tick/10), at("rebalance", 1, 11, tick), at("restore", 1, 4, tick),
+		{trap{effect: fails, skip: 2, atMutation: true}, deed{"fail resource", 1, 14}, 4 * tick},
+		{trap{effect: stalls, skip: 4}, deed{"step back", 1, 11}, time.Minute}, at("resize", 1, 11, tick/10),
+		{trap{effect: freezes, atMutation: true, deed: deed{by: 14}}, deed{"scale", 1, 8}, 0}, then("freeze cache", 1, 10),
+		at("create", 1, 11, 2*tick), then("scale", 1, 1),
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {

@@ -69,6 +69,8 @@ type world struct {
 	aborted    any
 	trap       *trap
 	reconciles int
+	// dataVanishedIn has the IDs of the stacks whose database has been deleted behind their back.
+	dataVanishedIn []string
 	// activity counts the writes and calls that an operator at rest would not make.
 	activity int
 	tokens   map[string]int

@@ -62,7 +62,7 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		if refresh.repeats == 0 {
 			refresh.firstRepeat = r.Clock.Now()
 		}
-		if !r.asksForRetry(in) {
+		if !r.reportedStaleReads(in) {
 			refresh.earlierRetry = in.policy.RetryToken
 		}
 		refresh.wanted, refresh.repeats = true, refresh.repeats+1

@@ -212,7 +212,7 @@ func (r *Reconciler) refill(ctx context.Context, in request, at target, want des
 			seen.status.Resolved = want.running
 		}
 		if seen.stack.Status == stack.RollbackComplete && onlyFound(seen.status) {
-			// Nor must what has failed to be created.
+			// Values taken from a stack whose create failed must not pass to its replacement.
 			want.running, seen.status.Resolved, seen.status.PendingResolved = nil, nil, nil
 		}
 	}

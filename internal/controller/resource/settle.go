@@ -16,11 +16,6 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 	if found := status.StackID == "" || status.Attempt == nil && status.Applied == nil; found && live != nil && live.MasksParameters() {
 		status.HeldSecrets = true
 	}
-	// So may a stack that has changed behind status, as under a later spec than that of a restored object.
-	if status.Attempt == nil && status.Applied != nil && live != nil && live.Version != status.Applied.StackVersion && live.MasksParameters() {
-		status.HeldSecrets = true
-		in.secrets.MarkUnknown()
-	}
 	events, recorder := newHistory(ctx, client, live), r.recorder(status)
 	if err := events.checkCreate(recorder); err != nil {
 		return seen, err
@@ -34,6 +29,10 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 	if err := events.checkCancel(recorder, in.policy.Timeout); err != nil {
 		return seen, err
 	}
+	if updatedByOthers(before, status, live) && live.MasksParameters() {
+		status.HeldSecrets = true
+		in.secrets.MarkChanged(status.Applied)
+	}
 	attempt := status.Attempt.DeepCopy()
 	seen.outcome, err = recorder.Settle(live)
 	switch seen.outcome {
@@ -46,9 +45,27 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 		seen.ended = attempt
 	case stack.Failed:
 		seen.ended = attempt
+		// After a restart, this is the last status to prove which secrets the stack had before the attempt.
+		in.secrets.MarkKnown(before, r.Clock.Now())
 		err = events.explainAttempt(ctx, client, r.redactor(in, status), status.Attempt)
 	}
 	return seen, err
+}
+
+// updatedByOthers reports whether the stack has had an update that status knows nothing of: somebody else's, or one
+// from after the backup that status comes from. checked is before, as the stack's events have corrected it.
+func updatedByOthers(before, checked *v1alpha1.ObjectStatus, live *stack.Stack) bool {
+	was, is := before.Attempt, checked.Attempt
+	switch {
+	case live == nil || checked.Applied == nil || live.Version == checked.Applied.StackVersion:
+		return false
+	case is == nil, is.Operation == v1alpha1.OperationPlan:
+		return true
+	case is.State == v1alpha1.AttemptFailed:
+		return live.Version != before.StackVersion
+	}
+	overtaken := was.Operation == is.Operation && was.State == v1alpha1.AttemptAccepted && is.State == v1alpha1.AttemptSending
+	return overtaken
 }
 
 func (r *Reconciler) recorder(status *v1alpha1.ObjectStatus) stack.AttemptRecorder {

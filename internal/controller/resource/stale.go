@@ -25,8 +25,8 @@ func (r *Reconciler) staleForLong(in request) bool {
 	return in.refresh.repeats >= lastingRepeats && r.Clock.Since(in.refresh.firstRepeat) >= r.TimeScale.Of(lastingTime)
 }
 
-// asksForRetry is true once status has reported the stale reads.
-func (r *Reconciler) asksForRetry(in request) bool {
+// reportedStaleReads is true once status tells of them, and asks for a retry.
+func (r *Reconciler) reportedStaleReads(in request) bool {
 	return r.staleForLong(in) && in.obj.ReadyReason() == v1alpha1.ReasonAWSUnavailable
 }
 
@@ -48,7 +48,7 @@ func (r *Reconciler) describe(ctx context.Context, in request, client *cloud.Cli
 	// will end, and taking a stack for gone could orphan it.
 	mayTrust := r.staleForLong(in) && live != nil && !live.Status.InProgress()
 	// Against status itself, that takes the retry which status has asked for.
-	retried := mayTrust && r.asksForRetry(in) && in.retryPending(&in.obj.Status) && in.policy.RetryToken != in.refresh.earlierRetry
+	retried := mayTrust && r.reportedStaleReads(in) && in.retryPending(&in.obj.Status) && in.policy.RetryToken != in.refresh.earlierRetry
 	// A preview changes nothing, and its caller has no right to the events.
 	previewing := r.mayChange != nil
 	// That a stack is deleted is final.
