@@ -52,15 +52,15 @@ func (w *world) drift(s *subject, by int) {
 		return
 	}
 	var err error
-	switch {
-	case by%4 == 3:
+	switch by % 4 {
+	case 3:
 		id := pick(by/4, "Log", "Data")
 		if err = w.aws.Vanish(st.ID, id); err == nil {
 			if s.vanishedIn = st.ID; id == "Data" {
 				w.dataVanishedIn = append(w.dataVanishedIn, st.ID)
 			}
 		}
-	case by%4 == 1:
+	case 1:
 		err = w.aws.Drift(st.ID, "Data", map[string]any{"DBName": "drifted"})
 	default:
 		err = w.aws.Drift(st.ID, "Data", map[string]any{"AllocatedStorage": 70 + by})

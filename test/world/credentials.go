@@ -45,8 +45,9 @@ func (c *Cluster) issueCredentials(address string) error {
 		}
 	}
 	c.Config = &rest.Config{
-		Host: "https://" + address, BearerToken: token, TLSClientConfig: rest.TLSClientConfig{CAData: serving.cert},
-		QPS: -1, WarningHandler: rest.NoWarnings{},
+		Host: "https://" + address, BearerToken: token, QPS: -1, WarningHandler: rest.NoWarnings{},
+		// A test's watches can fill an HTTP/2 connection, and the server then refuses the odd request with PROTOCOL_ERROR.
+		TLSClientConfig: rest.TLSClientConfig{CAData: serving.cert, NextProtos: []string{"http/1.1"}},
 	}
 	c.Kubeconfig, err = c.writeKubeconfig(token, metav1.NamespaceDefault)
 	return err

@@ -91,7 +91,7 @@ var protocolRemovals = []removal{
 	{"8", "Publishing waits for no update", "",
 		in("controller/resource/dependents.go", `if !ok`, `$0 || GONE && done.decision.Health != stack.Ready`)},
 
-	{"9a", "A Guardrail stops a change", "", in("stack/decide.go", `want.Violation != nil`, `$0 && !GONE`)},
+	{"9a", "A Guardrail stops a change", "", in("stack/decide.go", `case violation == nil`, `$0 || GONE`)},
 	{"9b", "It also stops a plan that was made before it", "", in("stack/decision.go", `a == AwaitApproval || a == ExecutePlan`, `$0 && !GONE`)},
 	{"9c", "A rule that errs is a breach", "", in("guardrail/rules.go", `r.Test(variables); err != nil {`, `$0 if GONE { continue }`)},
 	{"9d", "A broken Guardrail stops all that it matches", "", in("guardrail/check.go", `if len(g.Mistakes) > 0`, `$0 && !GONE`)},
