@@ -11,8 +11,8 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-func (f *fixture) resize(size string) {
-	f.edit("size: " + size)
+func (f *fixture) resizeToTwo() {
+	f.edit("size: 2")
 	f.run()
 	f.finishOperation()
 	f.run()
@@ -28,7 +28,7 @@ func (f *fixture) wantReason(want string) {
 func TestAStaleReadLeavesAnObjectAtRestAsItIs(t *testing.T) {
 	for steps := 1; steps <= 5; steps++ {
 		f := ready(t, "")
-		f.resize("2")
+		f.resizeToTwo()
 		before := f.obj
 		f.aws.StepBack(sandbox.StaleRead{Steps: steps, Times: 1})
 		f.finishOperation()
@@ -56,7 +56,7 @@ func TestAStaleReadDoesNotUseUpTheMessageOfAnOutsideUpdate(t *testing.T) {
 
 func TestStaleReadsThatLastAreReportedAndARetryEndsThem(t *testing.T) {
 	f := ready(t, "")
-	f.resize("2")
+	f.resizeToTwo()
 	// This stands for an AWS whose LastUpdatedTime really goes back.
 	f.store(func(obj *object.Object) { obj.Status.StackVersion = "2099-01-01T00:00:00Z" })
 	f.edit("size: 3")
@@ -111,7 +111,7 @@ func TestAStackThatItsEventsShowIsNeverTakenForGone(t *testing.T) {
 func TestStacksAreChangedAndDeletedWithoutTheRightToReadTheirEvents(t *testing.T) {
 	f := ready(t, "")
 	f.aws.FailCalls(sandbox.CallFault{Action: "DescribeStackEvents", Effect: sandbox.Deny})
-	f.resize("2")
+	f.resizeToTwo()
 	f.wantReason(v1alpha1.ReasonApplied)
 	f.delete()
 	f.run()
@@ -123,7 +123,7 @@ func TestStacksAreChangedAndDeletedWithoutTheRightToReadTheirEvents(t *testing.T
 
 func TestARetryFromBeforeStaleReadsLastedDoesNotEndThem(t *testing.T) {
 	f := ready(t, "")
-	f.resize("2")
+	f.resizeToTwo()
 	f.store(func(obj *object.Object) {
 		obj.Status.StackVersion, obj.Annotations = "2099-01-01T00:00:00Z", map[string]string{v1alpha1.AnnotationRetry: "1"}
 	})
