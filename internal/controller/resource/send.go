@@ -115,7 +115,8 @@ func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, o
 	if done.stack == nil {
 		status.Live = in.driver.Created()
 	}
-	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) {
+	// Neither Ready nor the failure that a retry answers may stand beside this record, or a wait would end on it.
+	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) || in.retryPending(done.status) {
 		status = summarize(in, status, done.decision, r.rollout.haltedBy(), r.Clock.Now())
 	}
 	if done.stored, err = r.writeStatus(ctx, done.stored, status); err != nil {
