@@ -47,6 +47,10 @@ func (w *world) conclude() {
 	before, tampered := w.activity, w.tamperings()
 	w.stop(0)
 	w.run(time.Minute)
+	if w.latePlan && w.activity == before+1 {
+		// No message tells of a former leader's change set, so the look at the start is the first to record its ID.
+		before++
+	}
 	// Another cluster's retry can fall into this minute.
 	w.require(w.activity == before || w.tamperings() != tampered, "an object at rest costs nothing", "a restart made %d calls and writes", w.activity-before)
 	if len(w.cluster.guardrails) > 0 {
@@ -83,7 +87,7 @@ var (
 	// planKeepers are the reasons under which a change set may yet be run.
 	planKeepers = []string{
 		v1alpha1.ReasonSuspended, v1alpha1.ReasonAwaitingApproval, v1alpha1.ReasonWaitingForInput, v1alpha1.ReasonReferenceCycle,
-		v1alpha1.ReasonGuardrailViolated,
+		v1alpha1.ReasonGuardrailViolated, v1alpha1.ReasonTemplateChanged,
 	}
 )
 

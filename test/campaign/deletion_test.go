@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -92,7 +93,9 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	w.checkKeptOnDelete(st, raced)
 	const promise = "protectsDeletion holds the deletion"
 	w.require(!want.Locked || st.Status == "ROLLBACK_COMPLETE" || raced, promise, "DeleteStack in %s while %s is locked", st.Status, s.key)
-	w.require(running(st).locked != "true" || !takesUpdates(st) || slices.Contains(w.dataVanishedIn, st.ID) || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
+	// An update that touches a resource which is gone can never succeed.
+	cannotUnlock := slices.Contains(w.dataVanishedIn, st.ID) || st.ID == s.vanishedIn && obj.Status.Attempt != nil && strings.Contains(obj.Status.Attempt.Cause, "NotFound")
+	w.require(running(st).locked != "true" || !takesUpdates(st) || cannotUnlock || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
 }
 
 // checkUnlock judges the update that comes before the deletion of a locked stack.

@@ -90,6 +90,7 @@ func (w *world) arriveLate(c call, req *http.Request) (*http.Response, error) {
 		if c.action == "CreateStack" {
 			s.group.restored(false)
 		}
+		w.latePlan = w.latePlan || c.action == "CreateChangeSet"
 		s.planDeleted = s.planDeleted || c.action == "DeleteChangeSet"
 		s.cancelAsked = s.cancelAsked || c.action == "CancelUpdateStack"
 	}

@@ -143,6 +143,38 @@ var soakedCorners = map[string]history{
 		{trap{effect: freezes, atMutation: true, deed: deed{by: 14}}, deed{"scale", 1, 8}, 0}, then("freeze cache", 1, 10),
 		at("create", 1, 11, 2*tick), then("scale", 1, 1),
 	}},
+	"another resource that has vanished keeps protection from being switched off": {setting{slowStart: true, lag: 3 * tick}, []step{
+		then("lock", 0, 0), then("drift", 0, 7),
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"revert", 0, 1}}, deed{"delete", 0, 0}, time.Minute}, then("lock", 0, 0),
+		{trap{effect: interferes, atMutation: true, deed: deed{"drift", 0, 6}}, deed{"note", 0, 15}, tick / 10}, at("upgrade", 0, 3, 0),
+		{trap{effect: crashes, skip: 1, atMutation: true}, deed{"step back", 0, 15}, 4 * tick},
+		{trap{effect: interferes, skip: 9, deed: deed{"tag", 0, 12}}, deed{"drift", 0, 10}, 7 * time.Minute}, at("toggle extra", 0, 13, 0),
+		at("drift", 0, 11, 2*tick), {trap{effect: interferes, skip: 15, deed: deed{"echo", 0, 6}}, deed{"resize", 0, 15}, time.Minute},
+		at("use secret", 0, 5, 4*tick),
+	}},
+	"running a plan is denied on a stack with a service role": {setting{}, []step{
+		{trap{effect: crashes}, deed{"tenancy", 0, 1}, time.Minute}, then("create", 0, 0), then("tenancy", 0, 3),
+		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"fail calls", 0, 14}}, deed{"resize", 0, 0}, time.Minute},
+	}},
+	"an object that has lost its slot keeps its plan": {setting{lag: tick / 2}, []step{
+		at("create", 0, 0, 0), {trap{effect: crashes, skip: 2, atMutation: true}, deed{"create", 1, 0}, 0},
+		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"step back", 1, 8}}, deed{"create", 2, 0}, time.Minute},
+		{trap{effect: crashes, atMutation: true}, deed{"approve", 2, 0}, time.Minute},
+		{trap{effect: interferes, skip: 5, deed: deed{"fail resource", 0, 11}}, deed{"fail calls", 2, 5}, 0}, at("fail resource", 0, 0, 0),
+		{trap{effect: crashes, atMutation: true}, deed{"fail resource", 2, 0}, 0},
+		{trap{effect: interferes, skip: 1, atMutation: true, deed: deed{"fail calls", 2, 6}}, deed{"roll out", 0, 0}, time.Minute},
+		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"approve", 2, 15}}, deed{"publish", 0, 15}, tick},
+		at("restart", 0, 0, 7*time.Minute),
+		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"resize", 1, 14}}, deed{"fail resource", 2, 12}, 20 * tick},
+	}},
+	"a former leader's plan arrives after the stack was handed over": {setting{polling: true}, []step{
+		{trap{effect: freezes, atMutation: true}, deed{"create", 0, 0}, time.Minute},
+		{trap{effect: interferes, skip: 5, deed: deed{"create", 0, 14}}, deed{"approve", 1, 15}, 20 * tick},
+		{trap{effect: fails, skip: 1}, deed{"move namespace", 1, 9}, time.Minute},
+		{trap{effect: freezes, atMutation: true}, deed{"nothing", 0, 13}, tick / 10},
+		{trap{effect: freezes, atMutation: true, deed: deed{by: 3}}, deed{"secret", 0, 6}, tick}, at("toggle extra", 0, 12, 2*tick),
+		at("hand over", 0, 5, tick),
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {

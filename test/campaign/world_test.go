@@ -71,6 +71,8 @@ type world struct {
 	reconciles int
 	// dataVanishedIn has the IDs of the stacks whose database has been deleted behind their back.
 	dataVanishedIn []string
+	// latePlan is true once a former leader's CreateChangeSet has arrived.
+	latePlan bool
 	// activity counts the writes and calls that an operator at rest would not make.
 	activity int
 	tokens   map[string]int
