@@ -143,3 +143,13 @@ func TestCornersKeepEveryPromise(t *testing.T) {
 		})
 	}
 }
+
+func playEach(t *testing.T, histories map[string]history) {
+	for name, h := range histories {
+		t.Run(name, func(t *testing.T) {
+			if err := newWorld(h).play(); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}

@@ -175,14 +175,16 @@ var soakedCorners = map[string]history{
 		{trap{effect: freezes, atMutation: true, deed: deed{by: 3}}, deed{"secret", 0, 6}, tick}, at("toggle extra", 0, 12, 2*tick),
 		at("hand over", 0, 5, tick),
 	}},
+	"stale reads that last show a new object the stack that its namesake gave away": {setting{}, []step{
+		then("create", 1, 0), {trap{effect: stalls, skip: 12}, deed{"create", 3, 0}, time.Minute}, then("delete", 1, 0), then("nothing", 3, 0),
+		then("fail resource", 1, 6),
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"nothing", 3, 7}}, deed{"step back", 1, 11}, time.Minute},
+		{trap{effect: fails, skip: 2}, deed{"create", 1, 3}, 20 * tick},
+		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"secret", 1, 7}}, deed{"step back", 1, 10}, tick},
+		at("retry", 3, 7, 7*time.Minute),
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {
-	for name, h := range soakedCorners {
-		t.Run(name, func(t *testing.T) {
-			if err := newWorld(h).play(); err != nil {
-				t.Fatal(err)
-			}
-		})
-	}
+	playEach(t, soakedCorners)
 }

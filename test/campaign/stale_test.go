@@ -183,13 +183,7 @@ var staleCorners = map[string]history{
 }
 
 func TestCornersIncludeReadsThatLag(t *testing.T) {
-	for name, h := range staleCorners {
-		t.Run(name, func(t *testing.T) {
-			if err := newWorld(h).play(); err != nil {
-				t.Fatal(err)
-			}
-		})
-	}
+	playEach(t, staleCorners)
 }
 
 func TestCornersKeepEveryPromiseWhenReadsStepBack(t *testing.T) {

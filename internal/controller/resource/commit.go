@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,19 +57,10 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 	}
 
 	again := soonest(done.again, done.decision.Wait)
-	if refresh := in.refresh; done.reread {
-		// Each further read comes later than the one before.
-		again = soonest(again, r.TimeScale.Of(min(250*time.Millisecond<<min(2*refresh.repeats, 8), 30*time.Second)))
-		if refresh.repeats == 0 {
-			refresh.firstRepeat = r.Clock.Now()
-		}
-		if !r.reportedStaleReads(in) {
-			refresh.earlierRetry = in.policy.RetryToken
-		}
-		refresh.wanted, refresh.repeats = true, refresh.repeats+1
-		r.states.requestRefresh(key, refresh)
-	} else if refresh.wanted && (!written || !done.seen.fresh) {
-		r.states.requestRefresh(key, refresh)
+	if done.reread {
+		again = soonest(again, r.requestReread(in, done.seen))
+	} else if in.refresh.wanted && (!written || !done.seen.fresh) {
+		r.states.requestRefresh(key, in.refresh)
 	}
 	if becameReady := !in.obj.Ready() && done.stored.Ready(); becameReady && in.deletionProtection != nil && !in.stateful() {
 		// If the protection was for an override that the stack no longer runs, the next reconcile starts its expiry.
@@ -115,17 +107,19 @@ func (r *Reconciler) writeIfChanged(ctx context.Context, obj *object.Object, sta
 		if readErr != nil || live == nil || live.UID != obj.UID || !equality.Semantic.DeepEqual(&live.Status, &obj.Status) {
 			break
 		}
-		if live.Deleting() && status.Import == nil {
-			// The deletion came before the import's end.
-			status.Import = live.Status.Import
-		}
-		if live.Deleting() && !obj.Deleting() && live.Status.DeletionProtection != nil {
-			// The protection may have run out only after the deletion, which the next reconcile judges.
-			status.DeletionProtection = live.Status.DeletionProtection
+		if live.Deleting() && !obj.Deleting() {
+			keepDeletionGuards(status, &live.Status)
 		}
 		obj, err = r.writeStatus(ctx, live, status)
 	}
 	return obj, err
+}
+
+// keepDeletionGuards is for an object that was deleted during its reconcile. Its import or its protection may have
+// ended only after that, so they stay for the next reconcile to judge.
+func keepDeletionGuards(status, stored *v1alpha1.ObjectStatus) {
+	status.Import = cmp.Or(status.Import, stored.Import)
+	status.DeletionProtection = cmp.Or(stored.DeletionProtection, status.DeletionProtection)
 }
 
 // writeStatus shrinks status, in place, if the API server has no room for it.

@@ -347,3 +347,10 @@ func reasonOf(err error) string {
 	problem, _ := errors.AsType[*stack.Problem](err)
 	return cmp.Or(problem, &stack.Problem{}).Reason
 }
+
+// updateInConsole starts an outsider's update of one parameter.
+func (f *fixture) updateInConsole(parameter, value string) {
+	live, _ := f.aws.Stack(f.obj.Status.StackID)
+	live.Parameters[parameter] = value
+	f.check(f.outsider().UpdateStack(f.ctx, stack.Call{Stack: live.ID, Token: "console"}, stack.Content{Body: live.Template, Parameters: live.Parameters, Tags: live.Tags}))
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
-	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
@@ -33,9 +32,7 @@ func TestAnOutsideUpdateWhileAPlanWaitsMakesTheSecretsUnknown(t *testing.T) {
 	if got := reason(); got != "no room" {
 		t.Fatalf("before the update: %s", got)
 	}
-	live, _ := f.aws.Stack(f.obj.Status.StackID)
-	live.Parameters["Password"] = "another"
-	f.check(f.outsider().UpdateStack(f.ctx, stack.Call{Stack: live.ID, Token: "console"}, stack.Content{Body: live.Template, Parameters: live.Parameters, Tags: live.Tags}))
+	f.updateInConsole("Password", "another")
 	f.finishOperation()
 	if f.run(); reason() != redact.Withheld {
 		t.Errorf("after the update: %s", reason())

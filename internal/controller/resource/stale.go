@@ -19,15 +19,31 @@ var errStaleRead = errors.New("the read is stale")
 var errStatusStaleToo = fmt.Errorf("%w, and so is status", errStaleRead)
 
 // So many stale reads in a row, over so long, count as a fault of AWS's. Edits can bring reads sooner than the timer.
-const lastingRepeats, lastingTime = 8, 2 * time.Minute
+const lastingReads, lastingTime = 8, 2 * time.Minute
 
 func (r *Reconciler) staleForLong(in request) bool {
-	return in.refresh.repeats >= lastingRepeats && r.Clock.Since(in.refresh.firstRepeat) >= r.TimeScale.Of(lastingTime)
+	return in.refresh.staleReads >= lastingReads && r.Clock.Since(in.refresh.staleSince) >= r.TimeScale.Of(lastingTime)
 }
 
 // reportedStaleReads is true once status tells of them, and asks for a retry.
 func (r *Reconciler) reportedStaleReads(in request) bool {
 	return r.staleForLong(in) && in.obj.ReadyReason() == v1alpha1.ReasonAWSUnavailable
+}
+
+// requestReread asks for another read of the stack, and returns the wait for it, which grows with each.
+func (r *Reconciler) requestReread(in request, seen observation) time.Duration {
+	next := in.refresh
+	next.wanted, next.repeats = true, next.repeats+1
+	if seen.behind {
+		if next.staleReads++; next.staleReads == 1 {
+			next.staleSince = r.Clock.Now()
+		}
+	}
+	if !r.reportedStaleReads(in) {
+		next.earlierRetry = in.policy.RetryToken
+	}
+	r.states.requestRefresh(in.obj.Key(), next)
+	return r.TimeScale.Of(min(250*time.Millisecond<<min(2*in.refresh.repeats, 8), 30*time.Second))
 }
 
 // stackRead is one answer of DescribeStacks.
@@ -53,8 +69,8 @@ func (r *Reconciler) describe(ctx context.Context, in request, client *cloud.Cli
 	previewing := r.mayChange != nil
 	// That a stack is deleted is final.
 	read := &stackRead{client: client, nameOrID: nameOrID, stack: live, trusted: deleted || retried || previewing}
-	// A stack that status and its events know as deleted does not come back.
-	if was := in.obj.Status; mayTrust && (live.ID != was.StackID || was.ResourceStatus != string(stack.DeleteComplete)) {
+	// A stack that status does not name, or knows as deleted, may have another owner by now. That too takes the retry.
+	if known := stack.Recorded(&in.obj.Status); mayTrust && known != nil && known.ID == live.ID {
 		read.giveUp = func() {
 			r.Recorder.Warn(in.obj, v1alpha1.ReasonAWSUnavailable,
 				"The stack's events have not agreed with its description for two minutes. Going by the description.")

@@ -43,9 +43,7 @@ func TestAStaleReadLeavesAnObjectAtRestAsItIs(t *testing.T) {
 
 func TestAStaleReadDoesNotUseUpTheMessageOfAnOutsideUpdate(t *testing.T) {
 	f := ready(t, "")
-	live, _ := f.aws.Stack(f.obj.Status.StackID)
-	live.Parameters["Size"] = "9"
-	f.check(f.outsider().UpdateStack(f.ctx, stack.Call{Stack: live.ID, Token: "console"}, stack.Content{Body: live.Template, Parameters: live.Parameters, Tags: live.Tags}))
+	f.updateInConsole("Size", "9")
 	f.aws.Settle()
 	f.aws.StepBack(sandbox.StaleRead{Steps: 3, Times: 1})
 	f.Refresh(f.obj.Key(), &stack.Event{Token: "console", Time: f.Now()})
@@ -61,7 +59,7 @@ func TestStaleReadsThatLastAreReportedAndARetryEndsThem(t *testing.T) {
 	f.store(func(obj *object.Object) { obj.Status.StackVersion = "2099-01-01T00:00:00Z" })
 	f.edit("size: 3")
 	f.aws.ResetCalls()
-	for range lastingRepeats + 1 {
+	for range lastingReads + 1 {
 		f.run()
 		f.wantReason(v1alpha1.ReasonUpdatePending)
 	}
@@ -78,14 +76,12 @@ func TestStaleReadsThatLastAreReportedAndARetryEndsThem(t *testing.T) {
 
 func TestEventsThatNeverAgreeOnlyDelayAnEdit(t *testing.T) {
 	f := ready(t, "")
-	live, _ := f.aws.Stack(f.obj.Status.StackID)
-	live.Parameters["Size"] = "9"
-	f.check(f.outsider().UpdateStack(f.ctx, stack.Call{Stack: live.ID, Token: "console"}, stack.Content{Body: live.Template, Parameters: live.Parameters, Tags: live.Tags}))
+	f.updateInConsole("Size", "9")
 	f.aws.Settle()
 	// This stands for an update that leaves events and does not move LastUpdatedTime.
 	f.aws.StepBack(sandbox.StaleRead{Steps: 3})
 	f.edit("size: 3")
-	for range lastingRepeats + 1 {
+	for range lastingReads + 1 {
 		f.run()
 		f.wantReason(v1alpha1.ReasonUpdatePending)
 	}
@@ -94,12 +90,36 @@ func TestEventsThatNeverAgreeOnlyDelayAnEdit(t *testing.T) {
 	f.wantReason(v1alpha1.ReasonUpdating)
 }
 
+func TestAStackThatStatusDoesNotNameIsTakenAgainstItsEventsOnlyOnRequest(t *testing.T) {
+	f := ready(t, "")
+	f.updateInConsole("Size", "9")
+	f.aws.Settle()
+	f.aws.StepBack(sandbox.StaleRead{Steps: 3})
+	f.store(func(obj *object.Object) { obj.Status = v1alpha1.ObjectStatus{} })
+	f.edit("size: 3")
+	f.aws.ResetCalls()
+	for range 2 * lastingReads {
+		f.run()
+		f.aws.Advance(lastingTime)
+	}
+	f.wantReason(v1alpha1.ReasonAWSUnavailable)
+	for _, action := range []string{"UpdateStack", "CreateChangeSet"} {
+		if f.aws.CountCalls(sandbox.CallFilter{Action: action}) > 0 {
+			t.Errorf("%s was sent", action)
+		}
+	}
+	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	if f.run(); f.obj.Status.StackID == "" {
+		t.Errorf("after the retry: %+v", f.obj.Status)
+	}
+}
+
 func TestAStackThatItsEventsShowIsNeverTakenForGone(t *testing.T) {
 	f := ready(t, "")
 	f.aws.StepBack(sandbox.StaleRead{Steps: 99})
 	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
 	f.delete()
-	for range 2 * lastingRepeats {
+	for range 2 * lastingReads {
 		f.run()
 		f.aws.Advance(lastingTime)
 	}
@@ -128,7 +148,7 @@ func TestARetryFromBeforeStaleReadsLastedDoesNotEndThem(t *testing.T) {
 		obj.Status.StackVersion, obj.Annotations = "2099-01-01T00:00:00Z", map[string]string{v1alpha1.AnnotationRetry: "1"}
 	})
 	f.edit("size: 3")
-	for range lastingRepeats + 1 {
+	for range lastingReads + 1 {
 		f.run()
 	}
 	f.aws.Advance(lastingTime)

@@ -18,10 +18,11 @@ type refreshRequest struct {
 	at    time.Time
 	// rollingBack is true if the message said instead that a rollback has begun. It then has no token.
 	rollingBack bool
-	// repeats counts the reads that did not show what was expected.
+	// repeats counts how often a stale read or a refused call has asked for another read.
 	repeats int
-	// firstRepeat is when the first of them was made.
-	firstRepeat time.Time
+	// staleReads counts the stale reads among those, and staleSince is when the first was made.
+	staleReads int
+	staleSince time.Time
 	// earlierRetry is the retry annotation from before status reported AWSUnavailable.
 	earlierRetry string
 }
