@@ -615,7 +615,7 @@ spec:
                 type: object
               conditions:
                 description: Ready, Reconciling and Stalled as kstatus defines them;
-                  Outdated; Drifted; NodesReady on a node group.
+                  Outdated; Drifted; SecretMissing; NodesReady on a node group.
                 items:
                   properties:
                     lastTransitionTime:

@@ -12,7 +12,7 @@ import (
 // with the doc tags as descriptions.
 type ObjectStatus struct {
 	ObservedGeneration   int64               `json:"observedGeneration,omitempty" doc:"The generation that the conditions describe."`
-	Conditions           []metav1.Condition  `json:"conditions,omitempty" doc:"Ready, Reconciling and Stalled as kstatus defines them; Outdated; Drifted; NodesReady on a node group."`
+	Conditions           []metav1.Condition  `json:"conditions,omitempty" doc:"Ready, Reconciling and Stalled as kstatus defines them; Outdated; Drifted; SecretMissing; NodesReady on a node group."`
 	StackID              string              `json:"stackID,omitempty" doc:"The stack's ARN."`
 	ResourceStatus       string              `json:"resourceStatus,omitempty" doc:"The stack's status."`
 	ResourceStatusReason string              `json:"resourceStatusReason,omitempty" doc:"Why the stack has that status."`
