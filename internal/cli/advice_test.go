@@ -48,13 +48,11 @@ func TestAPlanAdvisesWhatWouldWork(t *testing.T) {
 }
 
 func TestNoRetryIsOfferedThatAGuardrailWouldStop(t *testing.T) {
-	s := &subject{cluster: &cluster{Connection: &Connection{Program: "aws-operator"}, namespace: "shop"}, name: "orders"}
-	s.kind.Kind = "SQSQueue"
 	obj := &object.Object{Kind: "SQSQueue", Status: v1alpha1.ObjectStatus{
 		Conditions:         []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonStackLost}},
 		ViolatedGuardrails: []string{"production"},
 	}}
-	if steps := fmt.Sprint(s.view(&snapshot{obj: obj}).Next); strings.Contains(steps, "retry") || !strings.Contains(steps, "production") {
+	if steps := fmt.Sprint(viewOfQueue(obj).Next); strings.Contains(steps, "retry") || !strings.Contains(steps, "production") {
 		t.Errorf("the next steps are %s", steps)
 	}
 	if effect := retryEffect(obj, RetryOptions{}); !strings.Contains(effect, "violates a Guardrail") {

@@ -11,13 +11,17 @@ import (
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-func viewOfDeletion(status v1alpha1.ObjectStatus) *View {
+func viewOfQueue(obj *object.Object) *View {
 	s := &subject{cluster: &cluster{Connection: &Connection{Program: "aws-operator"}, namespace: "shop"}, name: "orders"}
 	s.kind.Kind = "SQSQueue"
+	return s.view(&snapshot{obj: obj})
+}
+
+func viewOfDeletion(status v1alpha1.ObjectStatus) *View {
 	status.Conditions = []metav1.Condition{{
 		Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonAwaitingApproval, Message: "Any words at all.",
 	}}
-	return s.view(&snapshot{obj: &object.Object{Kind: "SQSQueue", Status: status}})
+	return viewOfQueue(&object.Object{Kind: "SQSQueue", Status: status})
 }
 
 func TestADeletionPlanIsToldFromTypedStatus(t *testing.T) {

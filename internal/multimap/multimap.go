@@ -1,5 +1,5 @@
 // Package multimap is an index for caches that have an entry for every object. Most keys have one value there, for
-// which client-go's indexes would keep a whole set, at three times the memory.
+// which client-go's indexes would keep a whole set.
 package multimap
 
 import "slices"

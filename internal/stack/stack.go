@@ -44,6 +44,11 @@ func (s *Stack) MasksParameters() bool {
 	return slices.Contains(slices.Collect(maps.Values(s.Parameters)), v1alpha1.Masked)
 }
 
+// SameState reports whether two reads show the stack at one version and status.
+func (s *Stack) SameState(other *Stack) bool {
+	return s.Version == other.Version && s.Status == other.Status
+}
+
 // WithTemplate returns the update that gives the stack another template and changes nothing else.
 func (s *Stack) WithTemplate(body string) Content {
 	c := Content{Body: body, Parameters: map[string]string{}, Previous: map[string]string{}, Tags: s.Tags, Capabilities: s.Capabilities}

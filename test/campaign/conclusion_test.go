@@ -203,7 +203,7 @@ func (w *world) judge(s *subject) (remedy func()) {
 		// An update that nobody asked for by an edit gets one try only.
 		spent := obj.Status.Attempt.Failures >= 4 || obj.Status.Attempt.Purpose == v1alpha1.PurposeRollout
 		truthful(spent && meta.IsStatusConditionTrue(obj.Status.Conditions, v1alpha1.ConditionStalled))
-		if st != nil && st.ID == s.vanishedIn && obj.Status.Attempt.Purpose != v1alpha1.PurposeRepair {
+		if st != nil && len(w.vanished[st.ID]) > 0 && obj.Status.Attempt.Purpose != v1alpha1.PurposeRepair {
 			// CloudFormation cannot update a resource that is gone.
 			return func() { w.delete(s) }
 		}

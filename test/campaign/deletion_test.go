@@ -94,7 +94,7 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	const promise = "protectsDeletion holds the deletion"
 	w.require(!want.Locked || st.Status == "ROLLBACK_COMPLETE" || raced, promise, "DeleteStack in %s while %s is locked", st.Status, s.key)
 	// An update that touches a resource which is gone can never succeed.
-	cannotUnlock := slices.Contains(w.dataVanishedIn, st.ID) || st.ID == s.vanishedIn && obj.Status.Attempt != nil && strings.Contains(obj.Status.Attempt.Cause, "NotFound")
+	cannotUnlock := slices.Contains(w.vanished[st.ID], "Data") || len(w.vanished[st.ID]) > 0 && obj.Status.Attempt != nil && strings.Contains(obj.Status.Attempt.Cause, "NotFound")
 	w.require(running(st).locked != "true" || !takesUpdates(st) || cannotUnlock || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
 }
 
@@ -206,7 +206,7 @@ func (w *world) awaitsReferrer(key object.Key) bool {
 // unlockByHand does in the console what no client can do for a stack that takes no update.
 func (w *world) unlockByHand() {
 	for _, st := range w.aws.Stacks() {
-		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" && !slices.Contains(w.dataVanishedIn, st.ID) {
+		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" && !slices.Contains(w.vanished[st.ID], "Data") {
 			check(w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}))
 		}
 	}

@@ -56,9 +56,7 @@ func (w *world) drift(s *subject, by int) {
 	case 3:
 		id := pick(by/4, "Log", "Data")
 		if err = w.aws.Vanish(st.ID, id); err == nil {
-			if s.vanishedIn = st.ID; id == "Data" {
-				w.dataVanishedIn = append(w.dataVanishedIn, st.ID)
-			}
+			w.vanished[st.ID] = append(w.vanished[st.ID], id)
 		}
 	case 1:
 		err = w.aws.Drift(st.ID, "Data", map[string]any{"DBName": "drifted"})

@@ -69,8 +69,8 @@ type world struct {
 	aborted    any
 	trap       *trap
 	reconciles int
-	// dataVanishedIn has the IDs of the stacks whose database has been deleted behind their back.
-	dataVanishedIn []string
+	// vanished has, by stack ID, the resources that have been deleted behind the stack's back.
+	vanished map[string][]string
 	// latePlan is true once a former leader's CreateChangeSet has arrived.
 	latePlan bool
 	// activity counts the writes and calls that an operator at rest would not make.
@@ -146,8 +146,6 @@ type subject struct {
 	planDeleted bool
 	// warnedOfLoss is true once an Event has said that a resource cannot be kept.
 	warnedOfLoss bool
-	// vanishedIn is the ID of a stack that has lost a resource.
-	vanishedIn string
 	// settled is as it was at the last Ready. rolling is true once a rollout has begun since, and rolloutToken is of its update.
 	settled            reasons
 	rolling, holdsSlot bool
@@ -178,7 +176,7 @@ func newWorld(h history) *world {
 	clear(parsedSpecs)
 	w := &world{
 		history: h, actions: actionsByName, edition: firstEdition,
-		tokens: map[string]int{}, unlocks: map[string]bool{}, tally: map[string]int{}, sessions: map[string]string{},
+		tokens: map[string]int{}, unlocks: map[string]bool{}, tally: map[string]int{}, sessions: map[string]string{}, vanished: map[string][]string{},
 	}
 	w.aws = sandbox.New(sandbox.Options{Seed: h.seed, ManualClock: true, Behavior: h.readings, ImportBehavior: h.importReadings, CallLogSize: 1})
 	w.now = w.aws.Now()

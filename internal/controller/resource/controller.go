@@ -185,9 +185,14 @@ func firstPriority(obj *object.Object) schedule.Priority {
 	return schedule.Normal
 }
 
-// edited is false for the operator's own writes. The spec can change within a generation when its CRD does.
+// specChanged compares the text too: the spec can change within a generation when its CRD does.
+func specChanged(before, after *object.Object) bool {
+	return before.UID != after.UID || before.Generation != after.Generation || !bytes.Equal(before.Spec, after.Spec)
+}
+
+// edited is false for the operator's own writes.
 func edited(before, after *object.Object) bool {
-	return before.UID != after.UID || before.Generation != after.Generation || !bytes.Equal(before.Spec, after.Spec) ||
+	return specChanged(before, after) ||
 		!maps.Equal(before.Annotations, after.Annotations) || before.Labels[v1alpha1.LabelShard] != after.Labels[v1alpha1.LabelShard] ||
 		slices.Contains(before.Finalizers, v1alpha1.Finalizer) && !slices.Contains(after.Finalizers, v1alpha1.Finalizer)
 }
@@ -216,7 +221,7 @@ func statusLost(before, after *object.Object) bool {
 }
 
 func mayChangeReferences(before, after *object.Object) bool {
-	return before == nil || after == nil || before.UID != after.UID || before.Generation != after.Generation || !bytes.Equal(before.Spec, after.Spec) ||
+	return before == nil || after == nil || specChanged(before, after) ||
 		before.Annotations[v1alpha1.AnnotationShareWith] != after.Annotations[v1alpha1.AnnotationShareWith]
 }
 

@@ -82,7 +82,7 @@ func (r *Reconciler) driverWriter(ctx context.Context, in request, want desired,
 	if err != nil {
 		return nil, err
 	}
-	changedSince := live != nil && !done.stack.Status.InProgress() && (live.Status != done.stack.Status || live.Version != done.stack.Version)
+	changedSince := live != nil && !done.stack.Status.InProgress() && !live.SameState(done.stack)
 	if changedSince && (done.seen.behind || stack.Older(done.status, live)) {
 		// Another read at once would be as stale.
 		return nil, &stack.Problem{Reason: v1alpha1.ReasonUpdating, Recheck: staleRecheck, Message: "Waiting for CloudFormation to show the stack's latest state."}

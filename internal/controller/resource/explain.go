@@ -2,12 +2,9 @@ package resource
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
-	"github.com/aws-operator/aws-operator/internal/object"
-	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
@@ -29,17 +26,6 @@ func (r *Reconciler) explain(in request, status *v1alpha1.ObjectStatus, err erro
 		return &stack.Problem{Reason: failure.Reason, Message: message}
 	}
 	return &stack.Problem{Reason: v1alpha1.ReasonKubernetesError, Message: stack.Sentence(clip(redactor.Error(err))) + " Trying again."}
-}
-
-// redactor returns what makes AWS's words fit for status and logs, given what status knows of the stack.
-func (r *Reconciler) redactor(in request, status *v1alpha1.ObjectStatus) redact.Redactor {
-	now := r.Clock.Now()
-	in.secrets.MarkKnown(status, now)
-	return in.secrets.Redactor(status, readsSecrets(in.obj), now)
-}
-
-func readsSecrets(obj *object.Object) bool {
-	return slices.ContainsFunc(obj.Options.ValuesFrom, func(from v1alpha1.ValueFrom) bool { return from.SecretKeyRef != nil })
 }
 
 // maxReason is the most of an AWS message, in bytes, that goes into status. One can echo a whole template.

@@ -92,7 +92,7 @@ func mayHaveChanged(ctx context.Context, unsent result) bool {
 		return false
 	}
 	now, err := unsent.client.DescribeStack(ctx, unsent.stack.ID)
-	return err != nil || now == nil || now.Version != unsent.stack.Version || now.Status != unsent.stack.Status
+	return err != nil || now == nil || !now.SameState(unsent.stack)
 }
 
 // writeAhead stores the attempt before its call. A conflict means that the reconcile rests on an old object, and

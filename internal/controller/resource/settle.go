@@ -12,10 +12,6 @@ import (
 func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Client, before *v1alpha1.ObjectStatus, live *stack.Stack) (seen observation, err error) {
 	status := before.DeepCopy()
 	seen = observation{status: status, stack: live, fresh: true}
-	// Its NoEcho parameters hold something that status has no record of sending.
-	if found := status.StackID == "" || status.Attempt == nil && status.Applied == nil; found && live != nil && live.MasksParameters() {
-		status.HeldSecrets = true
-	}
 	events, recorder := newHistory(ctx, client, live), r.recorder(status)
 	if err := events.checkCreate(recorder); err != nil {
 		return seen, err
@@ -29,10 +25,7 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 	if err := events.checkCancel(recorder, in.policy.Timeout); err != nil {
 		return seen, err
 	}
-	if updatedByOthers(before, status, live) && live.MasksParameters() {
-		status.HeldSecrets = true
-		in.secrets.MarkChanged(status.Applied)
-	}
+	noteOthersSecrets(in, before, status, live)
 	attempt := status.Attempt.DeepCopy()
 	seen.outcome, err = recorder.Settle(live)
 	switch seen.outcome {
@@ -50,22 +43,6 @@ func (r *Reconciler) settle(ctx context.Context, in request, client *cloud.Clien
 		err = events.explainAttempt(ctx, client, r.redactor(in, status), status.Attempt)
 	}
 	return seen, err
-}
-
-// updatedByOthers reports whether the stack has had an update that status knows nothing of: somebody else's, or one
-// from after the backup that status comes from. checked is before, as the stack's events have corrected it.
-func updatedByOthers(before, checked *v1alpha1.ObjectStatus, live *stack.Stack) bool {
-	was, is := before.Attempt, checked.Attempt
-	switch {
-	case live == nil || checked.Applied == nil || live.Version == checked.Applied.StackVersion:
-		return false
-	case is == nil, is.Operation == v1alpha1.OperationPlan:
-		return true
-	case is.State == v1alpha1.AttemptFailed:
-		return live.Version != before.StackVersion
-	}
-	overtaken := was.Operation == is.Operation && was.State == v1alpha1.AttemptAccepted && is.State == v1alpha1.AttemptSending
-	return overtaken
 }
 
 func (r *Reconciler) recorder(status *v1alpha1.ObjectStatus) stack.AttemptRecorder {
