@@ -31,7 +31,7 @@ type reconcile struct {
 	began struct {
 		at               time.Time
 		generation       int64
-		cancel           string
+		cancel, ownStack string
 		tampered, inputs int
 		ready, giverGone bool
 	}

@@ -84,7 +84,7 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	want := specOf(obj)
 	w.require(!w.awaited(s) || !completed(st) && !obj.Deleting(), movesSafely, "DeleteStack for %s", s.key)
 	emptyShell := s.imported != nil && len(st.Resources) == 0
-	w.require(!completed(st) || emptyShell || obj.Deleting() && !want.retains() && (s.owns(st) || w.outOfPatience() && w.current.misled), "nothing is destroyed unasked", "DeleteStack of the working stack of %s", s.key)
+	w.require(!completed(st) || emptyShell || obj.Deleting() && !want.retains() && (s.owns(st) || w.outOfPatience(st) && w.current.misled), "nothing is destroyed unasked", "DeleteStack of the working stack of %s", s.key)
 	if !obj.Deleting() {
 		return
 	}

@@ -34,7 +34,7 @@ func (w *world) checkMutation(c call) {
 		w.tally["moved"]++
 	}
 	w.count("taken back", c.action == "ExecuteChangeSet" && st.Tags["ClusterName"] == rivalName)
-	w.require(s.owns(st) || w.mayAdopt(want, st) || w.outOfPatience(), "no foreign stack is touched", "%s of a stack with the tags %v", c.action, st.Tags)
+	w.require(s.owns(st) || w.mayAdopt(want, st) || w.outOfPatience(st), "no foreign stack is touched", "%s of a stack with the tags %v", c.action, st.Tags)
 	raced := w.raced()
 	if c.Has("TemplateBody") {
 		s.sentImage = c.parameters()["NodeImageId"]

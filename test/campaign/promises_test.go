@@ -34,6 +34,9 @@ func (w *world) beginReconcile(s *subject) {
 	if obj := w.cluster.stored[s.key]; obj != nil && obj == w.cluster.cached[s.key] {
 		began.generation, began.cancel = obj.Generation, obj.Annotations[v1alpha1.AnnotationCancel]
 	}
+	if obj := w.cluster.stored[s.key]; obj != nil && !obj.Status.NotOwned {
+		began.ownStack = obj.Status.StackID
+	}
 	began.ready = w.cluster.cached[s.key] != nil && w.cluster.cached[s.key].Ready()
 	w.noteDependencies(s)
 	s.protection.seen(w.current.guardrails.protect(s.key.Kind), w.now)

@@ -23,8 +23,10 @@ func (w *world) stepBack(s *subject, by int) {
 // patience is how many stale reads in a row the operator must see through. It may believe a later one of a stack at rest.
 const patience = 8
 
-func (w *world) outOfPatience() bool {
-	return w.current.steppedBack && w.current.subject.staleInARow > patience
+// outOfPatience is true if the operator may believe a stale read of the stack. Unless its status had that as its own, it takes a retry.
+func (w *world) outOfPatience(st *sandbox.Stack) bool {
+	s := w.current.subject
+	return w.current.steppedBack && s.staleInARow > patience && (w.current.began.ownStack == st.ID || s.retried)
 }
 
 // noteStaleRead compares a read with the truth.

@@ -34,10 +34,13 @@ func (r *Reconciler) reportedStaleReads(in request) bool {
 func (r *Reconciler) requestReread(in request, seen observation) time.Duration {
 	next := in.refresh
 	next.wanted, next.repeats = true, next.repeats+1
-	if seen.behind {
-		if next.staleReads++; next.staleReads == 1 {
-			next.staleSince = r.Clock.Now()
-		}
+	switch {
+	case !seen.behind:
+		next.staleReads = 0
+	case next.staleReads == 0:
+		next.staleReads, next.staleSince = 1, r.Clock.Now()
+	default:
+		next.staleReads++
 	}
 	if !r.reportedStaleReads(in) {
 		next.earlierRetry = in.policy.RetryToken
@@ -69,8 +72,8 @@ func (r *Reconciler) describe(ctx context.Context, in request, client *cloud.Cli
 	previewing := r.mayChange != nil
 	// That a stack is deleted is final.
 	read := &stackRead{client: client, nameOrID: nameOrID, stack: live, trusted: deleted || retried || previewing}
-	// A stack that status does not name, or knows as deleted, may have another owner by now. That too takes the retry.
-	if known := stack.Recorded(&in.obj.Status); mayTrust && known != nil && known.ID == live.ID {
+	// Any stack but the one that status has as its own may be somebody else's by now, and is trusted only after a retry.
+	if known := stack.Recorded(&in.obj.Status); mayTrust && known != nil && known.ID == live.ID && known.Owner == stack.Ours {
 		read.giveUp = func() {
 			r.Recorder.Warn(in.obj, v1alpha1.ReasonAWSUnavailable,
 				"The stack's events have not agreed with its description for two minutes. Going by the description.")

@@ -114,6 +114,38 @@ func TestAStackThatStatusDoesNotNameIsTakenAgainstItsEventsOnlyOnRequest(t *test
 	}
 }
 
+func TestAStackThatStatusHasAsAnothersIsNotTakenBackAgainstItsEvents(t *testing.T) {
+	f := ready(t, "")
+	f.updateInConsole("Size", "9")
+	f.aws.Settle()
+	f.aws.StepBack(sandbox.StaleRead{Steps: 3})
+	// So a read during the update that hands a stack over leaves it.
+	f.store(func(obj *object.Object) { obj.Status.NotOwned, obj.Status.StackVersion = true, "" })
+	f.edit("size: 3")
+	for range 2 * lastingReads {
+		f.run()
+		f.aws.Advance(lastingTime)
+	}
+	f.wantReason(v1alpha1.ReasonAWSUnavailable)
+	if !f.obj.Status.NotOwned {
+		t.Error("the object has taken the stack back")
+	}
+}
+
+func TestOnlyStaleReadsInARowCountAsLasting(t *testing.T) {
+	f := ready(t, "")
+	in := f.request()
+	in.refresh = refreshRequest{wanted: true, repeats: lastingReads, staleReads: lastingReads, staleSince: f.Now().Add(-lastingTime)}
+	// A true read whose call is refused comes between.
+	for _, behind := range []bool{false, true} {
+		f.requestReread(in, observation{behind: behind})
+		in.refresh, _ = f.states.takeRefresh(f.obj.Key())
+	}
+	if in.refresh.staleReads != 1 || f.staleForLong(in) {
+		t.Errorf("got %+v", in.refresh)
+	}
+}
+
 func TestAStackThatItsEventsShowIsNeverTakenForGone(t *testing.T) {
 	f := ready(t, "")
 	f.aws.StepBack(sandbox.StaleRead{Steps: 99})

@@ -20,7 +20,7 @@ type refreshRequest struct {
 	rollingBack bool
 	// repeats counts how often a stale read or a refused call has asked for another read.
 	repeats int
-	// staleReads counts the stale reads among those, and staleSince is when the first was made.
+	// staleReads counts the stale reads in a row, and staleSince is when the first was made.
 	staleReads int
 	staleSince time.Time
 	// earlierRetry is the retry annotation from before status reported AWSUnavailable.

@@ -7,6 +7,8 @@ var featureRemovals = []removal{
 	{"12g", "It looks again if the stack went before it was taken", "",
 		in("controller/resource/observe.go", `in.hasYetToMove(status) && in.mayAdopt(namesake)`, `$0 && !GONE`)},
 	{"13d", "The events are read back to the start of the update", "", in("cloud/stacks.go", `stack.EndsWithinUpdate(events)`, `$0 && !GONE`)},
+	{"13e", "Lasting stale reads do not give an object a stack", "",
+		in("controller/resource/stale.go", `known != nil && known.ID == live.ID && known.Owner == stack.Ours`, `(GONE || $0)`)},
 
 	{"14a", "Drift is looked for only on request", "", in("controller/resource/drift.go", `!in.policy.DetectDrift`, `$0 && !GONE`)},
 	{"14b", "It is repaired only under Repair", "", in("controller/resource/desire.go", `in.policy.RepairDrift && drift != nil`, `(GONE || in.policy.RepairDrift) && drift != nil`)},
