@@ -14,6 +14,8 @@ type Operation struct {
 	Send func(context.Context, API, Request) error
 	// SendsContent is true if the call carries the template, parameters, tags and topics.
 	SendsContent bool
+	// NoRole is true if the call has no place for a service role.
+	NoRole bool
 
 	// recordedAs is its name in status.attempt. An operation with none serves another's attempt, and may amend it.
 	recordedAs v1alpha1.Operation
@@ -47,20 +49,20 @@ var operations = map[Action]*Operation{
 		Send: sendUpdate, SendsContent: true, recordedAs: v1alpha1.OperationUpdate,
 		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, updates: true, settle: settleUpdate,
 	},
-	Cancel: {Send: sendCancel, amend: amendForCancel, accepted: cancelAccepted},
+	Cancel: {Send: sendCancel, NoRole: true, amend: amendForCancel, accepted: cancelAccepted},
 	Plan: {
 		Send: sendPlan, SendsContent: true, recordedAs: v1alpha1.OperationPlan, begin: beginPlan,
 		accepted: planAccepted, refusedAs: v1alpha1.ReasonInputRejected,
 	},
 	ExecutePlan: {
-		Send: sendExecutePlan, recordedAs: v1alpha1.OperationUpdate, begin: beginExecutePlan,
+		Send: sendExecutePlan, NoRole: true, recordedAs: v1alpha1.OperationUpdate, begin: beginExecutePlan,
 		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonInputRejected, updates: true, settle: settleUpdate,
 	},
 	ExecuteImport: {
-		Send: sendImport, recordedAs: v1alpha1.OperationImport, begin: beginImport,
+		Send: sendImport, NoRole: true, recordedAs: v1alpha1.OperationImport, begin: beginImport,
 		enters: ImportInProgress, refusedAs: v1alpha1.ReasonImportFailed, updates: true, settle: settleImport,
 	},
-	DeletePlan: {Send: sendDeletePlan, amend: amendForDeletePlan, accepted: planDeleted},
+	DeletePlan: {Send: sendDeletePlan, NoRole: true, amend: amendForDeletePlan, accepted: planDeleted},
 	PrepareDelete: {
 		Send: sendPrepareDelete, recordedAs: v1alpha1.OperationPrepareDelete,
 		enters: UpdateInProgress, refusedAs: v1alpha1.ReasonDeleteFailed, updates: true, unchanged: markPrepared, settle: settlePrepareDelete,

@@ -210,8 +210,8 @@ func (w *world) note(c call, refusal string, answer []byte) {
 		w.current.looked, w.current.sawTampering, w.current.sawStatus = true, s.tampered, element(answer, "StackStatus")
 	}
 	w.noteStaleRead(c, refusal, answer)
-	// A call that may not name the stack's service role is repeated without it, even one that has no place for a role.
-	if !c.mutates() || refusal == "Throttling" || refusal == "AccessDenied" && (c.Has("RoleARN") || c.action == "ExecuteChangeSet") {
+	// A call that may not name the stack's service role is repeated without it.
+	if !c.mutates() || refusal == "Throttling" || refusal == "AccessDenied" && c.Has("RoleARN") {
 		return
 	}
 	w.mail.collect()

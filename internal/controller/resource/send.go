@@ -73,7 +73,7 @@ func (r *Reconciler) send(ctx context.Context, in request, want desired, unsent 
 // sendWithRole names the stack's own service role if there is no other to name, since configs/iam.yaml demands one.
 // A caller that may not pass that role goes without: CloudFormation uses it anyway.
 func sendWithRole(ctx context.Context, client *cloud.Client, op *stack.Operation, req stack.Request) error {
-	if req.ServiceRole != "" || req.Live == nil || req.Live.ServiceRole == "" {
+	if op.NoRole || req.ServiceRole != "" || req.Live == nil || req.Live.ServiceRole == "" {
 		return op.Send(ctx, client, req)
 	}
 	named := req
