@@ -50,10 +50,11 @@ func TestExecuteRecordsWhatIsKnownOfAFailedCall(t *testing.T) {
 }
 
 func TestARetryFromBeforeTheLossWasKnownMakesNoEmptyStack(t *testing.T) {
-	f := ready(t, "")
+	f := builtIn(t, "SQSQueue", "")
+	f.runUntil(v1alpha1.ReasonApplied)
 	f.check(f.outsider().DeleteStack(f.ctx, stack.Call{Stack: f.obj.Status.StackID, Token: "console"}, nil))
 	f.aws.Settle()
-	f.edit("size: 2")
+	f.edit("delaySeconds: 2")
 	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
 	for range 2 {
 		f.run()
