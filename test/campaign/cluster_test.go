@@ -156,6 +156,9 @@ func (c *cluster) write(obj *object.Object, what string, edit func(*object.Objec
 		if next.Status.Drift != nil && reflect.DeepEqual(withoutDrift(next.Status), withoutDrift(current.Status)) {
 			// An object at rest still records its drift checks.
 			c.w.activity--
+		} else if c.w.current.subject.planMade && onlyLearnsChangeSetID(current.Status, next.Status) {
+			// The look after a restart can be the first to find a former leader's change set.
+			c.w.activity--
 		}
 		current = c.put(next)
 	}

@@ -47,10 +47,6 @@ func (w *world) conclude() {
 	before, tampered := w.activity, w.tamperings()
 	w.stop(0)
 	w.run(time.Minute)
-	if w.latePlan && w.activity == before+1 {
-		// No message tells of a former leader's change set, so the look at the start is the first to record its ID.
-		before++
-	}
 	// Another cluster's retry can fall into this minute.
 	w.require(w.activity == before || w.tamperings() != tampered, "an object at rest costs nothing", "a restart made %d calls and writes", w.activity-before)
 	if len(w.cluster.guardrails) > 0 {

@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -94,7 +93,9 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	const promise = "protectsDeletion holds the deletion"
 	w.require(!want.Locked || st.Status == "ROLLBACK_COMPLETE" || raced, promise, "DeleteStack in %s while %s is locked", st.Status, s.key)
 	// An update that touches a resource which is gone can never succeed.
-	cannotUnlock := slices.Contains(w.vanished[st.ID], "Data") || len(w.vanished[st.ID]) > 0 && obj.Status.Attempt != nil && strings.Contains(obj.Status.Attempt.Cause, "NotFound")
+	cannotUnlock := slices.ContainsFunc(st.Events, func(e sandbox.Event) bool {
+		return w.unlocks[e.Token] && e.Status == "UPDATE_FAILED" && slices.Contains(w.vanished[st.ID], e.LogicalID)
+	})
 	w.require(running(st).locked != "true" || !takesUpdates(st) || cannotUnlock || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
 }
 

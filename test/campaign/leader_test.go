@@ -3,9 +3,11 @@ package campaign
 import (
 	"errors"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/server"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
 var errNotLeading = errors.New("the lease has run out")
@@ -90,9 +92,18 @@ func (w *world) arriveLate(c call, req *http.Request) (*http.Response, error) {
 		if c.action == "CreateStack" {
 			s.group.restored(false)
 		}
-		w.latePlan = w.latePlan || c.action == "CreateChangeSet"
+		s.planMade = s.planMade || c.action == "CreateChangeSet"
 		s.planDeleted = s.planDeleted || c.action == "DeleteChangeSet"
 		s.cancelAsked = s.cancelAsked || c.action == "CancelUpdateStack"
 	}
 	return response, nil
+}
+
+func onlyLearnsChangeSetID(before, after v1alpha1.ObjectStatus) bool {
+	if before.Attempt == nil || after.Attempt == nil || before.Attempt.ChangeSetID != "" || after.Attempt.ChangeSetID == "" {
+		return false
+	}
+	after.Attempt = after.Attempt.DeepCopy()
+	after.Attempt.ChangeSetID = ""
+	return reflect.DeepEqual(before, after)
 }

@@ -71,8 +71,6 @@ type world struct {
 	reconciles int
 	// vanished has, by stack ID, the resources that have been deleted behind the stack's back.
 	vanished map[string][]string
-	// latePlan is true once a former leader's CreateChangeSet has arrived.
-	latePlan bool
 	// activity counts the writes and calls that an operator at rest would not make.
 	activity int
 	tokens   map[string]int
@@ -142,8 +140,8 @@ type subject struct {
 	dependenciesMet bool
 	goneSince       time.Time
 	driftCheckedAt  time.Time
-	// planDeleted is true once a former leader has deleted a change set, of which AWS tells nobody.
-	planDeleted bool
+	// planMade and planDeleted are true once a former leader has made or deleted a change set, of which AWS tells nobody.
+	planMade, planDeleted bool
 	// warnedOfLoss is true once an Event has said that a resource cannot be kept.
 	warnedOfLoss bool
 	// settled is as it was at the last Ready. rolling is true once a rollout has begun since, and rolloutToken is of its update.
