@@ -171,14 +171,14 @@ func (s situation) protectingFields() (blocker *ProtectingField, toSwitchOff []s
 		}
 	}
 	// With several, the failure does not say that all their resources are gone.
-	if len(toSwitchOff) == 1 && s.protectedResourceIsGone() {
+	if len(toSwitchOff) == 1 && s.unlockFailedAsNotFound() {
 		return nil, nil
 	}
 	return nil, toSwitchOff
 }
 
-// protectedResourceIsGone is true if it was deleted outside the stack. Its protection can then never be switched off.
-func (s situation) protectedResourceIsGone() bool {
+// unlockFailedAsNotFound is true if the update that switches protection off met a resource that is gone. It can never succeed.
+func (s situation) unlockFailedAsNotFound() bool {
 	return s.attempt.Operation == v1alpha1.OperationPrepareDelete && strings.Contains(s.attempt.Cause, failedAsNotFound)
 }
 

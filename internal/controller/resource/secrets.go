@@ -21,7 +21,7 @@ func readsSecrets(obj *object.Object) bool {
 }
 
 // noteOthersSecrets records that the stack's NoEcho parameters may hold what status has no record of sending.
-// checked is before, as the stack's events have corrected it.
+// checked is a copy of before that the stack's events have corrected.
 func noteOthersSecrets(in request, before, checked *v1alpha1.ObjectStatus, live *stack.Stack) {
 	if live == nil || !live.MasksParameters() {
 		return

@@ -115,7 +115,7 @@ func (r *Reconciler) writeAhead(ctx context.Context, in request, want desired, o
 	if done.stack == nil {
 		status.Live = in.driver.Created()
 	}
-	// Neither Ready nor the failure that a retry answers may stand beside this record, or a wait would end on it.
+	// Otherwise a client that waits would take the old Ready, or the failure that a retry answers, for this call's result.
 	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady) || in.retryPending(done.status) {
 		status = summarize(in, status, done.decision, r.rollout.haltedBy(), r.Clock.Now())
 	}
