@@ -96,6 +96,8 @@ func retryEffect(obj *object.Object, o RetryOptions) string {
 		return " The observed stack is read again."
 	case state == StateReady:
 		return " It is Ready, so this only applies an outdated template and repeats a drift check, where there is one."
+	case stack.Status(obj.Status.ResourceStatus) == stack.DeleteInProgress && obj.Status.Applied != nil && !obj.Deleting():
+		return " The stack is being deleted. If the object then reports StackLost, that takes another retry."
 	case stack.Status(obj.Status.ResourceStatus).InProgress():
 		return " The stack is busy; the request counts once it is at rest."
 	}

@@ -177,7 +177,7 @@ func (s situation) protectingFields() (blocker *ProtectingField, toSwitchOff []s
 	return nil, toSwitchOff
 }
 
-// unlockFailedAsNotFound is true if the update that switches protection off met a resource that is gone. It can never succeed.
+// unlockFailedAsNotFound is true if the update that switches protection off met a resource that is gone. That update can never succeed.
 func (s situation) unlockFailedAsNotFound() bool {
 	return s.attempt.Operation == v1alpha1.OperationPrepareDelete && strings.Contains(s.attempt.Cause, failedAsNotFound)
 }

@@ -183,7 +183,8 @@ func (w *world) approve(s *subject) {
 
 func (w *world) retry(s *subject) {
 	if obj := w.cluster.stored[s.key]; obj != nil {
-		s.retried, s.tries = true, 0
+		s.retried, s.tries = s.retried || obj.ReadyReason() == v1alpha1.ReasonStackLost, 0
+		s.retriedStaleReads = s.retriedStaleReads || obj.ReadyReason() == v1alpha1.ReasonAWSUnavailable
 		w.cluster.annotate(obj, v1alpha1.AnnotationRetry, w.cluster.nextVersion())
 	}
 }

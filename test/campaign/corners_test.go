@@ -32,6 +32,9 @@ var corners = map[string][]step{
 	"the cache stays behind an edit": {
 		at("create", 1, 0, time.Minute), at("freeze cache", 1, 2, 0), at("resize", 1, 0, 0), at("outside update", 1, 0, 2*time.Minute),
 	},
+	"a retry comes before anybody knows that the stack is lost": {
+		at("create", 0, 0, time.Minute), at("spoil mail", 0, 0, 0), at("outside delete", 0, 0, time.Minute), at("resize", 0, 0, 0), at("retry", 0, 0, time.Minute),
+	},
 	"another stack takes the name of a lost one": {at("create", 0, 0, time.Minute), at("usurp", 0, 0, time.Minute)},
 	"the stack is handed over before its update is seen to end": {
 		at("create", 1, 0, time.Minute), at("spoil mail", 1, 0, 0), at("resize", 1, 0, 10*tick), at("hand over", 1, 0, time.Minute),

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/object"
@@ -94,7 +95,7 @@ func (w *world) checkDelete(c call, st *sandbox.Stack, raced bool) {
 	w.require(!want.Locked || st.Status == "ROLLBACK_COMPLETE" || raced, promise, "DeleteStack in %s while %s is locked", st.Status, s.key)
 	// An update that touches a resource which is gone can never succeed.
 	cannotUnlock := slices.ContainsFunc(st.Events, func(e sandbox.Event) bool {
-		return w.unlocks[e.Token] && e.Status == "UPDATE_FAILED" && slices.Contains(w.vanished[st.ID], e.LogicalID)
+		return w.unlocks[e.Token] && e.Status == "UPDATE_FAILED" && slices.Contains(w.vanished[st.ID], e.LogicalID) && strings.Contains(e.Reason, "NotFound")
 	})
 	w.require(running(st).locked != "true" || !takesUpdates(st) || cannotUnlock || raced, promise, "DeleteStack before the stack of %s is unlocked", s.key)
 }
@@ -207,8 +208,11 @@ func (w *world) awaitsReferrer(key object.Key) bool {
 // unlockByHand does in the console what no client can do for a stack that takes no update.
 func (w *world) unlockByHand() {
 	for _, st := range w.aws.Stacks() {
-		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" && !slices.Contains(w.vanished[st.ID], "Data") {
-			check(w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}))
+		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" {
+			// One that has vanished needs no unlocking, unless an update has made it again.
+			if err := w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}); !slices.Contains(w.vanished[st.ID], "Data") {
+				check(err)
+			}
 		}
 	}
 }

@@ -102,7 +102,7 @@ func (w *world) checkCreate(c call, taken *sandbox.Stack) {
 	// A group that was running keeps its image in the stack that replaces a lost one.
 	s.found, s.group = found{}, group{wasFound: s.group.wasFound && s.worked}
 	w.require(len(w.owned(s)) == 0, "an object has at most one stack", "CreateStack in %s, though %s has a stack", c.at, s.key)
-	w.require(s.key.Kind != stateful || !s.worked || s.retried || s.remade, "lost data is not papered over", "CreateStack after %s was Ready, with no retry", s.key)
+	w.require(s.key.Kind != stateful || !s.worked || s.retried || s.remade, "lost data is not papered over", "CreateStack after %s was Ready, with no retry at StackLost", s.key)
 }
 
 func (w *world) checkUpdate(c call, st *sandbox.Stack, raced bool) {

@@ -34,7 +34,7 @@ func (w *world) beginReconcile(s *subject) {
 	if obj := w.cluster.stored[s.key]; obj != nil && obj == w.cluster.cached[s.key] {
 		began.generation, began.cancel = obj.Generation, obj.Annotations[v1alpha1.AnnotationCancel]
 	}
-	if obj := w.cluster.stored[s.key]; obj != nil && !obj.Status.NotOwned {
+	if obj := w.cluster.stored[s.key]; obj != nil && !obj.Status.NotOwned && obj.Status.ResourceStatus != "DELETE_COMPLETE" {
 		began.ownStack = obj.Status.StackID
 	}
 	began.ready = w.cluster.cached[s.key] != nil && w.cluster.cached[s.key].Ready()
@@ -97,7 +97,7 @@ func (w *world) checkStatus(obj *object.Object) {
 		return
 	}
 	s.worked, s.backup = true, cmp.Or(s.backup, &obj.Status)
-	s.retried = obj.Annotations[v1alpha1.AnnotationRetry] != obj.Status.HandledRetry
+	s.retried = s.retried && obj.Annotations[v1alpha1.AnnotationRetry] != obj.Status.HandledRetry
 	if w.current.looked {
 		s.remade = false
 		s.known = w.current.sawTampering

@@ -183,6 +183,11 @@ var soakedCorners = map[string]history{
 		{trap{effect: interferes, skip: 2, atMutation: true, deed: deed{"secret", 1, 7}}, deed{"step back", 1, 10}, tick},
 		at("retry", 3, 7, 7*time.Minute),
 	}},
+	"an outsider makes a vanished resource again, protected, while its stack is to be deleted": {setting{lag: 3 * tick}, []step{
+		{trap{effect: interferes, skip: 6, deed: deed{"move namespace", 0, 4}}, deed{"lock", 0, 0}, time.Minute}, then("drift", 0, 7),
+		then("delete", 0, 0), {trap{effect: fails, skip: 2, atMutation: true}, deed{"lock", 0, 0}, time.Minute},
+		at("outside update", 0, 7, 7*time.Minute),
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {

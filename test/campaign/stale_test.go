@@ -23,10 +23,11 @@ func (w *world) stepBack(s *subject, by int) {
 // patience is how many stale reads in a row the operator must see through. It may believe a later one of a stack at rest.
 const patience = 8
 
-// outOfPatience is true if the operator may believe a stale read of the stack. Unless its status had that as its own, it takes a retry.
+// outOfPatience is true if the operator may believe a stale read of the stack. A stack that status does not record as
+// the object's own needs a retry too.
 func (w *world) outOfPatience(st *sandbox.Stack) bool {
 	s := w.current.subject
-	return w.current.steppedBack && s.staleInARow > patience && (w.current.began.ownStack == st.ID || s.retried)
+	return w.current.steppedBack && s.staleInARow > patience && (w.current.began.ownStack == st.ID || s.retriedStaleReads)
 }
 
 // noteStaleRead compares a read with the truth.
@@ -44,7 +45,7 @@ func (w *world) noteStaleRead(c call, refusal string, answer []byte) {
 	updated, _ := time.Parse(time.RFC3339, element(answer, "LastUpdatedTime"))
 	switch gone := status == "" || status == "DELETE_COMPLETE"; {
 	case st == nil && gone, st != nil && st.ID == element(answer, "StackId") && st.Status == status && st.UpdatedAt.Truncate(time.Millisecond).Equal(updated):
-		s.staleInARow = 0
+		s.staleInARow, s.retriedStaleReads = 0, false
 		return
 	case !s.mayStepBack:
 		// The read only lags, but that uses up patience too.

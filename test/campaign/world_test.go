@@ -91,8 +91,10 @@ type subject struct {
 	backup *v1alpha1.ObjectStatus
 	// left is the ID of a stack that no object has to answer for.
 	left string
-	// worked is true once the object has been Ready, and retried from a retry until it is Ready again.
+	// worked is true once the object has been Ready, and retried from a retry at StackLost until it is Ready again.
 	worked, retried bool
+	// retriedStaleReads is true from a retry at AWSUnavailable until the next true read.
+	retriedStaleReads bool
 	// remade is true from a rewind that passes over a user's later create until that stack is seen to work.
 	remade bool
 	// tampered counts outsiders' changes to the stack; known is how many a Ready status has taken into account.

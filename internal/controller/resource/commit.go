@@ -59,8 +59,11 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 	again := soonest(done.again, done.decision.Wait)
 	if done.reread {
 		again = soonest(again, r.requestReread(in, done.seen))
-	} else if in.refresh.wanted && (!written || !done.seen.fresh) {
-		r.states.requestRefresh(key, in.refresh)
+	} else if refresh := in.refresh; refresh.wanted && (!written || !done.seen.fresh) {
+		if done.seen.fresh {
+			refresh.staleReads = 0
+		}
+		r.states.requestRefresh(key, refresh)
 	}
 	if becameReady := !in.obj.Ready() && done.stored.Ready(); becameReady && in.deletionProtection != nil && !in.stateful() {
 		// If the protection was for an override that the stack no longer runs, the next reconcile starts its expiry.
@@ -104,7 +107,7 @@ func (r *Reconciler) writeIfChanged(ctx context.Context, obj *object.Object, sta
 		}
 		// An edit of the spec must not cost the record of a call. Anyone else's status write wins, though.
 		live, readErr := r.Store.Live(ctx, obj.Key())
-		if readErr != nil || live == nil || live.UID != obj.UID || !equality.Semantic.DeepEqual(&live.Status, &obj.Status) {
+		if readErr != nil || live == nil || live.UID != obj.UID || !equality.Semantic.DeepEqual(&live.Status, &obj.Status) || retryPrecedesLoss(obj, live, status) {
 			break
 		}
 		if live.Deleting() && !obj.Deleting() {

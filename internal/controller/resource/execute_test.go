@@ -49,21 +49,6 @@ func TestExecuteRecordsWhatIsKnownOfAFailedCall(t *testing.T) {
 	}
 }
 
-func TestARetryFromBeforeTheLossWasKnownMakesNoEmptyStack(t *testing.T) {
-	f := builtIn(t, "SQSQueue", "")
-	f.runUntil(v1alpha1.ReasonApplied)
-	f.check(f.outsider().DeleteStack(f.ctx, stack.Call{Stack: f.obj.Status.StackID, Token: "console"}, nil))
-	f.aws.Settle()
-	f.edit("delaySeconds: 2")
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
-	for range 2 {
-		f.run()
-		f.wantReason(v1alpha1.ReasonStackLost)
-	}
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "2"} })
-	f.runUntil(v1alpha1.ReasonApplied)
-}
-
 func TestExecuteShowsAPlansValuesUnlessASecretIsAbout(t *testing.T) {
 	for valuesFrom, after := range map[string]string{"": "other", ", valuesFrom: [{targetPath: password, secretKeyRef: {name: db, key: value}}]": ""} {
 		options := "stack: {approval: Destructive" + valuesFrom + "}"

@@ -172,6 +172,10 @@ func (f *fixture) edit(spec string) {
 	})
 }
 
+func (f *fixture) retry(token string) {
+	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: token} })
+}
+
 func (f *fixture) delete() {
 	f.store(func(obj *object.Object) { obj.DeletionTimestamp = &metav1.Time{Time: f.Now()} })
 }

@@ -100,10 +100,6 @@ func (r *Reconciler) observeLive(ctx context.Context, in request, at target, wan
 		// A retry that has waited for the update to end must not undo an outsider's cancel.
 		in.markRetryHandled(seen.status)
 	}
-	if want.Stateful && known.stack != nil && live == nil && seen.status.Applied != nil {
-		// A retry from before the loss was known is no consent to an empty stack.
-		in.markRetryHandled(seen.status)
-	}
 	seen.read = read
 	return seen, nil
 }

@@ -64,7 +64,7 @@ func TestNoStatusShowsAFailureWithItsRetryUsedUp(t *testing.T) {
 	f.aws.Fail(sandbox.Failure{Reason: "no room", Times: 1})
 	f.edit("size: 2")
 	f.runUntil(v1alpha1.ReasonUpdateFailed)
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	f.retry("1")
 	f.prune = func(status *v1alpha1.ObjectStatus) {
 		if written := (object.Object{Status: *status}); status.HandledRetry == "1" && written.ReadyReason() == v1alpha1.ReasonUpdateFailed {
 			t.Errorf("got %+v", status)

@@ -94,7 +94,7 @@ func TestARetryInAHaltedRolloutOutlastsAnOutage(t *testing.T) {
 	f := ready(t, "")
 	f.RolloutOutdated, f.DefaultTags = 1, map[string]string{"release": "2"}
 	f.noteRollout(object.Key{Name: "other"}, haltingRollout)
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	f.retry("1")
 	f.run()
 	f.aws.Settle()
 	outage := f.aws.FailCalls(sandbox.CallFault{Action: "DescribeChangeSet", Effect: sandbox.ServerError})

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/redact"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -15,7 +14,7 @@ func TestARestartDuringAnUpdateDoesNotWithholdWhyItFailed(t *testing.T) {
 	f.aws.Fail(sandbox.Failure{Reason: "no room"})
 	// The values stay the same, so the new process knows the secret of either side.
 	f.DefaultTags = map[string]string{"team": "shop"}
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	f.retry("1")
 	f.runUntil(v1alpha1.ReasonUpdating)
 	f.states = objectStates{}
 	f.finishOperation()

@@ -69,7 +69,7 @@ func TestStaleReadsThatLastAreReportedAndARetryEndsThem(t *testing.T) {
 	if message := f.obj.Status.Conditions[0].Message; !strings.Contains(message, v1alpha1.AnnotationRetry) || f.aws.CountCalls(sandbox.CallFilter{Action: "UpdateStack"}) > 0 {
 		t.Errorf("an update was sent, or this names no way out: %s", message)
 	}
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	f.retry("1")
 	f.run()
 	f.wantReason(v1alpha1.ReasonUpdating)
 }
@@ -108,7 +108,7 @@ func TestAStackThatStatusDoesNotNameIsTakenAgainstItsEventsOnlyOnRequest(t *test
 			t.Errorf("%s was sent", action)
 		}
 	}
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	f.retry("1")
 	if f.run(); f.obj.Status.StackID == "" {
 		t.Errorf("after the retry: %+v", f.obj.Status)
 	}
@@ -119,7 +119,7 @@ func TestAStackThatStatusHasAsAnothersIsNotTakenBackAgainstItsEvents(t *testing.
 	f.updateInConsole("Size", "9")
 	f.aws.Settle()
 	f.aws.StepBack(sandbox.StaleRead{Steps: 3})
-	// So a read during the update that hands a stack over leaves it.
+	// This is the status after a read during a handover.
 	f.store(func(obj *object.Object) { obj.Status.NotOwned, obj.Status.StackVersion = true, "" })
 	f.edit("size: 3")
 	for range 2 * lastingReads {
@@ -149,7 +149,7 @@ func TestOnlyStaleReadsInARowCountAsLasting(t *testing.T) {
 func TestAStackThatItsEventsShowIsNeverTakenForGone(t *testing.T) {
 	f := ready(t, "")
 	f.aws.StepBack(sandbox.StaleRead{Steps: 99})
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "1"} })
+	f.retry("1")
 	f.delete()
 	for range 2 * lastingReads {
 		f.run()
@@ -185,12 +185,12 @@ func TestARetryFromBeforeStaleReadsLastedDoesNotEndThem(t *testing.T) {
 	}
 	f.aws.Advance(lastingTime)
 	// The reads have lasted by now, but status has yet to say so.
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "2"} })
+	f.retry("2")
 	for range 2 {
 		f.run()
 		f.wantReason(v1alpha1.ReasonAWSUnavailable)
 	}
-	f.store(func(obj *object.Object) { obj.Annotations = map[string]string{v1alpha1.AnnotationRetry: "3"} })
+	f.retry("3")
 	f.run()
 	f.wantReason(v1alpha1.ReasonUpdating)
 }

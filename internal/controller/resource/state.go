@@ -27,8 +27,8 @@ type refreshRequest struct {
 	earlierRetry string
 }
 
-// objectState is what is kept of an object between reconciles. Under current CRDs, losing it costs only calls: the
-// sweep at start finds whatever a lost request stood for.
+// objectState is what is kept of an object between reconciles. Under current CRDs, losing it costs only calls, or a
+// second retry of a lost stack: the sweep at start finds whatever a lost request stood for.
 type objectState struct {
 	refresh refreshRequest
 	// reading is true while a reconcile that took a refresh request runs.
@@ -37,6 +37,8 @@ type objectState struct {
 	newest       string
 	topicRefusal topicRefusal
 	gone         goneSources
+	// answeredLoss is the ID of a lost stack that a retry has asked to make again.
+	answeredLoss string
 	// secrets and pruned are those of the object with that UID.
 	pruned  prunedStatus
 	secrets *redact.Secrets

@@ -1,0 +1,30 @@
+package resource
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
+)
+
+// noteAnswerToLoss reports whether a retry has come while status said StackLost of this stack. It remembers that, as a
+// denied create or a missing input may take StackLost's place before the stack is made again.
+func (r *Reconciler) noteAnswerToLoss(in request) bool {
+	key, status := in.obj.Key(), &in.obj.Status
+	if reportsLoss(status) && in.retryPending(status) {
+		r.states.update(key, func(state *objectState) { state.answeredLoss = status.StackID })
+		return true
+	}
+	return status.StackID != "" && r.states.get(key).answeredLoss == status.StackID
+}
+
+// retryPrecedesLoss reports whether a retry has come during the reconcile that is about to write StackLost. Once
+// that was written, the retry would pass for its answer.
+func retryPrecedesLoss(before, after *object.Object, status *v1alpha1.ObjectStatus) bool {
+	return reportsLoss(status) && before.Annotations[v1alpha1.AnnotationRetry] != after.Annotations[v1alpha1.AnnotationRetry]
+}
+
+func reportsLoss(status *v1alpha1.ObjectStatus) bool {
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	return ready != nil && ready.Reason == v1alpha1.ReasonStackLost
+}
