@@ -82,12 +82,17 @@ func needsEdit(reason string) bool {
 	return reason == v1alpha1.ReasonDeletionProtected || reason == v1alpha1.ReasonGuardrailViolated
 }
 
+// lostAfterMove is true of a lost stack that no retry creates again, because spec.stack.adoptFrom is still set.
+func lostAfterMove(obj *object.Object) bool {
+	return obj.ReadyReason() == v1alpha1.ReasonStackLost && obj.Options.AdoptFrom != nil
+}
+
 // retrySteps returns the retries that can help.
 func (s *subject) retrySteps(obj *object.Object, v *View) []Step {
 	retry := func(purpose string, args ...string) Step { return Step{purpose, s.command("retry", args...)} }
 	status := stack.Status(obj.Status.ResourceStatus)
 	switch {
-	case needsEdit(v.Reason):
+	case needsEdit(v.Reason), lostAfterMove(obj):
 		return nil
 	case v.Reason == v1alpha1.ReasonStackLost:
 		return []Step{retry("Create the stack again, empty")}

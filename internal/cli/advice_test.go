@@ -59,3 +59,13 @@ func TestNoRetryIsOfferedThatAGuardrailWouldStop(t *testing.T) {
 		t.Errorf("a retry says:%s", effect)
 	}
 }
+
+func TestNoEmptyStackIsPromisedWhileAdoptFromIsSet(t *testing.T) {
+	obj := &object.Object{Kind: "SQSQueue", Status: v1alpha1.ObjectStatus{
+		Conditions: []metav1.Condition{{Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonStackLost}},
+	}}
+	obj.Options.AdoptFrom = &v1alpha1.ObjectRef{Name: "jobs"}
+	if said := fmt.Sprint(viewOfQueue(obj).Next, retryEffect(obj, RetryOptions{})); strings.Contains(said, "empty") || !strings.Contains(said, "adoptFrom") {
+		t.Errorf("got %s", said)
+	}
+}

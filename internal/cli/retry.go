@@ -86,6 +86,8 @@ func retryEffect(obj *object.Object, o RetryOptions) string {
 		return " The rollback passes over " + strings.Join(o.Skip, ", ") + ", which may then differ from the template."
 	case len(o.Retain) > 0:
 		return " The delete leaves " + strings.Join(o.Retain, ", ") + " in AWS."
+	case lostAfterMove(obj):
+		return " No stack is created while spec.stack.adoptFrom is set."
 	case reason == v1alpha1.ReasonStackLost:
 		return " The stack is created again, empty."
 	case reason == v1alpha1.ReasonCancelled:
@@ -97,7 +99,7 @@ func retryEffect(obj *object.Object, o RetryOptions) string {
 	case state == StateReady:
 		return " It is Ready, so this only applies an outdated template and repeats a drift check, where there is one."
 	case stack.Status(obj.Status.ResourceStatus) == stack.DeleteInProgress && obj.Status.Applied != nil && !obj.Deleting():
-		return " The stack is being deleted. If the object then reports StackLost, that takes another retry."
+		return " The stack is being deleted. If the object then reports StackLost, run retry again to create it, empty."
 	case stack.Status(obj.Status.ResourceStatus).InProgress():
 		return " The stack is busy; the request counts once it is at rest."
 	}

@@ -28,7 +28,7 @@ func Decide(want Desired, live *Stack, status *v1alpha1.ObjectStatus, now time.T
 }
 
 func (s situation) retryLeadsToChange() bool {
-	s.want.Retry, s.want.Remake = true, true
+	s.want.Retry, s.want.RecreateLost = true, true
 	return s.decide().Action.leadsToChange()
 }
 
@@ -238,10 +238,10 @@ func (s situation) create() Decision {
 	switch {
 	case s.want.Move != nil:
 		return s.waitForMove()
-	case s.lost() && !s.want.Remake && s.want.Imports:
+	case s.lost() && !s.want.RecreateLost && s.want.Imports:
 		return stalled(v1alpha1.ReasonStackLost, "The stack was deleted outside the operator, and its data may be gone. Remove from spec.stack.import "+
 			"what went with it. To import the rest again and create what is missing, empty, run: %s", s.retryCommand())
-	case s.lost() && !s.want.Remake:
+	case s.lost() && !s.want.RecreateLost:
 		return stalled(v1alpha1.ReasonStackLost,
 			"The stack was deleted outside the operator, and its data may be gone. To create it again, empty, run: %s", s.retryCommand())
 	case s.want.FirstCreateWaits != nil && s.status.Applied == nil && s.status.Attempt == nil:

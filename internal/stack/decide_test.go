@@ -160,7 +160,7 @@ func TestDecide(t *testing.T) {
 		{"a revert ends a stall without a call", func(w *world) { w.edit(); w.fail(0); w.want.Digest = "A" }, None, Ready, ""},
 		{"a lost stateful stack is not made again unasked", func(w *world) { w.live, w.want.Stateful = nil, true }, None, Stalled, "deleted outside"},
 		{"nor for a retry of something else", func(w *world) { w.live, w.want.Stateful, w.want.Retry = nil, true, true }, None, Stalled, "deleted outside"},
-		{"a lost stateful stack is made again on request", func(w *world) { w.live, w.want.Stateful, w.want.Remake = nil, true, true }, Create, Progressing, ""},
+		{"a lost stateful stack is made again on request", func(w *world) { w.live, w.want.Stateful, w.want.RecreateLost = nil, true, true }, Create, Progressing, ""},
 		{"a stack that never completed is deleted again", func(w *world) {
 			w.live.Status, w.status.Attempt = DeleteFailed, &v1alpha1.Attempt{Operation: v1alpha1.OperationClear, State: v1alpha1.AttemptIdle}
 		}, Clear, Progressing, ""},

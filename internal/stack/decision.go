@@ -60,8 +60,8 @@ type Desired struct {
 	Stateful        bool
 	// Retry and Cancel are true while that annotation has a value that was not yet acted on.
 	Retry, Cancel bool
-	// Remake is true if the retry answers StackLost. Any other is no consent to an empty stack.
-	Remake bool
+	// RecreateLost is true if the retry answers StackLost. Only such a retry creates a lost stack again.
+	RecreateLost bool
 	// Repair is true if drift may be repaired, RepairDue if some waits to be.
 	Repair, RepairDue bool
 	// RollOut is true if an outdated stack has a slot in the rollout, and LostSlot if it has begun and has none now.

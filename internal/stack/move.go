@@ -53,7 +53,8 @@ func (s situation) waitForMove() Decision {
 	from := fmt.Sprintf("%s %s/%s", move.From.Kind, move.From.Namespace, move.From.Name)
 	switch theirs := move.Target; {
 	case s.status.Applied != nil && s.live == nil:
-		return stalled(v1alpha1.ReasonStackLost, "The stack was deleted outside the operator. To create it again, empty, remove spec.stack.adoptFrom and adopt.")
+		return stalled(v1alpha1.ReasonStackLost, "The stack was deleted outside the operator. To create it again, empty, remove spec.stack.adoptFrom and adopt. "+
+			"A stateful kind then asks for a retry.")
 	case move.Unknown:
 		d := stalled(v1alpha1.ReasonWaitingForInput, "The operator cannot list that kind or namespace, so it cannot tell whether %s is gone. Correct spec.stack.adoptFrom.", from)
 		d.Wait = slowRetry

@@ -184,7 +184,7 @@ func (w *world) approve(s *subject) {
 func (w *world) retry(s *subject) {
 	if obj := w.cluster.stored[s.key]; obj != nil {
 		s.retried, s.tries = s.retried || obj.ReadyReason() == v1alpha1.ReasonStackLost, 0
-		s.retriedStaleReads = s.retriedStaleReads || obj.ReadyReason() == v1alpha1.ReasonAWSUnavailable
+		s.retriedStaleReads = s.retriedStaleReads || obj.ReadyReason() == v1alpha1.ReasonAWSUnavailable && s.staleInARow >= patience
 		w.cluster.annotate(obj, v1alpha1.AnnotationRetry, w.cluster.nextVersion())
 	}
 }

@@ -209,8 +209,9 @@ func (w *world) awaitsReferrer(key object.Key) bool {
 func (w *world) unlockByHand() {
 	for _, st := range w.aws.Stacks() {
 		if data := st.Resources["Data"]; st.Status == "DELETE_FAILED" && data.Properties["DeletionProtection"] == "true" {
-			// One that has vanished needs no unlocking, unless an update has made it again.
-			if err := w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false}); !slices.Contains(w.vanished[st.ID], "Data") {
+			err := w.aws.Drift(st.ID, "Data", map[string]any{"DeletionProtection": false})
+			// One that has vanished needs no unlocking.
+			if err != nil && !strings.Contains(err.Error(), "has no resource") {
 				check(err)
 			}
 		}

@@ -93,7 +93,7 @@ type subject struct {
 	left string
 	// worked is true once the object has been Ready, and retried from a retry at StackLost until it is Ready again.
 	worked, retried bool
-	// retriedStaleReads is true from a retry at AWSUnavailable until the next true read.
+	// retriedStaleReads is true from a retry that answers lasting stale reads until the next true read.
 	retriedStaleReads bool
 	// remade is true from a rewind that passes over a user's later create until that stack is seen to work.
 	remade bool

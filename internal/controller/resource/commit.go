@@ -47,6 +47,7 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		done, written = done.failed(err), err == nil
 		refused = apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err)
 	}
+	r.forgetRecreateRequest(in, done.stored)
 	if written {
 		r.announce(ctx, in, done)
 		r.measure(in, done)
@@ -61,6 +62,7 @@ func (r *Reconciler) commit(ctx context.Context, in request, done result) (sched
 		again = soonest(again, r.requestReread(in, done.seen))
 	} else if refresh := in.refresh; refresh.wanted && (!written || !done.seen.fresh) {
 		if done.seen.fresh {
+			// Only the write has failed, so the run of stale reads is over.
 			refresh.staleReads = 0
 		}
 		r.states.requestRefresh(key, refresh)

@@ -237,7 +237,7 @@ func onlyFound(status *v1alpha1.ObjectStatus) bool {
 func (want desired) withRequests(in request, status *v1alpha1.ObjectStatus) stack.Desired {
 	d, drift := want.Desired, status.Drift
 	d.Retry, d.Cancel = in.retryPending(status), in.cancelPending(status)
-	d.Remake = d.Retry && in.lossAnswered
+	d.RecreateLost = d.Retry && in.recreateLost
 	d.Repair = in.policy.RepairDrift && drift != nil && len(drift.Resources) > 0 && want.repairBlocker(in, status) == ""
 	d.RepairDue = d.Repair && !drift.RepairTried
 	// Like a Guardrail, these stop changes, and no rollback or tidying up.

@@ -4,18 +4,30 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/aws-operator/aws-operator/internal/object"
+	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
 )
 
-// noteAnswerToLoss reports whether a retry has come while status said StackLost of this stack. It remembers that, as a
+// noteRecreateRequest reports whether a retry has come while status said StackLost of this stack. It remembers that, as a
 // denied create or a missing input may take StackLost's place before the stack is made again.
-func (r *Reconciler) noteAnswerToLoss(in request) bool {
+func (r *Reconciler) noteRecreateRequest(in request) bool {
 	key, status := in.obj.Key(), &in.obj.Status
 	if reportsLoss(status) && in.retryPending(status) {
-		r.states.update(key, func(state *objectState) { state.answeredLoss = status.StackID })
+		r.states.update(key, func(state *objectState) { state.recreateStackID = status.StackID })
 		return true
 	}
-	return status.StackID != "" && r.states.get(key).answeredLoss == status.StackID
+	if r.mayChange != nil {
+		// A preview cannot know what the operator remembers, and had better show a create that may come.
+		return in.retryPending(status) && stack.Recorded(status) == nil
+	}
+	return status.StackID != "" && r.states.get(key).recreateStackID == status.StackID
+}
+
+// forgetRecreateRequest ends the request with its retry, so that it does not stand for a later loss.
+func (r *Reconciler) forgetRecreateRequest(in request, stored *object.Object) {
+	if in.recreateLost && !in.retryPending(&stored.Status) {
+		r.states.update(in.obj.Key(), func(state *objectState) { state.recreateStackID = "" })
+	}
 }
 
 // retryPrecedesLoss reports whether a retry has come during the reconcile that is about to write StackLost. Once

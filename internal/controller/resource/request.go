@@ -37,8 +37,8 @@ type request struct {
 	secrets            *redact.Secrets
 	// kindTerminating is true if the object is deleted because its CRD is.
 	kindTerminating bool
-	// lossAnswered is true if a retry has come while status said StackLost.
-	lossAnswered bool
+	// recreateLost is true if a retry has come while status said StackLost.
+	recreateLost bool
 	// unstored is true in a preview of an edit, whose spec is ahead of its generation.
 	unstored bool
 }
@@ -57,7 +57,7 @@ func (r *Reconciler) newRequest(ctx context.Context, obj *object.Object, refresh
 		in.driver = r.Drivers[in.model.Driver]
 	}
 	in.policy, in.deletionProtection, in.policyErr = r.resolvePolicy(ctx, obj, in.stateful())
-	in.lossAnswered = r.noteAnswerToLoss(in)
+	in.recreateLost = r.noteRecreateRequest(in)
 	if obj.Observes {
 		in.deletionProtection = nil
 	}

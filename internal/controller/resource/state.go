@@ -37,8 +37,8 @@ type objectState struct {
 	newest       string
 	topicRefusal topicRefusal
 	gone         goneSources
-	// answeredLoss is the ID of a lost stack that a retry has asked to make again.
-	answeredLoss string
+	// recreateStackID is the ID of a lost stack that a retry has asked to make again.
+	recreateStackID string
 	// secrets and pruned are those of the object with that UID.
 	pruned  prunedStatus
 	secrets *redact.Secrets

@@ -2,7 +2,6 @@ package main
 
 // featureRemovals take out the rules of what is built on the protocol.
 var featureRemovals = []removal{
-	{"1h", "Only a retry at StackLost makes a lost stack again", "", in("controller/resource/desire.go", `in.lossAnswered`, `($0 || GONE)`)},
 	{"7d", "A status from before the start wakes its object", "", in("controller/resource/controller.go", `!reflect.DeepEqual(&before.Status, &after.Status)`, `$0 && !GONE`)},
 	{"12f", "A move checks that there is nothing to take", "", in("controller/resource/move.go", `!in.hasYetToMove(at.status)`, `$0 || GONE`)},
 	{"12g", "It looks again if the stack went before it was taken", "",

@@ -33,6 +33,7 @@ var protocolRemovals = []removal{
 		in("controller/resource/observe.go", `case in.policy.Suspend:`, `case in.policy.Suspend, GONE && in.obj.Deleting() && status.StackID == "":`)},
 	{"1g", "With a dead ID, the stack is looked for by name", "",
 		in("controller/resource/observe.go", `namesake != nil && namesake.Owner == stack.Ours`, `$0 && !GONE`)},
+	{"1h", "Only a retry at StackLost makes a lost stack again", "", in("controller/resource/desire.go", `in.recreateLost`, `($0 || GONE)`)},
 
 	{"2a", "The attempt is written before the call", "",
 		in("controller/resource/send.go", `if meta.IsStatusConditionTrue(`, `if GONE { done.status, done.called = status, true; return done, nil }; $0`)},
