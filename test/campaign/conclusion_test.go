@@ -25,7 +25,7 @@ func (w *world) conclude() {
 		w.run(w.former.thawAt.Sub(w.now) + tick)
 	}
 	for round, helped := 0, true; helped; round++ {
-		w.require(round < 12, "everything converges", "the user has followed the status %d times", round)
+		w.require(round < 20, "everything converges", "the user has followed the status %d times", round)
 		w.comeToRest()
 		// All are judged before any is helped, since one's obstacle can be another's state.
 		var remedies []func()

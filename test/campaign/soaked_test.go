@@ -188,6 +188,12 @@ var soakedCorners = map[string]history{
 		then("delete", 0, 0), {trap{effect: fails, skip: 2, atMutation: true}, deed{"lock", 0, 0}, time.Minute},
 		at("outside update", 0, 7, 7*time.Minute),
 	}},
+	"the wait for referrers runs out during a stale read of a stack that was handed over": {setting{kind: keeper, lag: tick / 2}, []step{
+		then("depend", 1, 0), {trap{effect: fails}, deed{"approve", 1, 6}, 20 * tick},
+		{trap{effect: fails, skip: 15}, deed{"create", 0, 0}, time.Minute}, at("delete source", 0, 1, tick),
+		{trap{effect: stalls, skip: 4}, deed{"delete", 0, 0}, 0}, at("hand over", 0, 8, 4*tick),
+		{trap{effect: stalls, skip: 2, atMutation: true}, deed{"delete", 1, 0}, time.Minute},
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {

@@ -118,7 +118,7 @@ func (r *Reconciler) reconcile(ctx context.Context, in request) result {
 		return newResult(at, seen).failed(err)
 	}
 	decision := r.decideWithAdvice(in, want, seen.stack, seen.status)
-	if seen, err = r.confirm(ctx, in, at, seen, decision.Action); err != nil {
+	if seen, err = r.confirm(ctx, in, at, seen, decision); err != nil {
 		return newResult(at, seen).failed(err)
 	}
 	done := r.execute(ctx, in, at, want, seen, decision)

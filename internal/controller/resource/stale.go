@@ -121,7 +121,13 @@ func (read *stackRead) checkAgainstEvents(ctx context.Context) error {
 
 // confirm checks the read that an action rests on. Status cannot tell a stale read from a stack that nobody has
 // touched, and a call cannot be taken back. With an error it returns what status records.
-func (r *Reconciler) confirm(ctx context.Context, in request, at target, seen observation, action stack.Action) (observation, error) {
+func (r *Reconciler) confirm(ctx context.Context, in request, at target, seen observation, decision stack.Decision) (observation, error) {
+	action := decision.Action
+	if !seen.fresh && action.NeedsLiveStack() && needsRead(in, at, decision) {
+		// A wait has run out since observe found that status was enough.
+		r.Refresh(in.obj.Key(), nil)
+		return seen, errOutOfDate
+	}
 	var err error
 	if seen.read != nil && action.NeedsLiveStack() && action != stack.Create {
 		err = seen.read.checkAgainstEvents(ctx)

@@ -52,6 +52,7 @@ var protocolRemovals = []removal{
 		in("controller/resource/execute.go", `done.again = schedule.Immediately`, `if GONE { at.stored, seen.status, seen.stack = done.stored, done.status, done.stack; return r.execute(ctx, in, at, want, seen, done.decision) }; $0`)},
 	{"3d", "AlreadyExists and a wrong status mean: look again", "",
 		in("controller/resource/send.go", `case failure.Class == cloud.Stale,`, `case failure.Class == cloud.Stale && !GONE,`)},
+	{"3e", "A wait that runs out in mid-reconcile brings a read", "", in("controller/resource/stale.go", `needsRead(in, at, decision)`, `$0 && !GONE`)},
 
 	{"4a", "The attempt's digest is recorded as applied, not the spec's", "",
 		in("controller/resource/observe.go", `r.record(in, seen)`, `if a := seen.status.Applied; GONE && seen.outcome == stack.Succeeded && seen.status.Attempt == nil && a.Digest != "" { a.Digest, a.Inputs = want.Digest, want.Inputs }; $0`)},
