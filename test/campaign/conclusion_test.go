@@ -25,6 +25,7 @@ func (w *world) conclude() {
 		w.run(w.former.thawAt.Sub(w.now) + tick)
 	}
 	for round, helped := 0, true; helped; round++ {
+		// An edit that fails takes four approvals and a correction, and a spec can hold several.
 		w.require(round < 20, "everything converges", "the user has followed the status %d times", round)
 		w.comeToRest()
 		// All are judged before any is helped, since one's obstacle can be another's state.

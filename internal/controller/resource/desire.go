@@ -89,7 +89,7 @@ func (r *Reconciler) resolve(ctx context.Context, in request) (*render.Resolved,
 	live := r.liveSource()
 	live.Isolated = in.policy.Guardrails.Isolates() != ""
 	var source render.Source = live
-	if r.mayChange != nil {
+	if r.previewing() {
 		source = render.Forecast{Live: live, MayChange: r.mayChange}
 	}
 	resolved, err := render.Resolve(ctx, spec, source, r.Cluster)
@@ -169,7 +169,7 @@ func (r *Reconciler) build(ctx context.Context, in request, at target, want desi
 	want.Digest, want.Inputs = want.output.Digest, digest.WithTemplate(valuesHash, in.model.TemplateHash())
 	// Only a plan's approval needs it.
 	want.ContentHash = ""
-	if r.mayChange != nil || at.status.Attempt != nil && at.status.Attempt.ChangeSet != "" {
+	if r.previewing() || at.status.Attempt != nil && at.status.Attempt.ChangeSet != "" {
 		want.ContentHash = want.object.ContentHash(want.output)
 	}
 	want.Problem, want.transient, want.lacksParameters, want.Imports = nil, nil, false, len(want.output.Imports) > 0

@@ -16,16 +16,16 @@ func (r *Reconciler) noteRecreateRequest(in request) bool {
 		r.states.update(key, func(state *objectState) { state.recreateStackID = status.StackID })
 		return true
 	}
-	if r.mayChange != nil {
+	if r.previewing() {
 		// A preview cannot know what the operator remembers, and had better show a create that may come.
 		return in.retryPending(status) && stack.Recorded(status) == nil
 	}
 	return status.StackID != "" && r.states.get(key).recreateStackID == status.StackID
 }
 
-// forgetRecreateRequest ends the request with its retry, so that it does not stand for a later loss.
+// forgetRecreateRequest ends the request with its retry, or when the stack is found again, so that it does not stand for a later loss.
 func (r *Reconciler) forgetRecreateRequest(in request, stored *object.Object) {
-	if in.recreateLost && !in.retryPending(&stored.Status) {
+	if in.recreateLost && (!in.retryPending(&stored.Status) || stack.Recorded(&stored.Status) != nil) {
 		r.states.update(in.obj.Key(), func(state *objectState) { state.recreateStackID = "" })
 	}
 }

@@ -75,28 +75,33 @@ func TestTheAnswerToStackLostOutlastsADeniedCreate(t *testing.T) {
 }
 
 func TestTheAnswerToAFalseStackLostDoesNotStandForARealOne(t *testing.T) {
-	f := builtIn(t, "SQSQueue", "")
-	f.runUntil(v1alpha1.ReasonApplied)
-	f.aws.FailCalls(sandbox.CallFault{Action: "DescribeStackEvents", Effect: sandbox.Deny, Times: 3})
-	f.aws.StepBack(sandbox.StaleRead{Steps: 99, Times: 2})
-	f.finishOperation()
-	f.runUntil(v1alpha1.ReasonStackLost)
-	id := f.obj.Status.StackID
-	for _, token := range []string{"in answer", "at AWSUnavailable"} {
-		f.retry(token)
-		for i := 0; i < 2*lastingReads && !f.obj.Ready(); i++ {
-			f.run()
-			f.aws.Advance(lastingTime)
+	// While an input is missing, the retry stays pending.
+	for spec, reason := range map[string]string{"": v1alpha1.ReasonApplied, withMissingInput: v1alpha1.ReasonWaitingForInput} {
+		f := builtIn(t, "SQSQueue", "")
+		f.runUntil(v1alpha1.ReasonApplied)
+		f.aws.FailCalls(sandbox.CallFault{Action: "DescribeStackEvents", Effect: sandbox.Deny, Times: 3})
+		f.aws.StepBack(sandbox.StaleRead{Steps: 99, Times: 2})
+		f.finishOperation()
+		f.runUntil(v1alpha1.ReasonStackLost)
+		id := f.obj.Status.StackID
+		f.edit(spec)
+		for _, token := range []string{"in answer", "at AWSUnavailable"} {
+			f.retry(token)
+			for range 2 * lastingReads {
+				f.finishOperation()
+				f.run()
+				f.aws.Advance(lastingTime)
+			}
 		}
+		if f.wantReason(reason); stack.Recorded(&f.obj.Status) == nil || f.obj.Status.StackID != id {
+			t.Fatalf("the object has not found its stack again: %+v", f.obj.Status)
+		}
+		f.deleteInConsole()
+		f.edit("delaySeconds: 2")
+		f.retry("early")
+		f.run()
+		f.wantReason(v1alpha1.ReasonStackLost)
 	}
-	if !f.obj.Ready() || f.obj.Status.StackID != id {
-		t.Fatalf("the object has not found its stack again: %+v", f.obj.Status)
-	}
-	f.deleteInConsole()
-	f.edit("delaySeconds: 2")
-	f.retry("early")
-	f.run()
-	f.wantReason(v1alpha1.ReasonStackLost)
 }
 
 func TestAPreviewShowsTheCreateThatAPendingRetryMayBring(t *testing.T) {

@@ -44,6 +44,8 @@ type Reconciler struct {
 	mayChange func(render.Input) string
 }
 
+func (r *Reconciler) previewing() bool { return r.mayChange != nil }
+
 // Reconcile must not run twice at once for one object. An error means that it is to be repeated with backoff.
 func (r *Reconciler) Reconcile(ctx context.Context, key object.Key) (schedule.Result, error) {
 	obj, err := r.load(ctx, key)

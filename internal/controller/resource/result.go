@@ -42,7 +42,7 @@ type result struct {
 	again, background time.Duration
 }
 
-// errOutOfDate is in the chain of a write that met a newer version of the object, or none.
+// errOutOfDate ends a reconcile that must start over, as when a write met a newer version of the object, or none.
 var errOutOfDate = errors.New("the object has changed")
 
 func newResult(at target, seen observation) result {

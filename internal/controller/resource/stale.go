@@ -68,10 +68,8 @@ func (r *Reconciler) describe(ctx context.Context, in request, client *cloud.Cli
 	mayTrust := r.staleForLong(in) && live != nil && !live.Status.InProgress()
 	// Against status itself, that takes the retry which status has asked for.
 	retried := mayTrust && r.reportedStaleReads(in) && in.retryPending(&in.obj.Status) && in.policy.RetryToken != in.refresh.earlierRetry
-	// A preview changes nothing, and its caller has no right to the events.
-	previewing := r.mayChange != nil
-	// That a stack is deleted is final.
-	read := &stackRead{client: client, nameOrID: nameOrID, stack: live, trusted: deleted || retried || previewing}
+	// That a stack is deleted is final. A preview changes nothing, and its caller has no right to the events.
+	read := &stackRead{client: client, nameOrID: nameOrID, stack: live, trusted: deleted || retried || r.previewing()}
 	// Any stack but the one that status has as its own may be somebody else's by now, and is trusted only after a retry.
 	if known := stack.Recorded(&in.obj.Status); mayTrust && known != nil && known.ID == live.ID && known.Owner == stack.Ours {
 		read.giveUp = func() {
@@ -119,19 +117,22 @@ func (read *stackRead) checkAgainstEvents(ctx context.Context) error {
 	return nil
 }
 
-// confirm checks the read that an action rests on. Status cannot tell a stale read from a stack that nobody has
-// touched, and a call cannot be taken back. With an error it returns what status records.
+// confirm checks that an action rests on a read, and on a true one. Status cannot tell a stale read from a stack that
+// nobody has touched, and a call cannot be taken back. With an error it returns what status records.
 func (r *Reconciler) confirm(ctx context.Context, in request, at target, seen observation, decision stack.Decision) (observation, error) {
 	action := decision.Action
-	if !seen.fresh && action.NeedsLiveStack() && needsRead(in, at, decision) {
-		// A wait has run out since observe found that status was enough.
-		r.Refresh(in.obj.Key(), nil)
-		return seen, errOutOfDate
-	}
+	// Since observe found that status was enough, a wait may have run out or a hold been lifted.
+	lacksRead := !seen.fresh && action.NeedsLiveStack() && needsRead(in, at, decision)
 	var err error
-	if seen.read != nil && action.NeedsLiveStack() && action != stack.Create {
+	switch {
+	case lacksRead && seen.behind:
+		err = errStaleRead
+	case lacksRead:
+		r.Refresh(in.obj.Key(), nil)
+		err = errOutOfDate
+	case seen.read != nil && action.NeedsLiveStack() && action != stack.Create:
 		err = seen.read.checkAgainstEvents(ctx)
-	} else if seen.stack == nil {
+	case seen.stack == nil:
 		err = r.confirmNothingToTake(ctx, in, at)
 	}
 	switch {

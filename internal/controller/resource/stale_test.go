@@ -194,3 +194,17 @@ func TestARetryFromBeforeStaleReadsLastedDoesNotEndThem(t *testing.T) {
 	f.run()
 	f.wantReason(v1alpha1.ReasonUpdating)
 }
+
+func TestAChangeThatWasDecidedWithoutAReadWaitsForOne(t *testing.T) {
+	for _, afterStaleRead := range []bool{false, true} {
+		f := ready(t, "")
+		in, at, _ := f.upToDesire()
+		known := recorded(at.status)
+		known.behind = afterStaleRead
+		seen, err := f.confirm(f.ctx, in, at, known, stack.Decision{Action: stack.Delete})
+		// After a stale read, the next one keeps to the backoff.
+		if err == nil || seen.behind != afterStaleRead || f.Refreshing(f.obj.Key()) == afterStaleRead {
+			t.Errorf("after a stale read: %t; got %v", afterStaleRead, err)
+		}
+	}
+}
