@@ -19,7 +19,7 @@ import (
 // reconcile is what the observer knows of the reconcile under way.
 type reconcile struct {
 	subject *subject
-	// authority is the object as it was stored when the reconcile last tried to write. A later edit is too late to stop a call.
+	// authority is the object as it was stored when the reconcile last read it live or tried to write. A later edit is too late to stop a call.
 	authority *object.Object
 	// inputs are as this reconcile read them.
 	inputs

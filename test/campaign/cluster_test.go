@@ -107,6 +107,10 @@ func (c *cluster) Live(_ context.Context, key object.Key) (*object.Object, error
 	if err := c.w.reach(point{name: "reading the object"}); err != nil {
 		return nil, err
 	}
+	if current := &c.w.current; current.subject != nil && current.subject.key == key && c.stored[key] != nil {
+		// A trap may have edited it since the reconcile began.
+		current.authority = c.stored[key]
+	}
 	return c.stored[key], nil
 }
 

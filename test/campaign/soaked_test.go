@@ -194,6 +194,12 @@ var soakedCorners = map[string]history{
 		{trap{effect: stalls, skip: 4}, deed{"delete", 0, 0}, 0}, at("hand over", 0, 8, 4*tick),
 		{trap{effect: stalls, skip: 2, atMutation: true}, deed{"delete", 1, 0}, time.Minute},
 	}},
+	"a group's size is edited just before its object is read": {setting{kind: nodeGroup, lag: tick / 2}, []step{
+		then("create", 1, 0), at("restore", 1, 0, 0),
+		{trap{effect: freezes, atMutation: true, deed: deed{by: 9}}, deed{"nothing", 1, 0}, time.Minute},
+		{trap{effect: interferes, skip: 7, deed: deed{"revert", 1, 8}}, deed{"image", 1, 13}, 20 * tick}, at("resize", 1, 1, tick/10),
+		{trap{effect: interferes, skip: 14, deed: deed{"scale", 1, 8}}, deed{"publish", 1, 0}, time.Minute},
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {
