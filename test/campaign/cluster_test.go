@@ -108,8 +108,9 @@ func (c *cluster) Live(_ context.Context, key object.Key) (*object.Object, error
 		return nil, err
 	}
 	if current := &c.w.current; current.subject != nil && current.subject.key == key && c.stored[key] != nil {
-		// A trap may have edited it since the reconcile began.
+		// A trap may have edited or created it since the reconcile began.
 		current.authority = c.stored[key]
+		c.w.noteDependencies(current.subject)
 	}
 	return c.stored[key], nil
 }

@@ -200,6 +200,10 @@ var soakedCorners = map[string]history{
 		{trap{effect: interferes, skip: 7, deed: deed{"revert", 1, 8}}, deed{"image", 1, 13}, 20 * tick}, at("resize", 1, 1, tick/10),
 		{trap{effect: interferes, skip: 14, deed: deed{"scale", 1, 8}}, deed{"publish", 1, 0}, time.Minute},
 	}},
+	"an object is created just before a reconcile of its predecessor reads it": {setting{lag: 3 * tick}, []step{
+		{trap{effect: crashes, atMutation: true}, deed{"create", 0, 0}, time.Minute}, at("delete all", 0, 12, 0), at("approval", 0, 13, tick),
+		at("outside delete", 0, 3, 2*tick), {trap{effect: interferes, skip: 7, deed: deed{"policy", 0, 7}}, deed{"freeze cache", 0, 8}, time.Minute},
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {
