@@ -56,6 +56,10 @@ func (w *world) cancelFromOutside(s *subject) {
 		s.cancelAsked, s.update.cancelled, s.update.tampered = true, true, s.tampered
 		if obj := w.cluster.stored[s.key]; obj != nil {
 			s.update.retry = obj.Annotations[v1alpha1.AnnotationRetry]
+			if a := obj.Status.Attempt; a != nil && a.CancelledBy != "" {
+				// Status told of the operator's own cancel first, so a retry since then counts.
+				s.update.retry = obj.Status.HandledRetry
+			}
 		}
 		w.tally["cancelled by an outsider"]++
 	}

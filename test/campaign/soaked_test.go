@@ -204,6 +204,10 @@ var soakedCorners = map[string]history{
 		{trap{effect: crashes, atMutation: true}, deed{"create", 0, 0}, time.Minute}, at("delete all", 0, 12, 0), at("approval", 0, 13, tick),
 		at("outside delete", 0, 3, 2*tick), {trap{effect: interferes, skip: 7, deed: deed{"policy", 0, 7}}, deed{"freeze cache", 0, 8}, time.Minute},
 	}},
+	"a retry comes between a frozen leader's cancel and an outsider's": {setting{}, []step{
+		then("create", 1, 0), {trap{effect: freezes, skip: 2, atMutation: true, deed: deed{by: 2}}, deed{"hang", 1, 7}, 2 * tick},
+		at("retry", 1, 0, 4*tick), then("outside cancel", 1, 7),
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {
