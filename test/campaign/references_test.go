@@ -77,7 +77,7 @@ func (w *world) editOrCreate(s *subject, change func(*spec)) {
 	w.edit(s, change)
 }
 
-// noteDependencies runs as a reconcile begins. A first create may follow once the dependency has been seen Ready.
+// noteDependencies runs as a reconcile begins or reads its object. A first create may follow once the dependency has been seen Ready.
 func (w *world) noteDependencies(s *subject) {
 	// A source that comes and goes between two reconciles of its reader has not been back.
 	if source := w.subjects[0]; s == w.subjects[1] && w.cluster.cached[source.key] != nil {
