@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/aws-operator/aws-operator/internal/cloud"
+	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/sandbox"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -20,6 +21,8 @@ type update struct {
 	// retry is the value of the annotation that cannot be asking for this update again.
 	retry     string
 	cancelled bool
+	// retryWhenTold is that annotation's value when status first told of a cancel.
+	retryWhenTold string
 	// harmful is true once one of its nodes has failed to join in time.
 	harmful bool
 	// late is true if a former leader sent it.
@@ -58,10 +61,18 @@ func (w *world) cancelFromOutside(s *subject) {
 			s.update.retry = obj.Annotations[v1alpha1.AnnotationRetry]
 			if a := obj.Status.Attempt; a != nil && a.CancelledBy != "" {
 				// Status told of the operator's own cancel first, so a retry since then counts.
-				s.update.retry = obj.Status.HandledRetry
+				s.update.retry = s.update.retryWhenTold
 			}
 		}
 		w.tally["cancelled by an outsider"]++
+	}
+}
+
+// noteCancelTold takes in a status as it is stored.
+func (w *world) noteCancelTold(obj *object.Object) {
+	tells := func(o *object.Object) bool { return o.Status.Attempt != nil && o.Status.Attempt.CancelledBy != "" }
+	if tells(obj) && !tells(w.current.authority) {
+		w.current.subject.update.retryWhenTold = obj.Annotations[v1alpha1.AnnotationRetry]
 	}
 }
 

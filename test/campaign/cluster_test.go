@@ -110,7 +110,9 @@ func (c *cluster) Live(_ context.Context, key object.Key) (*object.Object, error
 	if current := &c.w.current; current.subject != nil && current.subject.key == key && c.stored[key] != nil {
 		// A trap may have edited or created it since the reconcile began.
 		current.authority = c.stored[key]
-		c.w.noteDependencies(current.subject)
+		if !current.looked && !current.lostWrite {
+			c.w.noteDependencies(current.subject)
+		}
 	}
 	return c.stored[key], nil
 }

@@ -91,6 +91,7 @@ func (w *world) checkStatus(obj *object.Object) {
 	w.notePlan(obj)
 	w.checkTarget(obj)
 	w.noteSlot(obj)
+	w.noteCancelTold(obj)
 	w.noteRequestedSize(obj)
 	w.checkMovesForward(obj)
 	if ready.Status != metav1.ConditionTrue {

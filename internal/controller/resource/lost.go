@@ -23,7 +23,7 @@ func (r *Reconciler) noteRecreateRequest(in request) bool {
 	return status.StackID != "" && r.states.get(key).recreateStackID == status.StackID
 }
 
-// forgetRecreateRequest ends the request with its retry, or when the stack is found again, so that it does not stand for a later loss.
+// forgetRecreateRequest forgets it once its retry is handled or the stack is found again, or it would stand for a later loss.
 func (r *Reconciler) forgetRecreateRequest(in request, stored *object.Object) {
 	if in.recreateLost && (!in.retryPending(&stored.Status) || stack.Recorded(&stored.Status) != nil) {
 		r.states.update(in.obj.Key(), func(state *objectState) { state.recreateStackID = "" })

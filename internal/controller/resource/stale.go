@@ -117,8 +117,8 @@ func (read *stackRead) checkAgainstEvents(ctx context.Context) error {
 	return nil
 }
 
-// confirm checks that an action rests on a read, and on a true one. Status cannot tell a stale read from a stack that
-// nobody has touched, and a call cannot be taken back. With an error it returns what status records.
+// confirm checks that the stack was read before an action, and that the read was not stale. Status cannot tell a stale
+// read from a stack that nobody has touched, and a call cannot be taken back. With an error it returns what status records.
 func (r *Reconciler) confirm(ctx context.Context, in request, at target, seen observation, decision stack.Decision) (observation, error) {
 	action := decision.Action
 	// Since observe found that status was enough, a wait may have run out or a hold been lifted.
