@@ -70,7 +70,7 @@ func (s situation) decide() Decision {
 	case want.Problem != nil:
 		return want.Problem.Decision()
 	case live != nil && s.attempt.ChangeSet != "" && !s.planning():
-		return act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that no longer applies.")
+		return s.deletePlan()
 	case s.cancelled() && live.Status.Usable():
 		return s.reportCancelled()
 	case s.leftEmptyByImport():
@@ -282,6 +282,15 @@ func (s situation) recover() Decision {
 	return stalled(v1alpha1.ReasonStackFailed,
 		"Stack %s is %s, which the operator cannot mend without risk to its data. %s Repair it in CloudFormation, or delete this object to delete it.",
 		s.live.Name, status, Sentence(s.status.ResourceStatusReason))
+}
+
+func (s situation) deletePlan() Decision {
+	d := act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that no longer applies.")
+	if s.want.LostSlot {
+		// An object that is Planning counts as holding a slot of the rollout.
+		d.Reason = v1alpha1.ReasonTemplateChanged
+	}
+	return d
 }
 
 func (s situation) waitForSlot() Decision {

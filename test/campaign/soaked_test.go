@@ -208,6 +208,16 @@ var soakedCorners = map[string]history{
 		then("create", 1, 0), {trap{effect: freezes, skip: 2, atMutation: true, deed: deed{by: 2}}, deed{"hang", 1, 7}, 2 * tick},
 		at("retry", 1, 0, 4*tick), then("outside cancel", 1, 7),
 	}},
+	"a model changes and changes back while an object without a slot deletes its plan": {setting{polling: true, slowStart: true, lag: 3 * tick}, []step{
+		{trap{effect: crashes, skip: 2, atMutation: true}, deed{"create", 0, 0}, 0},
+		{trap{effect: crashes, skip: 11}, deed{"fail calls", 0, 13}, time.Minute},
+		{trap{effect: interferes, atMutation: true, deed: deed{"note", 0, 14}}, deed{"create", 1, 0}, 0},
+		{trap{effect: interferes, deed: deed{"delete", 2, 5}}, deed{"create", 2, 0}, time.Minute}, then("approve", 2, 0),
+		{trap{effect: fails, skip: 6}, deed{"slow AWS", 0, 2}, 0},
+		{trap{effect: interferes, skip: 3, atMutation: true, deed: deed{"nothing", 2, 15}}, deed{"roll out", 0, 0}, 4 * tick},
+		at("fail calls", 0, 14, 2*tick), at("resize", 0, 2, tick/10), at("roll out", 0, 3, 2*tick), at("roll out", 1, 2, 2*tick),
+		at("usurp", 2, 6, tick/10),
+	}},
 }
 
 func TestCornersIncludeWhatSoaksHaveFound(t *testing.T) {
