@@ -201,8 +201,11 @@ func (o *Object) Ready() bool {
 }
 
 // ReadyReason returns the reason of the Ready condition, or "".
-func (o *Object) ReadyReason() string {
-	return cmp.Or(meta.FindStatusCondition(o.Status.Conditions, v1alpha1.ConditionReady), &metav1.Condition{}).Reason
+func (o *Object) ReadyReason() string { return ReadyReasonOf(&o.Status) }
+
+// ReadyReasonOf is ReadyReason for a status that no object holds yet.
+func ReadyReasonOf(status *v1alpha1.ObjectStatus) string {
+	return cmp.Or(meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady), &metav1.Condition{}).Reason
 }
 
 // Outdated reports whether the stack runs an older template than the operator would send.

@@ -287,7 +287,7 @@ func (s situation) recover() Decision {
 func (s situation) deletePlan() Decision {
 	d := act(DeletePlan, v1alpha1.ReasonPlanning, "Deleting a plan that no longer applies.")
 	if s.want.LostSlot {
-		// An object that is Planning counts as holding a slot of the rollout.
+		// Planning would count as holding a slot of the rollout, and this object has none.
 		d.Reason = v1alpha1.ReasonTemplateChanged
 	}
 	return d

@@ -44,11 +44,14 @@ func Deadline(a *v1alpha1.Attempt, timeout time.Duration) (_ time.Time, ok bool)
 	return a.StartedAt.Add(timeout + time.Second), true
 }
 
-// MarkHarmful records that the attempt's update must be cancelled, and not sent again unasked.
-func (r AttemptRecorder) MarkHarmful(cause string) {
-	if a := r.Status.Attempt; mayBeUpdating(a) && a.CancelledBy == "" {
-		a.CancelledBy, a.CancelCause = v1alpha1.CancelledByHealthCheck, cause
+// MarkHarmful records that the attempt's update must be cancelled, and not sent again unasked. It reports whether that is new.
+func (r AttemptRecorder) MarkHarmful(cause string) bool {
+	a := r.Status.Attempt
+	if !mayBeUpdating(a) || a.CancelledBy != "" {
+		return false
 	}
+	a.CancelledBy, a.CancelCause = v1alpha1.CancelledByHealthCheck, cause
+	return true
 }
 
 // FoundHarmful reports whether the attempt's update has that mark, and has not been seen to end.

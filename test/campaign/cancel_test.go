@@ -59,7 +59,7 @@ func (w *world) cancelFromOutside(s *subject) {
 		s.cancelAsked, s.update.cancelled, s.update.tampered = true, true, s.tampered
 		if obj := w.cluster.stored[s.key]; obj != nil {
 			s.update.retry = obj.Annotations[v1alpha1.AnnotationRetry]
-			if a := obj.Status.Attempt; a != nil && a.CancelledBy != "" {
+			if tellsOfCancel(obj) {
 				// Status told of the operator's own cancel first, so a retry since then counts.
 				s.update.retry = s.update.retryWhenTold
 			}
@@ -68,10 +68,13 @@ func (w *world) cancelFromOutside(s *subject) {
 	}
 }
 
+func tellsOfCancel(obj *object.Object) bool {
+	return obj.Status.Attempt != nil && obj.Status.Attempt.CancelledBy != ""
+}
+
 // noteCancelTold takes in a status as it is stored.
 func (w *world) noteCancelTold(obj *object.Object) {
-	tells := func(o *object.Object) bool { return o.Status.Attempt != nil && o.Status.Attempt.CancelledBy != "" }
-	if tells(obj) && !tells(w.current.authority) {
+	if tellsOfCancel(obj) && !tellsOfCancel(w.current.authority) {
 		w.current.subject.update.retryWhenTold = obj.Annotations[v1alpha1.AnnotationRetry]
 	}
 }

@@ -1,8 +1,6 @@
 package resource
 
 import (
-	"k8s.io/apimachinery/pkg/api/meta"
-
 	"github.com/aws-operator/aws-operator/internal/object"
 	"github.com/aws-operator/aws-operator/internal/stack"
 	"github.com/aws-operator/aws-operator/pkg/apis/serviceoperator/v1alpha1"
@@ -23,7 +21,8 @@ func (r *Reconciler) noteRecreateRequest(in request) bool {
 	return status.StackID != "" && r.states.get(key).recreateStackID == status.StackID
 }
 
-// forgetRecreateRequest forgets it once its retry is handled or the stack is found again, or it would stand for a later loss.
+// forgetRecreateRequest forgets the request once its retry is handled or the stack is found again, so that it does not
+// stand for a later loss.
 func (r *Reconciler) forgetRecreateRequest(in request, stored *object.Object) {
 	if in.recreateLost && (!in.retryPending(&stored.Status) || stack.Recorded(&stored.Status) != nil) {
 		r.states.update(in.obj.Key(), func(state *objectState) { state.recreateStackID = "" })
@@ -37,6 +36,5 @@ func retryPrecedesLoss(before, after *object.Object, status *v1alpha1.ObjectStat
 }
 
 func reportsLoss(status *v1alpha1.ObjectStatus) bool {
-	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
-	return ready != nil && ready.Reason == v1alpha1.ReasonStackLost
+	return object.ReadyReasonOf(status) == v1alpha1.ReasonStackLost
 }

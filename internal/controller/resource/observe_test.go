@@ -66,7 +66,7 @@ func TestNoStatusShowsAFailureWithItsRetryUsedUp(t *testing.T) {
 	f.runUntil(v1alpha1.ReasonUpdateFailed)
 	f.retry("1")
 	f.prune = func(status *v1alpha1.ObjectStatus) {
-		if written := (object.Object{Status: *status}); status.HandledRetry == "1" && written.ReadyReason() == v1alpha1.ReasonUpdateFailed {
+		if status.HandledRetry == "1" && object.ReadyReasonOf(status) == v1alpha1.ReasonUpdateFailed {
 			t.Errorf("got %+v", status)
 		}
 	}

@@ -29,11 +29,9 @@ func (r *Reconciler) serve(ctx context.Context, in request, at target, want desi
 	} else {
 		meta.RemoveStatusCondition(&at.status.Conditions, c.Type)
 	}
-	if report.CancelCause != "" && cancelledBy(at.status) == "" {
-		if r.recorder(at.status).MarkHarmful(clip(report.CancelCause)); stack.FoundHarmful(at.status.Attempt) {
-			// An earlier retry must not send the update again, even if somebody else cancels it first.
-			in.markRetryHandled(at.status)
-		}
+	if report.CancelCause != "" && r.recorder(at.status).MarkHarmful(clip(report.CancelCause)) {
+		// An earlier retry must not send the update again, even if an outsider cancels the update before the operator does.
+		in.markRetryHandled(at.status)
 	}
 	for _, e := range report.Events {
 		if e.Repeats {
